@@ -1,0 +1,247 @@
+#include "wavekiln/graph/evaluator.h"
+
+#include <algorithm>
+
+#include "absl/container/inlined_vector.h"
+#include "wavekiln/graph/host_fft.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+constexpr int64_t kMaxHostElements = int64_t{1} << 28;
+
+using Point = absl::InlinedVector<int64_t, 8>;
+using Scalars = std::vector<Scalar>;
+
+template <typename Visit>
+void ForEachPoint(const Shape& shape, Visit visit) {
+  Point at(shape.size());
+  for (int64_t remaining = Elements(shape); remaining > 0; --remaining) {
+    visit(at);
+    for (size_t axis = shape.size(); axis-- > 0 && ++at[axis] == shape[axis];) at[axis] = 0;
+  }
+}
+
+Point PointAt(const Coords& coords, const Point& variables) {
+  Point point;
+  for (const Index& index : coords) point.push_back(index.Evaluate(variables));
+  return point;
+}
+
+// Transforms along one axis of `data`, whose size there becomes `kept`. Rows shorter than `length`
+// are the first bins of a real signal's spectrum.
+Scalars TransformAxis(const Scalars& data, Shape& shape, int axis, int64_t length, int64_t kept,
+                      bool inverse) {
+  const int64_t given = std::exchange(shape[axis], kept);
+  const int64_t inner = Elements({shape.begin() + axis + 1, shape.end()});
+  HostFft fft(length);
+  std::vector<std::complex<double>> row(length);
+  Scalars result(Elements(shape));
+  for (int64_t r = 0; r < std::ssize(result) / kept; ++r) {
+    const auto at = [&](int64_t size, int64_t k) {
+      return (r / inner * size + k) * inner + r % inner;
+    };
+    for (int64_t k = 0; k < length; ++k) {
+      row[k] = k < given ? data[at(given, k)].complex() : std::conj(row[length - k]);
+    }
+    fft.Run(row, inverse);
+    for (int64_t k = 0; k < kept; ++k) result[at(kept, k)] = Scalar::Complex(row[k]);
+  }
+  return result;
+}
+
+class Evaluator {
+ public:
+  Evaluator(const Program& program, const TensorMap& inputs)
+      : program_(program), inputs_(inputs), computed_(program.size()) {}
+
+  void Compute(ValueId id) {
+    const Program::Node& node = program_[id];
+    if (const auto* map = node.as<prim::Map>()) computed_[id] = ComputeMap(node, *map);
+    if (const auto* reduce = node.as<prim::Reduce>()) computed_[id] = ComputeReduce(id, *reduce);
+    if (const auto* fft = node.as<prim::Fft>()) computed_[id] = ComputeFft(id, *fft);
+  }
+
+  void Release(ValueId id) { computed_[id] = Scalars(); }
+
+  Tensor Extract(ValueId id) const {
+    Tensor tensor(program_[id].type);
+    std::byte* bytes = tensor.mutable_bytes().data();
+    int64_t i = 0;
+    ForEachPoint(tensor.shape(),
+                 [&](const Point& at) { StoreScalar(Read(id, at), tensor.dtype(), bytes, i++); });
+    return tensor;
+  }
+
+ private:
+  // Views are followed on each read, since a broadcast may be far larger than memory.
+  Scalar Read(ValueId id, Point at) const {
+    while (const auto* view = program_[id].as<prim::View>()) {
+      const std::vector<ValueId>& inputs = program_[id].inputs;
+      if (view->guard && view->guard->Evaluate(at) < 0) {
+        id = inputs[1];
+        continue;
+      }
+      if (view->lookup) {
+        const int64_t found = Read(inputs.back(), PointAt(*view->lookup, at)).integer();
+        at.push_back(std::clamp<int64_t>(found, 0, view->lookup_size - 1));
+      }
+      at = PointAt(view->index, at);
+      id = inputs[0];
+    }
+    const Program::Node& node = program_[id];
+    int64_t position = 0;
+    for (size_t axis = 0; axis < at.size(); ++axis) {
+      position = position * node.type.shape[axis] + at[axis];
+    }
+    const Tensor* stored = nullptr;
+    if (const auto* input = node.as<prim::Input>()) stored = &inputs_.find(input->name)->second;
+    if (const auto* constant = node.as<prim::Constant>()) stored = &constant->value;
+    if (stored != nullptr) return LoadScalar(stored->dtype(), stored->bytes().data(), position);
+    return computed_[id][node.inputs.empty() ? 0 : position];
+  }
+
+  Scalars ComputeMap(const Program::Node& node, const prim::Map& map) const {
+    ExprRunner runner(map.expr);
+    Scalars arguments(node.inputs.size());
+    Scalars result;
+    // A fill is held as one element.
+    ForEachPoint(arguments.empty() ? Shape() : node.type.shape, [&](const Point& at) {
+      for (size_t i = 0; i < arguments.size(); ++i) arguments[i] = Read(node.inputs[i], at);
+      runner.Run(arguments, {&result.emplace_back(), 1});
+    });
+    return result;
+  }
+
+  Scalars ComputeReduce(ValueId id, const prim::Reduce& reduce) const {
+    const Program::Node& node = program_[id];
+    const int64_t terms = Elements(FoldedShape(program_, id));
+    const Coords reads =
+        TermCoords(program_, id, AxesOf(node.type.shape), Index::Variable(node.type.rank(), terms));
+    ExprRunner identity(reduce.identity);
+    ExprRunner term(reduce.term);
+    ExprRunner combine(reduce.combine);
+    ExprRunner finish(reduce.finish);
+    const size_t k = reduce.identity.results.size();
+    Scalars elements(node.inputs.size() - (reduce.ragged ? 1 : 0));
+    Scalars result;
+
+    // Pairwise: a stack of partial totals, where two of the same weight are combined at once.
+    Scalars stack(k * 66);
+    const auto entry = [&](int i) { return std::span(stack).subspan(i * k); };
+    ForEachPoint(node.type.shape, [&](Point at) {
+      const int64_t count =
+          reduce.ragged ? std::min(terms, Read(node.inputs.back(), at).integer()) : terms;
+      int top = 0;
+      identity.Run({}, entry(top));
+      for (at.push_back(0); at.back() < count; ++at.back()) {
+        const Point source = PointAt(reads, at);
+        for (size_t i = 0; i < elements.size(); ++i) elements[i] = Read(node.inputs[i], source);
+        term.Run(elements, entry(++top), at.back());
+        for (int64_t bits = at.back(); bits % 2 == 1; bits /= 2, --top) {
+          combine.Run(entry(top - 1), entry(top - 1));
+        }
+      }
+      for (; top > 0; --top) combine.Run(entry(top - 1), entry(top - 1));
+      finish.Run(entry(0), {&result.emplace_back(), 1});
+    });
+    return result;
+  }
+
+  Scalars ComputeFft(ValueId id, const prim::Fft& fft) const {
+    const Program::Node& node = program_[id];
+    Shape shape = program_[node.inputs[0]].type.shape;
+    Scalars data;
+    ForEachPoint(shape, [&](const Point& at) { data.push_back(Read(node.inputs[0], at)); });
+    int axis = node.type.rank() - fft.rank;
+    for (const int64_t length : FftLengths(program_, id)) {
+      // Dropped first, lest the rounding of large imaginary parts reach the real ones.
+      if (fft.real && fft.inverse && axis == node.type.rank() - 1) {
+        for (size_t row = 0; row < data.size(); row += shape[axis]) {
+          data[row].im = 0;
+          if (length % 2 == 0) data[row + length / 2].im = 0;
+        }
+      }
+      data = TransformAxis(data, shape, axis, length, node.type.shape[axis], fft.inverse);
+      ++axis;
+    }
+    for (Scalar& x : data) {
+      x = Scalar::Complex(x.complex() * fft.scale);
+      if (!IsComplex(node.type.dtype)) x.im = 0;
+    }
+    return data;
+  }
+
+  const Program& program_;
+  const TensorMap& inputs_;
+  std::vector<Scalars> computed_;
+};
+
+// For each node, the values that nothing reads after it.
+std::vector<std::vector<ValueId>> Expiries(const Program& program, const std::vector<bool>& needed,
+                                           const std::vector<ValueId>& results) {
+  std::vector<ValueId> last_read(program.size());
+  for (const ValueId id : results) last_read[id] = program.size();
+  std::vector<std::vector<ValueId>> expiries(program.size() + 1);
+  for (ValueId id = program.size() - 1; id >= 0; --id) {
+    if (!needed[id]) continue;
+    expiries[last_read[id]].push_back(id);
+    const ValueId reader = program[id].as<prim::View>() != nullptr ? last_read[id] : id;
+    for (const ValueId input : program[id].inputs) {
+      last_read[input] = std::max(last_read[input], reader);
+    }
+  }
+  return expiries;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Tensor>> EvaluateValues(const Program& program,
+                                                   const std::vector<ValueId>& values,
+                                                   const TensorMap& inputs) {
+  const std::vector<bool> needed = Ancestry(program, values);
+  const auto check_size = [&](ValueId id) {
+    if (program[id].type.elements() <= kMaxHostElements) return absl::OkStatus();
+    return PastLimit(program.OriginOf(id).description, ": ", ToString(program[id].type),
+                     " is past the host evaluator's limit of 2^28 elements");
+  };
+  for (const ValueId id : values) WK_RETURN_IF_ERROR(check_size(id));
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (needed[id] && HostWork(program, id) > 0) WK_RETURN_IF_ERROR(check_size(id));
+  }
+
+  const std::vector<std::vector<ValueId>> expiries = Expiries(program, needed, values);
+  Evaluator evaluator(program, inputs);
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (!needed[id]) continue;
+    evaluator.Compute(id);
+    for (const ValueId expired : expiries[id]) evaluator.Release(expired);
+  }
+  std::vector<Tensor> results;
+  results.reserve(values.size());
+  for (const ValueId id : values) results.push_back(evaluator.Extract(id));
+  return results;
+}
+
+int64_t HostWork(const Program& program, ValueId id) {
+  const Program::Node& node = program[id];
+  if (node.inputs.empty() || node.as<prim::View>() != nullptr) return 0;
+  return program[node.inputs[0]].type.elements();
+}
+
+std::optional<Tensor> EvaluateConstant(const Program& program, ValueId id) {
+  if (const auto* constant = program[id].as<prim::Constant>()) return constant->value;
+  const std::vector<bool> needed = Ancestry(program, {id});
+  int64_t work = program[id].type.elements();
+  for (ValueId other = 0; other <= id; ++other) {
+    if (!needed[other]) continue;
+    work += HostWork(program, other);
+    if (work > kConstantWorkBudget || program[other].as<prim::Input>() != nullptr) {
+      return std::nullopt;
+    }
+  }
+  return EvaluateValues(program, {id})->front();
+}
+
+}  // namespace wavekiln

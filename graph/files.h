@@ -1,0 +1,46 @@
+// Reading whole files, and writing files that appear whole or not at all.
+#ifndef WAVEKILN_GRAPH_FILES_H_
+#define WAVEKILN_GRAPH_FILES_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace wavekiln {
+
+// The size of a regular file. The error names the file, and says why it cannot be read.
+absl::StatusOr<int64_t> ReadableSize(const std::filesystem::path& path);
+
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t max_bytes);
+
+// A file that is written under a temporary name beside its destination. Commit gives it the final
+// name; without that, the destructor removes it and what had the name stays as it was.
+class PendingFile {
+ public:
+  static absl::StatusOr<PendingFile> Create(const std::filesystem::path& path);
+
+  PendingFile(PendingFile&& other) noexcept;
+  PendingFile& operator=(PendingFile&&) = delete;
+  ~PendingFile();
+
+  absl::Status Append(std::span<const std::byte> bytes);
+  absl::Status Append(absl::string_view text) { return Append(std::as_bytes(std::span(text))); }
+  absl::Status Commit();
+
+ private:
+  PendingFile(std::filesystem::path path, std::filesystem::path temporary, int descriptor);
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+  int descriptor_;
+};
+
+absl::Status WriteFile(const std::filesystem::path& path, absl::string_view bytes);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_GRAPH_FILES_H_

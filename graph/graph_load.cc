@@ -1,0 +1,307 @@
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "wavekiln/graph/files.h"
+#include "wavekiln/graph/graph_file.h"
+#include "wavekiln/graph/json_text.h"
+#include "wavekiln/graph/spelling.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+using Json = nlohmann::json;
+using Kind = Json::value_t;
+
+constexpr int64_t kMaxFileBytes = int64_t{1} << 30;
+
+struct Key {
+  const char* name;
+  std::optional<Kind> kind;  // Absent if its reader checks it.
+  bool required = false;
+};
+
+// Checks an object against the keys that it may have, so that reading it afterwards cannot fail.
+absl::Status CheckObject(const Json& object, const std::vector<Key>& keys) {
+  if (!object.is_object()) return Invalid("expected a JSON object, not ", object.type_name());
+  for (const auto& item : object.items()) {
+    const auto key =
+        std::find_if(keys.begin(), keys.end(), [&](const Key& k) { return item.key() == k.name; });
+    if (key == keys.end()) return UnknownName("key", item.key(), NamesOf(keys));
+    if (key->kind && item.value().type() != key->kind) {
+      return Invalid("'", key->name, "' must be a JSON ", Json(*key->kind).type_name(), ", not ",
+                     item.value().type_name());
+    }
+  }
+  for (const Key& key : keys) {
+    if (key.required && !object.contains(key.name)) return Invalid("'", key.name, "' is missing");
+  }
+  return absl::OkStatus();
+}
+
+// Null, and so empty to a loop, if absent.
+const Json& Member(const Json& object, const char* key) {
+  static const Json* const kNull = new Json();
+  const auto found = object.find(key);
+  return found == object.end() ? *kNull : *found;
+}
+
+absl::StatusOr<Attr> ReadAttr(const Json& json) {
+  if (json.is_boolean()) return Attr(json.get<bool>());
+  if (json.is_number_unsigned()) return Attr(json.get<uint64_t>());
+  if (json.is_number_integer()) return Attr(json.get<int64_t>());
+  if (json.is_number_float()) return Attr(json.get<double>());
+  if (json.is_string()) {
+    const auto& text = json.get_ref<const std::string&>();
+    if (absl::StartsWith(text, "$$")) return Attr(text.substr(1));
+    return absl::StartsWith(text, "$") ? Attr(Param{text.substr(1)}) : Attr(text);
+  }
+  if (json.is_array()) {
+    Attr::List list;
+    for (const Json& element : json) {
+      WK_ASSIGN_OR_RETURN(Attr next, ReadAttr(element));
+      list.push_back(std::move(next));
+    }
+    return Attr(list);
+  }
+  double special = 0;
+  if (json.size() == 1 && Member(json, "float").is_string() &&
+      absl::SimpleAtod(json["float"].get<std::string>(), &special)) {
+    return Attr(special);
+  }
+  return Invalid("expected a number, a string or a list, not ", json.type_name());
+}
+
+absl::StatusOr<InputSpec> ReadInput(const std::string& name, const Json& json) {
+  WK_RETURN_IF_ERROR(CheckObject(json, {{"dtype", {}},
+                                        {"shape", Kind::array},
+                                        {"doc", Kind::string},
+                                        {"mono", Kind::boolean},
+                                        {"rate", {}}}));
+  InputSpec spec{.name = name, .doc = json.value("doc", ""), .mono = json.value("mono", false)};
+  // A loop over one string visits that string.
+  for (const Json& dtype : Member(json, "dtype")) {
+    if (!dtype.is_string()) return Invalid("'dtype' must be a name or a list of names");
+    WK_ASSIGN_OR_RETURN(spec.dtypes.emplace_back(), ParseDType(dtype.get<std::string>()));
+  }
+  if (json.contains("shape")) {
+    WK_ASSIGN_OR_RETURN(const Attr shape, Within("shape", ReadAttr(json["shape"])));
+    spec.shape = *shape.get<Attr::List>();
+  }
+  if (json.contains("rate")) {
+    if (!json["rate"].is_number() || json["rate"] <= 0)
+      return Invalid("'rate' must be a positive number");
+    spec.rate = json["rate"].get<double>();
+  }
+  return spec;
+}
+
+absl::StatusOr<PlotLabels> ReadPlot(const Json& json) {
+  WK_RETURN_IF_ERROR(CheckObject(json, {{"title", Kind::string},
+                                        {"x", Kind::string},
+                                        {"y", Kind::string},
+                                        {"value", Kind::string}}));
+  return PlotLabels{json.value("title", ""), json.value("x", ""), json.value("y", ""),
+                    json.value("value", "")};
+}
+
+class Loader {
+ public:
+  Loader(const JsonText& text, const OpTable& ops, const std::filesystem::path& path)
+      : root_(text.root), lines_(text.node_lines), ops_(ops), path_(path) {}
+
+  absl::StatusOr<Graph> Load() && {
+    WK_RETURN_IF_ERROR(ReadHead());
+    WK_RETURN_IF_ERROR(IndexNodes());
+    WK_RETURN_IF_ERROR(AddNodes());
+    WK_RETURN_IF_ERROR(AddOutputs());
+    WK_RETURN_IF_ERROR(graph_.data().status);
+    return std::move(graph_);
+  }
+
+ private:
+  const Json& Node(int i) const { return root_["nodes"][i]; }
+
+  std::string Where(int i) const {
+    if (!Node(i).is_object()) return absl::StrCat("entry ", i + 1, " of 'nodes'");
+    const Json& name = Member(Node(i), "name");
+    return absl::StrCat("line ", lines_[i],
+                        name.is_string() ? ": node '" + name.get<std::string>() + "'" : "");
+  }
+
+  absl::Status ReadHead() {
+    const Json& format = Member(root_, "wavekiln");
+    if (!format.is_number()) return Invalid("it is not a graph file: it lacks \"wavekiln\": 1");
+    if (format != kGraphFormat) {
+      return Invalid("it has format version ", format.dump(), ", but this release reads version ",
+                     kGraphFormat, "; a later one needs a newer wavekiln");
+    }
+    WK_RETURN_IF_ERROR(CheckObject(root_, {{"wavekiln", {}},
+                                           {"$schema", Kind::string},
+                                           {"doc", Kind::string},
+                                           {"params", Kind::object},
+                                           {"inputs", Kind::object},
+                                           {"nodes", Kind::array},
+                                           {"outputs", Kind::object, true},
+                                           {"plots", Kind::object}}));
+    graph_.set_doc(root_.value("doc", ""));
+    for (const auto& item : Member(root_, "params").items()) {
+      std::optional<Attr> fallback;
+      if (!item.value().is_null()) {
+        WK_ASSIGN_OR_RETURN(fallback,
+                            Within("parameter '" + item.key() + "'", ReadAttr(item.value())));
+      }
+      graph_.Parameter(item.key(), std::move(fallback));
+    }
+    for (const auto& item : Member(root_, "inputs").items()) {
+      WK_ASSIGN_OR_RETURN(InputSpec spec, Within("input '" + item.key() + "'",
+                                                 ReadInput(item.key(), item.value())));
+      operands_[item.key()] = graph_.Input(std::move(spec), {path_.c_str(), 0});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status IndexNodes() {
+    const std::vector<Key> keys = {{"name", Kind::string, true},
+                                   {"op", Kind::string, true},
+                                   {"inputs", Kind::array},
+                                   {"attrs", Kind::object}};
+    for (int i = 0; i < std::ssize(Member(root_, "nodes")); ++i) {
+      WK_RETURN_IF_ERROR(Within(Where(i), CheckObject(Node(i), keys)));
+      const auto name = Node(i)["name"].get<std::string>();
+      if (!operands_.emplace(name, Operand()).second) {
+        return Invalid(Where(i), ": another node or input has that name");
+      }
+      waiting_.emplace(name, i);
+    }
+    return absl::OkStatus();
+  }
+
+  // Depth first, on a stack of our own, since a chain may be any length.
+  absl::Status AddNodes() {
+    struct Visit {
+      int node;
+      size_t next_input = 0;
+    };
+    std::vector<Visit> path;
+    std::vector<bool> entered(waiting_.size());
+    for (int start = 0; start < std::ssize(entered); ++start) {
+      if (!entered[start]) path.push_back({start});
+      while (!path.empty()) {
+        const int node = path.back().node;
+        entered[node] = true;
+        const Json& inputs = Member(Node(node), "inputs");
+        if (path.back().next_input == inputs.size()) {
+          WK_RETURN_IF_ERROR(Within(Where(node), AddNode(node)));
+          path.pop_back();
+          continue;
+        }
+        const Json& input = inputs[path.back().next_input++];
+        const auto source =
+            input.is_string() ? waiting_.find(input.get<std::string>()) : waiting_.end();
+        if (source == waiting_.end()) continue;
+        if (entered[source->second]) {
+          return Invalid(Where(node), ": its input '", source->first,
+                         "' depends on it, which makes a cycle; a graph cannot feed back");
+        }
+        path.push_back({source->second});
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status UnknownNode(const std::string& name) const {
+    std::vector<std::string> names = KeysOf(operands_);
+    std::sort(names.begin(), names.end());
+    return UnknownName("node or input", name, names);
+  }
+
+  absl::StatusOr<Arg> ReadArg(const Json& json) const {
+    if (json.is_string()) {
+      const auto name = json.get<std::string>();
+      if (const auto found = operands_.find(name); found != operands_.end())
+        return Arg(found->second);
+      if (!absl::StartsWith(name, "$")) return UnknownNode(name);
+    }
+    WK_ASSIGN_OR_RETURN(Attr number, Within("inputs", ReadAttr(json)));
+    return Arg(std::move(number));
+  }
+
+  absl::Status AddNode(int i) {
+    WK_ASSIGN_OR_RETURN(const OpDef* op, ops_.Find(Node(i)["op"].get<std::string>()));
+    std::vector<Arg> inputs;
+    for (const Json& input : Member(Node(i), "inputs")) {
+      WK_ASSIGN_OR_RETURN(Arg arg, ReadArg(input));
+      inputs.push_back(std::move(arg));
+    }
+    Attrs attrs;
+    for (const auto& item : Member(Node(i), "attrs").items()) {
+      WK_ASSIGN_OR_RETURN(const AttrDef* def, op->FindAttr(item.key()));
+      // Null is Python's None: the choice "none" where there is one, or else the default.
+      if (!item.value().is_null()) {
+        WK_ASSIGN_OR_RETURN(Attr value, Within(item.key(), ReadAttr(item.value())));
+        attrs.emplace(item.key(), std::move(value));
+      } else if (def->Check("none").ok() && def->kind == AttrKind::kChoice) {
+        attrs.emplace(item.key(), "none");
+      }
+    }
+    WK_RETURN_IF_ERROR(op->Check(static_cast<int>(inputs.size()), attrs));
+    if (op->read_files != nullptr) WK_RETURN_IF_ERROR(op->read_files(attrs, path_.parent_path()));
+    const auto name = Node(i)["name"].get<std::string>();
+    operands_[name] =
+        graph_.Apply(*op, inputs, std::move(attrs), {path_.c_str(), lines_[i]}).Named(name);
+    waiting_.erase(name);
+    return absl::OkStatus();
+  }
+
+  absl::Status AddOutputs() {
+    const Json& plots = Member(root_, "plots");
+    for (const auto& item : root_["outputs"].items()) {
+      const std::string where = "output '" + item.key() + "'";
+      if (!item.value().is_string()) return Invalid(where, " must be the name of a node");
+      const auto found = operands_.find(item.value().get<std::string>());
+      if (found == operands_.end())
+        return Within(where, UnknownNode(item.value().get<std::string>()));
+      PlotLabels plot;
+      if (plots.contains(item.key())) {
+        WK_ASSIGN_OR_RETURN(plot, Within("the plot of " + where, ReadPlot(plots[item.key()])));
+      }
+      graph_.Output(item.key(), found->second, std::move(plot));
+    }
+    for (const auto& item : plots.items()) {
+      if (root_["outputs"].contains(item.key())) continue;
+      return Within("plots", UnknownName("output", item.key(), NamesOf(graph_.data().outputs)));
+    }
+    return absl::OkStatus();
+  }
+
+  const Json& root_;
+  const std::vector<int>& lines_;
+  const OpTable& ops_;
+  const std::filesystem::path& path_;
+  Graph graph_;
+  absl::flat_hash_map<std::string, Operand> operands_;
+  absl::flat_hash_map<std::string, int> waiting_;  // Nodes that are not yet in the graph.
+};
+
+}  // namespace
+
+absl::StatusOr<Graph> ParseGraph(const std::string& text, const OpTable& ops,
+                                 const std::filesystem::path& path) {
+  WK_ASSIGN_OR_RETURN(const JsonText json, Within(path.string(), ParseJson(text)));
+  return Within(path.string(), Loader(json, ops, path).Load());
+}
+
+absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const OpTable& ops) {
+  WK_ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxFileBytes));
+  return ParseGraph(text, ops, path);
+}
+
+absl::StatusOr<Attr> ParseAttr(const std::string& text) {
+  WK_ASSIGN_OR_RETURN(const JsonText json, ParseJson(text));
+  return ReadAttr(json.root);
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,146 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "wavekiln/graph/files.h"
+#include "wavekiln/graph/graph_file.h"
+#include "wavekiln/graph/scalar.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// JSON has no infinity or NaN.
+Json FloatToJson(double x) {
+  if (std::isfinite(x)) return x;
+  return {{"float", std::isnan(x) ? "nan" : x > 0 ? "inf" : "-inf"}};
+}
+
+Json ToJson(Scalar value, DType dtype) {
+  if (IsComplex(dtype)) {
+    return Json::array({ToJson({value.re}, PartOf(dtype)), ToJson({value.im}, PartOf(dtype))});
+  }
+  if (dtype == DType::kBool) return value.re != 0;
+  if (IsFloating(dtype)) return FloatToJson(value.real());
+  return IsSigned(dtype) ? Json(value.integer()) : Json(value.re);
+}
+
+Json ToJson(const Attr& attr) {
+  if (const auto* value = attr.get<bool>()) return *value;
+  if (const auto* value = attr.get<int64_t>()) return *value;
+  if (const auto* value = attr.get<uint64_t>()) return *value;
+  if (const auto* value = attr.get<double>()) return FloatToJson(*value);
+  if (const auto* value = attr.get<Param>()) return "$" + value->name;
+  if (const auto* text = attr.get<std::string>()) {
+    return absl::StartsWith(*text, "$") ? "$" + *text : *text;
+  }
+  Json list = Json::array();
+  if (const auto* tensor = attr.get<Tensor>()) {
+    for (int64_t i = 0; i < tensor->elements(); ++i) {
+      list.push_back(
+          ToJson(LoadScalar(tensor->dtype(), tensor->bytes().data(), i), tensor->dtype()));
+    }
+  } else {
+    for (const Attr& element : *attr.get<Attr::List>()) list.push_back(ToJson(element));
+  }
+  return list;
+}
+
+void SetText(Json& object, const char* key, const std::string& text) {
+  if (!text.empty()) object[key] = text;
+}
+
+Json ToJson(const InputSpec& input) {
+  Json json = Json::object();
+  SetText(json, "doc", input.doc);
+  for (const DType dtype : input.dtypes) json["dtype"].push_back(Name(dtype));
+  if (input.dtypes.size() == 1) json["dtype"] = Name(input.dtypes[0]);
+  if (input.shape) json["shape"] = ToJson(*input.shape);
+  if (input.mono) json["mono"] = true;
+  if (input.rate) json["rate"] = *input.rate;
+  return json;
+}
+
+Json ToJson(const PlotLabels& plot) {
+  Json json;
+  SetText(json, "title", plot.title);
+  SetText(json, "x", plot.x);
+  SetText(json, "y", plot.y);
+  SetText(json, "value", plot.value);
+  return json;
+}
+
+absl::StatusOr<Json> NodesToJson(const GraphData& graph, const std::vector<std::string>& names) {
+  Json nodes = Json::array();
+  for (size_t i = 0; i < names.size(); ++i) {
+    const GraphData::Node& node = graph.nodes[i];
+    if (node.op == nullptr) continue;
+    const std::string where = DescribeNode(names[i], node.op, node.location);
+    WK_RETURN_IF_ERROR(
+        Within(where, node.op->Check(static_cast<int>(node.inputs.size()), node.attrs)));
+    Json json = {{"name", names[i]}, {"op", node.op->name}};
+    for (const auto& input : node.inputs) {
+      const Attr* number = std::get_if<Attr>(&input);
+      json["inputs"].push_back(number != nullptr ? ToJson(*number)
+                                                 : Json(names[std::get<int>(input)]));
+      const Json& written = json["inputs"].back();
+      if (number != nullptr && written.is_string() &&
+          graph.taken_names.contains(written.get<std::string>())) {
+        return Invalid(where, ": a node is called like the parameter ", number->ToString());
+      }
+    }
+    for (const auto& [name, value] : node.attrs) json["attrs"][name] = ToJson(value);
+    nodes.push_back(std::move(json));
+  }
+  return nodes;
+}
+
+// A line for each section and for each node, which reads and diffs well.
+std::string LayOut(const Json& root) {
+  std::vector<std::string> sections;
+  for (const auto& item : root.items()) {
+    std::string text;
+    if (item.value().is_array() && !item.value().empty()) {
+      const auto dump = [](std::string* out, const Json& node) { *out += node.dump(); };
+      text = absl::StrCat("[\n    ", absl::StrJoin(item.value(), ",\n    ", dump), "\n  ]");
+    } else {
+      text = item.value().dump();
+    }
+    sections.push_back(absl::StrCat("  \"", item.key(), "\": ", text));
+  }
+  return absl::StrCat("{\n", absl::StrJoin(sections, ",\n"), "\n}\n");
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> GraphToJson(const Graph& graph) {
+  const GraphData& data = graph.data();
+  WK_RETURN_IF_ERROR(data.status);
+  const std::vector<std::string> names = data.NodeNames();
+  Json root = {{"wavekiln", kGraphFormat}};
+  SetText(root, "doc", data.doc);
+  for (const auto& [name, value] : data.params)
+    root["params"][name] = value ? ToJson(*value) : Json();
+  for (const auto& [spec, node] : data.inputs) root["inputs"][spec.name] = ToJson(spec);
+  WK_ASSIGN_OR_RETURN(root["nodes"], NodesToJson(data, names));
+  root["outputs"] = Json::object();
+  for (const auto& [name, node, plot] : data.outputs) {
+    root["outputs"][name] = names[node];
+    if (plot != PlotLabels()) root["plots"][name] = ToJson(plot);
+  }
+  try {
+    return LayOut(root);
+  } catch (const Json::type_error&) {
+    return Invalid("a name or a text in the graph is not valid UTF-8");
+  }
+}
+
+absl::Status SaveGraph(const Graph& graph, const std::filesystem::path& path) {
+  WK_ASSIGN_OR_RETURN(const std::string text, GraphToJson(graph));
+  return WriteFile(path, text);
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,263 @@
+#include "wavekiln/graph/index.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+
+namespace wavekiln {
+namespace {
+
+int64_t FloorDiv(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+}  // namespace
+
+struct Index::Atom {
+  Kind kind;
+  int64_t number;  // A variable's id, or the divisor.
+  Index a;
+  Index b;
+  int64_t min;
+  int64_t max;
+  std::string text;
+
+  // The atom's operation on numbers or on expressions.
+  template <typename T>
+  T Apply(const T& x, const T& y) const {
+    if (kind == Kind::kQuotient) return x / number;
+    if (kind == Kind::kRemainder) return x % number;
+    if constexpr (std::is_same_v<T, Index>) {
+      return kind == Kind::kMin ? Min(x, y) : Max(x, y);
+    } else {
+      return kind == Kind::kMin ? std::min(x, y) : std::max(x, y);
+    }
+  }
+};
+
+// index = whole * divisor + rest, where the least value of `rest` is in [0, divisor). So GLSL never
+// divides a negative number, which it leaves undefined.
+struct Index::Split {
+  Index whole;
+  Index rest;
+};
+
+Index::Index(int64_t constant) : constant_(constant), min_(constant), max_(constant) {}
+
+Index::Index(int64_t constant, std::vector<Multiple> multiples) : Index(constant) {
+  std::erase_if(multiples, [](const Multiple& m) { return m.factor == 0; });
+  multiples_ = std::move(multiples);
+  for (const auto& [atom, factor] : multiples_) {
+    min_ += factor * (factor > 0 ? atom->min : atom->max);
+    max_ += factor * (factor > 0 ? atom->max : atom->min);
+  }
+}
+
+Index Index::Of(Atom atom) {
+  if (atom.min >= atom.max) return atom.min;
+  return {0, {{std::make_shared<const Atom>(std::move(atom)), 1}}};
+}
+
+Index Index::Variable(int id, int64_t size) {
+  return Of({Kind::kVariable, id, 0, 0, 0, size - 1, absl::StrCat("v", id)});
+}
+
+int64_t Index::Magnitude() const {
+  int64_t magnitude = std::max(std::abs(min_), std::abs(max_));
+  for (const Multiple& m : multiples_) {
+    magnitude = std::max({magnitude, m.atom->a.Magnitude(), m.atom->b.Magnitude()});
+  }
+  return magnitude;
+}
+
+int64_t Index::Evaluate(std::span<const int64_t> variables) const {
+  int64_t sum = constant_;
+  for (const auto& [atom, factor] : multiples_) {
+    sum += factor * (atom->kind == Kind::kVariable
+                         ? variables[atom->number]
+                         : atom->Apply(atom->a.Evaluate(variables), atom->b.Evaluate(variables)));
+  }
+  return sum;
+}
+
+Index Index::Substitute(std::span<const Index> variables) const {
+  Index sum = constant_;
+  for (const auto& [atom, factor] : multiples_) {
+    const Index value = atom->kind == Kind::kVariable ? variables[atom->number]
+                                                      : atom->Apply(atom->a.Substitute(variables),
+                                                                    atom->b.Substitute(variables));
+    sum = sum + value * factor;
+  }
+  return sum;
+}
+
+std::vector<int> Index::Variables() const {
+  std::vector<int> ids;
+  for (const Multiple& m : multiples_) {
+    if (m.atom->kind == Kind::kVariable) ids.push_back(static_cast<int>(m.atom->number));
+    for (const int id : m.atom->a.Variables()) ids.push_back(id);
+    for (const int id : m.atom->b.Variables()) ids.push_back(id);
+  }
+  return ids;
+}
+
+std::string Index::ToString() const {
+  std::string text;
+  const auto append_sign = [&](int64_t n) {
+    if (!text.empty()) text += n < 0 ? " - " : " + ";
+    if (text.empty() && n < 0) text += "-";
+  };
+  for (const auto& [atom, factor] : multiples_) {
+    append_sign(factor);
+    if (std::abs(factor) != 1) absl::StrAppend(&text, std::abs(factor), " * ");
+    text += atom->text;
+  }
+  if (constant_ != 0 || text.empty()) {
+    append_sign(constant_);
+    absl::StrAppend(&text, std::abs(constant_));
+  }
+  return text;
+}
+
+bool Index::operator==(const Index& other) const {
+  return constant_ == other.constant_ &&
+         std::equal(multiples_.begin(), multiples_.end(), other.multiples_.begin(),
+                    other.multiples_.end(), [](const Multiple& a, const Multiple& b) {
+                      return a.factor == b.factor && a.atom->text == b.atom->text;
+                    });
+}
+
+Index operator+(const Index& a, const Index& b) {
+  std::vector<Index::Multiple> sum = a.multiples_;
+  auto at = sum.begin();
+  for (const Index::Multiple& m : b.multiples_) {
+    while (at != sum.end() && at->atom->text < m.atom->text) ++at;
+    if (at != sum.end() && at->atom->text == m.atom->text) {
+      at->factor += m.factor;
+    } else {
+      at = sum.insert(at, m);
+    }
+  }
+  return {a.constant_ + b.constant_, std::move(sum)};
+}
+
+Index operator*(const Index& a, int64_t factor) {
+  std::vector<Index::Multiple> scaled = a.multiples_;
+  for (Index::Multiple& m : scaled) m.factor *= factor;
+  return {a.constant_ * factor, std::move(scaled)};
+}
+
+Index::Split Index::SplitBy(int64_t divisor) const {
+  std::vector<Multiple> whole;
+  std::vector<Multiple> rest;
+  for (const auto& [atom, factor] : multiples_) {
+    if (factor % divisor == 0) {
+      whole.push_back({atom, factor / divisor});
+    } else {
+      rest.push_back({atom, factor});
+    }
+  }
+  const int64_t carry = FloorDiv(Index(constant_, rest).min_, divisor);
+  return {{carry, std::move(whole)}, {constant_ - carry * divisor, std::move(rest)}};
+}
+
+// A factor g > 1 of the divisor for which this is g * a + b with b in [0, g), or else 1.
+int64_t Index::SharedStride(int64_t divisor) const {
+  for (const Multiple& m : multiples_) {
+    const int64_t stride = std::gcd(m.factor, divisor);
+    if (stride > 1 && SplitBy(stride).rest.max_ < stride) return stride;
+  }
+  return 1;
+}
+
+Index operator/(const Index& a, int64_t divisor) {
+  const auto [whole, rest] = a.SplitBy(divisor);
+  if (rest.max_ < divisor) return whole;
+  if (const int64_t stride = rest.SharedStride(divisor); stride > 1) {
+    return whole + rest.SplitBy(stride).whole / (divisor / stride);
+  }
+  const auto& [first, factor] = rest.multiples_.front();
+  if (rest.multiples_.size() == 1 && factor == 1 && first->kind == Index::Kind::kQuotient) {
+    return whole + (first->a + rest.constant_ * first->number) / (first->number * divisor);
+  }
+  return whole + Index::Of({Index::Kind::kQuotient, divisor, rest, 0, 0, rest.max_ / divisor,
+                            absl::StrCat("quot(", rest.ToString(), ", ", divisor, ")")});
+}
+
+Index operator%(const Index& a, int64_t divisor) {
+  Index rest = a.SplitBy(divisor).rest;
+  if (rest.max_ < divisor) return rest;
+  if (const int64_t stride = rest.SharedStride(divisor); stride > 1) {
+    const auto [strides, within] = rest.SplitBy(stride);
+    return strides % (divisor / stride) * stride + within;
+  }
+  return Index::Of({Index::Kind::kRemainder, divisor, rest, 0, 0, divisor - 1,
+                    absl::StrCat("rem(", rest.ToString(), ", ", divisor, ")")});
+}
+
+Index Min(const Index& a, const Index& b) {
+  if ((a - b).max_ <= 0) return a;
+  if ((a - b).min_ >= 0) return b;
+  return Index::Of({Index::Kind::kMin, 0, a, b, std::min(a.min_, b.min_), std::min(a.max_, b.max_),
+                    absl::StrCat("min(", a.ToString(), ", ", b.ToString(), ")")});
+}
+
+Index Max(const Index& a, const Index& b) {
+  if ((a - b).min_ >= 0) return a;
+  if ((a - b).max_ <= 0) return b;
+  return Index::Of({Index::Kind::kMax, 0, a, b, std::max(a.min_, b.min_), std::max(a.max_, b.max_),
+                    absl::StrCat("max(", a.ToString(), ", ", b.ToString(), ")")});
+}
+
+// Turns n * (x / n) + x % n back into x, wherever that shortens the sum.
+Index Index::Recombined() const {
+  for (const auto& [atom, factor] : multiples_) {
+    if (atom->kind != Kind::kRemainder) continue;
+    const Index& x = atom->a;
+    const Index nothing = x - x / atom->number * atom->number - Index(0, {{atom, 1}});
+    const Index shorter = *this + nothing * factor;
+    if (shorter.ToString().size() < ToString().size()) return shorter.Recombined();
+  }
+  return *this;
+}
+
+Index Flatten(std::span<const Index> coords, const Shape& shape) {
+  Index position;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    position = position * shape[axis] + coords[axis];
+  }
+  return position.Recombined();
+}
+
+Coords Unflatten(const Index& position, const Shape& shape) {
+  Coords coords(shape.size());
+  int64_t stride = 1;
+  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) {
+    coords[axis] = position / stride % shape[axis];
+  }
+  return coords;
+}
+
+Coords AxesOf(const Shape& shape) {
+  Coords coords;
+  for (const int64_t size : shape) {
+    coords.push_back(Index::Variable(static_cast<int>(coords.size()), size));
+  }
+  return coords;
+}
+
+Index Clamp(const Index& index, int64_t size) { return Min(Max(index, 0), size - 1); }
+
+Coords Substitute(const Coords& coords, std::span<const Index> variables) {
+  Coords result;
+  for (const Index& index : coords) result.push_back(index.Substitute(variables));
+  return result;
+}
+
+std::string ToString(const Coords& coords) {
+  std::string text;
+  for (const Index& index : coords)
+    absl::StrAppend(&text, text.empty() ? "" : ", ", index.ToString());
+  return text;
+}
+
+}  // namespace wavekiln

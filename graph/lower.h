@@ -1,0 +1,16 @@
+// Graph -> Program.
+#ifndef WAVEKILN_GRAPH_LOWER_H_
+#define WAVEKILN_GRAPH_LOWER_H_
+
+#include "absl/status/statusor.h"
+#include "wavekiln/graph/graph.h"
+#include "wavekiln/graph/program.h"
+
+namespace wavekiln {
+
+// Binds what is open, and expands the nodes that the outputs need. No pass has run on the result.
+absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_GRAPH_LOWER_H_

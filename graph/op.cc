@@ -1,0 +1,108 @@
+#include "wavekiln/graph/op.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_join.h"
+#include "wavekiln/graph/spelling.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+bool IsInteger(const Attr& value) { return value.AsInteger().has_value(); }
+
+bool Fits(AttrKind kind, const Attr& value) {
+  const auto* list = value.get<Attr::List>();
+  const int64_t size = value.AsInteger().value_or(-1);
+  switch (kind) {
+    case AttrKind::kBool:
+      return value.get<bool>() != nullptr;
+    case AttrKind::kInteger:
+      return IsInteger(value);
+    case AttrKind::kSize:
+      return size >= 0 && size <= kMaxElements;
+    case AttrKind::kLength:
+      return size >= 1 && size <= kMaxElements;
+    case AttrKind::kNumber:
+      return std::isfinite(value.AsNumber().value_or(NAN));
+    case AttrKind::kIntegers:
+      return list != nullptr ? std::all_of(list->begin(), list->end(), IsInteger)
+                             : IsInteger(value);
+    case AttrKind::kValues:
+      return value.get<std::string>() == nullptr;
+    default:
+      return value.get<std::string>() != nullptr;
+  }
+}
+
+}  // namespace
+
+std::string Describe(AttrKind kind) {
+  switch (kind) {
+    case AttrKind::kBool:
+      return "true or false";
+    case AttrKind::kInteger:
+      return "an integer";
+    case AttrKind::kSize:
+      return "an integer from 0 to 2^56";
+    case AttrKind::kLength:
+      return "an integer from 1 to 2^56";
+    case AttrKind::kNumber:
+      return "a number";
+    case AttrKind::kIntegers:
+      return "a list of integers";
+    case AttrKind::kChoice:
+      return "a name";
+    case AttrKind::kDType:
+      return "a dtype";
+    case AttrKind::kText:
+      return "a string";
+    default:
+      return "a list of numbers";
+  }
+}
+
+absl::Status AttrDef::Check(const Attr& value) const {
+  if (!Fits(kind, value))
+    return Invalid(name, " must be ", Describe(kind), ", not ", value.ToString());
+  if (kind == AttrKind::kDType) return ParseDType(*value.get<std::string>()).status();
+  if (kind == AttrKind::kChoice && std::count(choices.begin(), choices.end(), value) == 0) {
+    return UnknownName(name, *value.get<std::string>(), choices);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const AttrDef*> OpDef::FindAttr(const std::string& attr) const {
+  for (const AttrDef& def : attrs) {
+    if (def.name == attr) return &def;
+  }
+  return UnknownName("attribute", attr, NamesOf(attrs));
+}
+
+absl::Status OpDef::Check(int input_count, const Attrs& given) const {
+  if (variadic ? input_count < std::ssize(inputs) : input_count != std::ssize(inputs)) {
+    return Invalid("the op takes ", variadic ? "at least " : "", inputs.size(),
+                   inputs.size() == 1 ? " input (" : " inputs (", absl::StrJoin(inputs, ", "),
+                   "), not ", input_count);
+  }
+  for (const auto& [attr, value] : given) {
+    WK_ASSIGN_OR_RETURN(const AttrDef* def, FindAttr(attr));
+    if (!value.HasParam()) WK_RETURN_IF_ERROR(def->Check(value));
+  }
+  for (const AttrDef& def : attrs) {
+    if (def.required && !given.contains(def.name)) {
+      return Invalid("the attribute '", def.name, "' is missing. ", def.doc);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const OpDef*> OpTable::Find(absl::string_view name) const {
+  for (const OpDef& op : ops_) {
+    if (op.name == name) return &op;
+  }
+  return UnknownName("op", name, NamesOf(ops_));
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,82 @@
+// What an op is, and a table of them.
+#ifndef WAVEKILN_GRAPH_OP_H_
+#define WAVEKILN_GRAPH_OP_H_
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "wavekiln/graph/attr.h"
+
+namespace wavekiln {
+
+class OpCall;
+class Value;
+
+enum class AttrKind {
+  kBool,
+  kInteger,
+  kSize,    // 0 to kMaxElements.
+  kLength,  // 1 to kMaxElements.
+  kNumber,
+  kIntegers,  // A list; one integer stands for a list of one.
+  kChoice,
+  kDType,
+  kText,
+  kValues,  // A flat list of elements, or a Tensor.
+};
+
+// "a positive integer"
+std::string Describe(AttrKind kind);
+
+struct AttrDef {
+  std::string name;
+  AttrKind kind;
+  std::string doc;
+  std::optional<Attr> fallback = {};
+  std::vector<std::string> choices = {};
+  bool required = false;
+
+  absl::Status Check(const Attr& value) const;
+};
+
+inline AttrDef Required(AttrDef attr) {
+  attr.required = true;
+  return attr;
+}
+
+struct OpDef {
+  std::string name;
+  std::string doc;
+  std::vector<std::string> inputs;
+  std::vector<AttrDef> attrs;
+  // Writes the op in primitives. It is called once the attributes have passed their checks.
+  std::function<absl::StatusOr<Value>(const OpCall&)> expand;
+  // Whether the last input may be repeated.
+  bool variadic = false;
+  // If set, replaces attributes that name files, as a graph is loaded from `folder`.
+  absl::Status (*read_files)(Attrs& attrs, const std::filesystem::path& folder) = nullptr;
+
+  absl::StatusOr<const AttrDef*> FindAttr(const std::string& attr) const;
+  // Checks all that needs no types. Attributes that hold parameters are checked by name alone.
+  absl::Status Check(int input_count, const Attrs& given) const;
+};
+
+// Graphs point into the table that their ops came from, so it must outlive them.
+class OpTable {
+ public:
+  explicit OpTable(std::vector<OpDef> ops) : ops_(std::move(ops)) {}
+
+  absl::StatusOr<const OpDef*> Find(absl::string_view name) const;
+  const std::vector<OpDef>& ops() const { return ops_; }
+
+ private:
+  std::vector<OpDef> ops_;
+};
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_GRAPH_OP_H_

@@ -1,0 +1,55 @@
+#include "wavekiln/graph/program.h"
+
+namespace wavekiln {
+
+std::vector<ValueId> ResultsOf(const Program& program) {
+  std::vector<ValueId> results;
+  for (const auto* list : {&program.outputs, &program.checks}) {
+    for (const Program::Named& result : *list) results.push_back(result.value);
+  }
+  return results;
+}
+
+std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& values) {
+  std::vector<bool> marked(program.size());
+  for (std::vector<ValueId> pending = values; !pending.empty();) {
+    const ValueId id = pending.back();
+    pending.pop_back();
+    if (marked[id]) continue;
+    marked[id] = true;
+    pending.insert(pending.end(), program[id].inputs.begin(), program[id].inputs.end());
+  }
+  return marked;
+}
+
+Shape FoldedShape(const Program& program, ValueId reduce) {
+  const Shape& whole = program[program[reduce].inputs[0]].type.shape;
+  Shape folded;
+  for (const int axis : program[reduce].as<prim::Reduce>()->axes) folded.push_back(whole[axis]);
+  return folded;
+}
+
+Shape FftLengths(const Program& program, ValueId fft) {
+  const auto& transform = *program[fft].as<prim::Fft>();
+  const Shape& shape = program[transform.inverse ? fft : program[fft].inputs[0]].type.shape;
+  return {shape.end() - transform.rank, shape.end()};
+}
+
+Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, const Index& position) {
+  const std::vector<int>& axes = program[reduce].as<prim::Reduce>()->axes;
+  const Coords folded = Unflatten(position, FoldedShape(program, reduce));
+  Coords coords = at;
+  for (size_t i = 0; i < axes.size(); ++i) coords.insert(coords.begin() + axes[i], folded[i]);
+  return coords;
+}
+
+bool IsReshape(const Program& program, ValueId id) {
+  const Program::Node& node = program[id];
+  const auto* view = node.as<prim::View>();
+  if (view == nullptr || node.inputs.size() != 1) return false;
+  const TensorType& source = program[node.inputs[0]].type;
+  return source.elements() == node.type.elements() &&
+         view->index == Unflatten(Flatten(AxesOf(node.type.shape), node.type.shape), source.shape);
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,134 @@
+// A graph with its sizes bound and its ops expanded: primitives only, every type static.
+#ifndef WAVEKILN_GRAPH_PROGRAM_H_
+#define WAVEKILN_GRAPH_PROGRAM_H_
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "wavekiln/graph/expr.h"
+#include "wavekiln/graph/index.h"
+#include "wavekiln/graph/signature.h"
+
+namespace wavekiln {
+
+// A position in Program::nodes.
+using ValueId = int;
+
+namespace prim {
+
+struct Input {
+  std::string name;
+  bool operator==(const Input&) const = default;
+};
+
+// Every empty tensor is a Constant, so no other primitive reads or makes one.
+struct Constant {
+  Tensor value;
+  bool operator==(const Constant&) const = default;
+};
+
+// Element by element. Inputs have the result's shape; with none, this is a fill.
+struct Map {
+  Expr expr;
+  bool operator==(const Map&) const = default;
+};
+
+// Each element is one of input 0's, at `index`. Variable i stands for the result's axis i. Indices
+// are always in range, whether `guard` holds or not.
+struct View {
+  Coords index;
+  // If given, input 1 has the result's type and supplies the elements where this is negative.
+  std::optional<Index> guard = {};
+  // If given, the last input is an int32 table. Its element at these coordinates, clamped to
+  // [0, lookup_size), is one more variable for `index`, numbered after the axes.
+  std::optional<Coords> lookup = {};
+  int64_t lookup_size = 0;
+  bool operator==(const View&) const = default;
+};
+
+// Folds `axes` of inputs that share one shape; the result has the other axes.
+struct Reduce {
+  std::vector<int> axes;  // Ascending.
+  Expr term;              // The inputs' elements and their position -> k values.
+  Expr identity;          // Nothing -> k values.
+  Expr combine;           // k values and k more -> k values. Associative and commutative.
+  Expr finish;            // k values -> the result.
+  // If set, one more input, int32 in the result's shape, says how many leading terms count.
+  bool ragged = false;
+  bool operator==(const Reduce&) const = default;
+};
+
+// Transforms the last `rank` axes, none of length 1, and multiplies by `scale`. The real side of a
+// real transform has n elements on its last axis and the complex side n / 2 + 1.
+struct Fft {
+  int rank = 1;
+  bool inverse = false;
+  bool real = false;
+  double scale = 1;
+  bool operator==(const Fft&) const = default;
+};
+
+}  // namespace prim
+
+using Primitive =
+    std::variant<prim::Input, prim::Constant, prim::Map, prim::View, prim::Reduce, prim::Fft>;
+
+struct Program {
+  struct Node {
+    Primitive primitive;
+    std::vector<ValueId> inputs;
+    TensorType type;
+    int origin;  // A position in `origins`.
+
+    template <typename P>
+    const P* as() const {
+      return std::get_if<P>(&primitive);
+    }
+    bool is_fill() const { return as<prim::Map>() != nullptr && inputs.empty(); }
+  };
+
+  // The graph node or input that a primitive came from.
+  struct Origin {
+    std::string name;
+    std::string description;  // Starts a message about it.
+  };
+
+  struct Named {
+    std::string name;
+    ValueId value;
+  };
+
+  const Node& operator[](ValueId id) const { return nodes[id]; }
+  int size() const { return static_cast<int>(nodes.size()); }
+  const Origin& OriginOf(ValueId id) const { return origins[nodes[id].origin]; }
+
+  std::vector<Node> nodes;  // Each after its inputs.
+  std::vector<Origin> origins;
+  Signature signature;
+  std::vector<Named> outputs;
+  // Conditions on the data: int32 scalars that fail the run, with their name as the message, if
+  // they are not 0.
+  std::vector<Named> checks;
+};
+
+// The values of the outputs and the checks.
+std::vector<ValueId> ResultsOf(const Program& program);
+
+// Marks `values` and all that they are computed from.
+std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& values);
+
+// The sizes that a Reduce folds, and those that an Fft transforms (on its real side, if any).
+Shape FoldedShape(const Program& program, ValueId reduce);
+Shape FftLengths(const Program& program, ValueId fft);
+
+// Where a Reduce reads its inputs for the result at `at` and the term at `position`.
+Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, const Index& position);
+
+// Whether the node is a view with the same bytes as its source.
+bool IsReshape(const Program& program, ValueId id);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_GRAPH_PROGRAM_H_

@@ -1,0 +1,162 @@
+#include "wavekiln/graph/verify.h"
+
+#include <algorithm>
+
+#include "wavekiln/graph/status.h"
+
+#define WK_VERIFY(...) \
+  if (!(__VA_ARGS__)) return Bug("expected ", #__VA_ARGS__)
+
+namespace wavekiln {
+namespace {
+
+using Types = std::vector<DType>;
+
+absl::Status VerifyInstruction(const Instruction& instruction, const Types& from) {
+  const DType to = instruction.dtype;
+  const OpcodeInfo& info = InfoOf(instruction.opcode);
+  if (info.opcode == Opcode::kSelect) {
+    WK_VERIFY(from == Types{DType::kBool, to, to});
+  } else if (info.opcode == Opcode::kReal || info.opcode == Opcode::kImag) {
+    WK_VERIFY(ComplexOf(to) == from[0]);
+  } else if (info.arity > 0) {
+    WK_VERIFY(!IsComplex(from[0]) && from.front() == from.back());
+    if (info.opcode == Opcode::kCast || info.opcode == Opcode::kComplex) return absl::OkStatus();
+    WK_VERIFY(IsFloating(from[0]) ? info.on_floats != nullptr : info.on_integers != nullptr);
+    WK_VERIFY(to == from[0] || to == DType::kBool);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status VerifyExpr(const Expr& expr, const Types& arguments, const Types& results) {
+  for (int i = 0; i < std::ssize(expr.code); ++i) {
+    const Instruction& instruction = expr.code[i];
+    if (instruction.opcode == Opcode::kArgument) {
+      WK_VERIFY(instruction.immediate.re < arguments.size());
+      WK_VERIFY(instruction.dtype == arguments[instruction.immediate.re]);
+    }
+    Types from;
+    for (int j = 0; j < InfoOf(instruction.opcode).arity; ++j) {
+      WK_VERIFY(instruction.operands[j] >= 0 && instruction.operands[j] < i);
+      from.push_back(expr.code[instruction.operands[j]].dtype);
+    }
+    WK_RETURN_IF_ERROR(
+        Within(InfoOf(instruction.opcode).name, VerifyInstruction(instruction, from)));
+  }
+  WK_VERIFY(expr.results.size() == results.size());
+  for (int i = 0; i < std::ssize(results); ++i) WK_VERIFY(expr.result_type(i) == results[i]);
+  return absl::OkStatus();
+}
+
+absl::Status VerifyCoords(const Coords& coords, const Shape& shape, int variables) {
+  WK_VERIFY(coords.size() == shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    WK_VERIFY(coords[axis].min() >= 0 && coords[axis].max() < shape[axis]);
+    for (const int id : coords[axis].Variables()) WK_VERIFY(id < variables);
+  }
+  return absl::OkStatus();
+}
+
+// Checks one node against the types of its inputs.
+struct NodeVerifier {
+  absl::Status operator()(const prim::Input&) const {
+    WK_VERIFY(inputs.empty());
+    return absl::OkStatus();
+  }
+
+  absl::Status operator()(const prim::Constant& constant) const {
+    WK_VERIFY(inputs.empty() && constant.value.type() == result);
+    return absl::OkStatus();
+  }
+
+  absl::Status operator()(const prim::Map& map) const {
+    Types arguments;
+    for (const TensorType& input : inputs) {
+      WK_VERIFY(input.shape == result.shape);
+      arguments.push_back(input.dtype);
+    }
+    return VerifyExpr(map.expr, arguments, {result.dtype});
+  }
+
+  absl::Status operator()(const prim::View& view) const {
+    const int lookups = view.lookup ? 1 : 0;
+    WK_VERIFY(std::ssize(inputs) == 1 + (view.guard ? 1 : 0) + lookups);
+    WK_VERIFY(inputs[0].dtype == result.dtype);
+    WK_VERIFY(!view.guard || inputs[1] == result);
+    if (view.lookup) {
+      WK_VERIFY(inputs.back().dtype == DType::kInt32 && view.lookup_size > 0);
+      WK_RETURN_IF_ERROR(VerifyCoords(*view.lookup, inputs.back().shape, result.rank()));
+    }
+    return VerifyCoords(view.index, inputs[0].shape, result.rank() + lookups);
+  }
+
+  absl::Status operator()(const prim::Reduce& reduce) const {
+    const int count = static_cast<int>(inputs.size()) - (reduce.ragged ? 1 : 0);
+    WK_VERIFY(count > 0 && std::is_sorted(reduce.axes.begin(), reduce.axes.end()));
+    WK_VERIFY(!reduce.ragged || inputs.back() == TensorType{DType::kInt32, result.shape});
+    Shape kept;
+    for (int axis = 0; axis < inputs[0].rank(); ++axis) {
+      if (!std::binary_search(reduce.axes.begin(), reduce.axes.end(), axis)) {
+        kept.push_back(inputs[0].shape[axis]);
+      }
+    }
+    WK_VERIFY(kept == result.shape && kept.size() + reduce.axes.size() == inputs[0].shape.size());
+    Types elements;
+    for (int i = 0; i < count; ++i) {
+      WK_VERIFY(inputs[i].shape == inputs[0].shape);
+      elements.push_back(inputs[i].dtype);
+    }
+    Types totals;
+    for (const int i : reduce.identity.results) totals.push_back(reduce.identity.code[i].dtype);
+    Types pairs = totals;
+    pairs.insert(pairs.end(), totals.begin(), totals.end());
+    WK_RETURN_IF_ERROR(VerifyExpr(reduce.identity, {}, totals));
+    WK_RETURN_IF_ERROR(VerifyExpr(reduce.term, elements, totals));
+    WK_RETURN_IF_ERROR(VerifyExpr(reduce.combine, pairs, totals));
+    return VerifyExpr(reduce.finish, totals, {result.dtype});
+  }
+
+  absl::Status operator()(const prim::Fft& fft) const {
+    WK_VERIFY(inputs.size() == 1 && fft.rank >= 1 && fft.rank <= std::min(3, result.rank()));
+    TensorType signal = fft.inverse ? result : inputs[0];
+    WK_VERIFY(IsFloating(signal.dtype) && IsComplex(signal.dtype) != fft.real);
+    WK_VERIFY(std::count(signal.shape.end() - fft.rank, signal.shape.end(), 1) == 0);
+    if (fft.real) {
+      signal.dtype = *ComplexOf(signal.dtype);
+      signal.shape.back() = signal.shape.back() / 2 + 1;
+    }
+    WK_VERIFY(signal == (fft.inverse ? inputs[0] : result));
+    return absl::OkStatus();
+  }
+
+  std::vector<TensorType> inputs;
+  const TensorType& result;
+};
+
+absl::Status VerifyNode(const Program& program, ValueId id) {
+  const Program::Node& node = program[id];
+  WK_RETURN_IF_ERROR(CheckShape(node.type.shape));
+  WK_VERIFY(node.type.elements() > 0 || node.as<prim::Constant>() != nullptr);
+  NodeVerifier verifier{{}, node.type};
+  for (const ValueId input : node.inputs) {
+    WK_VERIFY(input >= 0 && input < id && program[input].type.elements() > 0);
+    verifier.inputs.push_back(program[input].type);
+  }
+  return std::visit(verifier, node.primitive);
+}
+
+}  // namespace
+
+absl::Status Verify(const Program& program) {
+  for (ValueId id = 0; id < program.size(); ++id) {
+    WK_RETURN_IF_ERROR(Within(program.OriginOf(id).description, VerifyNode(program, id)));
+  }
+  for (const ValueId id : ResultsOf(program)) WK_VERIFY(id >= 0 && id < program.size());
+  for (const auto& [name, id] : program.outputs) {
+    WK_VERIFY(program.signature.outputs.contains(name));
+    WK_VERIFY(program[id].type == program.signature.outputs.at(name));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace wavekiln
