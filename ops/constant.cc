@@ -1,0 +1,131 @@
+#include "wavekiln/ops/constant.h"
+
+#include <algorithm>
+
+#include "wavekiln/graph/npy.h"
+#include "wavekiln/ops/family.h"
+
+namespace wavekiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Part by part, so that a complex integer keeps all of its 64 bits.
+absl::StatusOr<Scalar> ElementOf(const Attr& value, DType dtype) {
+  const auto* pair = value.get<Attr::List>();
+  if (IsComplex(dtype) && pair != nullptr && pair->size() == 2) {
+    WK_ASSIGN_OR_RETURN(const Scalar re, ElementOf(pair->front(), PartOf(dtype)));
+    WK_ASSIGN_OR_RETURN(const Scalar im, ElementOf(pair->back(), PartOf(dtype)));
+    return Scalar{re.re, im.re};
+  }
+  WK_ASSIGN_OR_RETURN(const Term given, LiteralOf(value));
+  WK_ASSIGN_OR_RETURN(const Term element, LiteralAs(given, dtype));
+  return *element.literal();
+}
+
+absl::StatusOr<Tensor> TensorOf(const OpCall& call) {
+  if (!call.Has("values")) return Invalid("it needs 'values', or a 'file' named in a graph file");
+  const Attr& values = call.Get("values");
+  if (const auto* tensor = values.get<Tensor>()) return *tensor;
+  const bool is_list = values.get<Attr::List>() != nullptr;
+  const Attr::List list = is_list ? *values.get<Attr::List>() : Attr::List(1, values);
+  TensorType type = {call.Has("dtype") ? call.Type("dtype") : DType::kFloat32, {}};
+  if (is_list) type.shape = {std::ssize(list)};
+  if (call.Has("shape")) type.shape = call.Integers("shape");
+  WK_RETURN_IF_ERROR(CheckShape(type.shape));
+  if (type.elements() != std::ssize(list)) {
+    return Invalid(ToString(type), " takes a flat list of ", type.elements(), " values, not ",
+                   list.size(), IsComplex(type.dtype) ? "; a complex one is [re, im]" : "");
+  }
+  Tensor tensor(type);
+  for (int64_t i = 0; i < std::ssize(list); ++i) {
+    WK_ASSIGN_OR_RETURN(const Scalar element, Within("values", ElementOf(list[i], type.dtype)));
+    StoreScalar(element, type.dtype, tensor.mutable_bytes().data(), i);
+  }
+  return tensor;
+}
+
+absl::StatusOr<Value> ExpandConstant(const OpCall& call) {
+  WK_ASSIGN_OR_RETURN(Tensor tensor, TensorOf(call));
+  if (tensor.elements() != 1) return call.builder().Constant(std::move(tensor));
+  // One element becomes a literal in the kernels that read it.
+  const Scalar element = LoadScalar(tensor.dtype(), tensor.bytes().data(), 0);
+  return call.builder().Fill(Term::Literal(element, tensor.dtype()), tensor.shape());
+}
+
+Attrs AttrsOf(const Tensor& value) {
+  return {{"dtype", value.dtype()}, {"shape", value.shape()}, {"values", value}};
+}
+
+// Links are followed first, so that none leads out of the folder.
+absl::StatusOr<fs::path> PathInside(const fs::path& folder, const std::string& name) {
+  std::error_code error;
+  const fs::path root = fs::canonical(folder.empty() ? "." : folder, error);
+  const fs::path path = error ? "" : fs::weakly_canonical(root / name, error);
+  if (error) return Invalid("cannot find the file '", name, "': ", error.message());
+  if (std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first != root.end()) {
+    return Invalid("the file '", name,
+                   "' is not in or under the graph file's folder; move it there");
+  }
+  return path;
+}
+
+absl::Status ReadConstantFile(Attrs& attrs, const fs::path& folder) {
+  if (!attrs.contains("file")) return absl::OkStatus();
+  if (attrs.contains("values")) return Invalid("give 'values' or 'file', not both");
+  for (const auto& [name, value] : attrs) {
+    if (value.HasParam()) return Invalid("'", name, "' cannot be a parameter when a file is read");
+  }
+  const std::string name = *attrs.extract("file").mapped().get<std::string>();
+  WK_ASSIGN_OR_RETURN(const fs::path path, PathInside(folder, name));
+  WK_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
+  if (attrs.contains("dtype")) {
+    tensor = PairsAs(*ParseDType(*attrs.at("dtype").get<std::string>()), tensor);
+  }
+  Attrs found = AttrsOf(tensor);
+  for (const auto& [key, value] : attrs) {
+    if (value.ToString() == found.at(key).ToString()) continue;
+    return Invalid(key, " is ", value.ToString(), ", but ", name, " holds ",
+                   ToString(tensor.type()));
+  }
+  attrs = std::move(found);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckTableSize(const Shape& shape) {
+  if (Elements(shape) <= int64_t{1} << 26) return absl::OkStatus();
+  return PastLimit("a table of shape ", ToString(shape), " is past the limit of 2^26 elements");
+}
+
+absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<double>& values,
+                                 const TensorType& type) {
+  if (!IsFloating(type.dtype))
+    return Invalid("dtype must be a floating type, not ", Name(type.dtype));
+  Tensor table(type);
+  std::byte* bytes = table.mutable_bytes().data();
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    StoreScalar(Scalar::Float(values[i]), type.dtype, bytes, i);
+  }
+  return builder.Constant(std::move(table));
+}
+
+std::vector<OpDef> ConstantOps() {
+  return {{.name = "constant",
+           .doc = "Data held in the graph, or in an NPY file beside it.",
+           .inputs = {},
+           .attrs = {{"dtype", AttrKind::kDType, "Default: the file's, or float32."},
+                     {"shape", AttrKind::kIntegers, "Default: the file's, or that of a vector."},
+                     {"values", AttrKind::kValues,
+                      "The elements in a flat list; a complex one is [re, im]."},
+                     {"file", AttrKind::kText, "An NPY file in or under the graph file's folder."}},
+           .expand = ExpandConstant,
+           .read_files = ReadConstantFile}};
+}
+
+Operand Constant(Graph& graph, const Tensor& value, SourceLocation location) {
+  return graph.Apply(StandardOp("constant"), {}, AttrsOf(value), std::move(location));
+}
+
+}  // namespace wavekiln

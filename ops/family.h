@@ -1,0 +1,70 @@
+// What the source file of each family of ops includes.
+#ifndef WAVEKILN_OPS_FAMILY_H_
+#define WAVEKILN_OPS_FAMILY_H_
+
+#include <optional>
+#include <vector>
+
+#include "wavekiln/graph/graph.h"
+#include "wavekiln/graph/op_call.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/graph/term_math.h"
+#include "wavekiln/graph/views.h"
+#include "wavekiln/ops/standard.h"
+
+namespace wavekiln {
+
+std::vector<OpDef> ArithmeticOps();
+std::vector<OpDef> ConstantOps();
+std::vector<OpDef> FftOps();
+std::vector<OpDef> LayoutOps();
+std::vector<OpDef> MatmulOps();
+std::vector<OpDef> ReductionOps();
+std::vector<OpDef> SpectralOps();
+std::vector<OpDef> WindowOps();
+
+// Pieces of expansions that families share.
+
+// Padded and Framed, for sizes that a user chose.
+absl::StatusOr<Value> CheckedPad(const Value& x, int axis, int64_t before, int64_t after,
+                                 PadMode mode);
+absl::StatusOr<Value> CheckedFrames(const Value& x, int axis, int64_t length, int64_t hop);
+
+// The values of a window; `kind` is one of WindowKinds().
+std::vector<std::string> WindowKinds();
+absl::StatusOr<std::vector<double>> WindowValues(const std::string& kind, int64_t length,
+                                                 bool periodic);
+
+// Tables that an op computes on the host have at most 2^26 elements.
+absl::Status CheckTableSize(const Shape& shape);
+absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<double>& values,
+                                 const TensorType& type);
+
+// For builder functions.
+
+inline const OpDef& StandardOp(absl::string_view name) { return **StandardOps().Find(name); }
+
+inline Operand Build(absl::string_view op, const std::vector<Arg>& inputs, Attrs attrs = {}) {
+  return Graph::ApplyTo(StandardOp(op), inputs, std::move(attrs));
+}
+
+template <typename T>
+void SetIfGiven(Attrs& attrs, const char* name, const std::optional<T>& value) {
+  if (value) attrs.emplace(name, *value);
+}
+
+// An empty list leaves the attribute to its default.
+inline void SetIfGiven(Attrs& attrs, const char* name, const std::vector<int64_t>& list) {
+  if (!list.empty()) attrs.emplace(name, list);
+}
+
+template <typename T>
+Attrs IfGiven(const char* name, const T& value) {
+  Attrs attrs;
+  SetIfGiven(attrs, name, value);
+  return attrs;
+}
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_OPS_FAMILY_H_

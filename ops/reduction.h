@@ -1,0 +1,33 @@
+// Statistics over axes. The same input gives the same bits on the same device.
+#ifndef WAVEKILN_OPS_REDUCTION_H_
+#define WAVEKILN_OPS_REDUCTION_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "wavekiln/graph/graph.h"
+
+namespace wavekiln {
+
+struct ReduceOptions {
+  std::vector<int64_t> axes = {};  // All, if empty.
+  bool keepdims = false;
+};
+
+// Integers give 64 bits.
+Operand Sum(const Arg& x, const ReduceOptions& options = {});
+// Integers give float64, in these two. Std divides by N.
+Operand Mean(const Arg& x, const ReduceOptions& options = {});
+Operand Std(const Arg& x, const ReduceOptions& options = {});
+// NaN spreads.
+Operand Min(const Arg& x, const ReduceOptions& options = {});
+Operand Max(const Arg& x, const ReduceOptions& options = {});
+
+// The first of equals, or the first NaN, as int64. With no axis, a position in the flat order.
+Operand ArgMin(const Arg& x, std::optional<int64_t> axis = std::nullopt);
+Operand ArgMax(const Arg& x, std::optional<int64_t> axis = std::nullopt);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_OPS_REDUCTION_H_

@@ -1,0 +1,19 @@
+#include "wavekiln/ops/standard.h"
+
+#include "wavekiln/ops/family.h"
+
+namespace wavekiln {
+
+const OpTable& StandardOps() {
+  static const OpTable* const kTable = [] {
+    std::vector<OpDef> ops;
+    for (const auto family : {FftOps, SpectralOps, WindowOps, LayoutOps, ArithmeticOps, MatmulOps,
+                              ReductionOps, ConstantOps}) {
+      for (OpDef& op : family()) ops.push_back(std::move(op));
+    }
+    return new OpTable(std::move(ops));
+  }();
+  return *kTable;
+}
+
+}  // namespace wavekiln
