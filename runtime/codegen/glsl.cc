@@ -1,0 +1,97 @@
+#include "wavekiln/runtime/codegen/glsl.h"
+
+#include <array>
+
+#include "absl/strings/str_format.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+struct Spelling {
+  const char* in_register;
+  const char* in_storage;
+};
+
+constexpr std::array<Spelling, kDTypeCount> kSpellings = {{
+    {"bool", "uint8_t"},
+    {"int", "int8_t"},
+    {"int", "int16_t"},
+    {"int", "int"},
+    {"int64_t", "int64_t"},
+    {"uint", "uint8_t"},
+    {"uint", "uint16_t"},
+    {"uint", "uint"},
+    {"uint64_t", "uint64_t"},
+    {"float", "float"},
+    {"double", "double"},
+    {"vec2", "vec2"},
+    {"dvec2", "dvec2"},
+    {"ivec2", "i16vec2"},
+    {"ivec2", "ivec2"},
+    {"i64vec2", "i64vec2"},
+}};
+
+absl::Status Lacks(DType dtype, absl::string_view feature) {
+  return absl::UnimplementedError(
+      absl::StrCat(Name(dtype), " needs the Vulkan feature ", feature,
+                   ", which this device lacks; use a 32-bit type or another device"));
+}
+
+}  // namespace
+
+std::string RegisterType(DType dtype) { return kSpellings[static_cast<int>(dtype)].in_register; }
+std::string StorageType(DType dtype) { return kSpellings[static_cast<int>(dtype)].in_storage; }
+
+std::string GlslLiteral(Scalar value, DType dtype) {
+  if (IsComplex(dtype)) {
+    return absl::StrCat(RegisterType(dtype), "(", GlslLiteral({value.re}, PartOf(dtype)), ", ",
+                        GlslLiteral({value.im}, PartOf(dtype)), ")");
+  }
+  const auto low = static_cast<uint32_t>(value.re);
+  switch (dtype) {
+    case DType::kBool:
+      return value.re != 0 ? "true" : "false";
+    case DType::kFloat32:
+      return absl::StrFormat("uintBitsToFloat(0x%xu)",
+                             std::bit_cast<uint32_t>(static_cast<float>(value.real())));
+    case DType::kFloat64:
+      return absl::StrFormat("packDouble2x32(uvec2(0x%xu, 0x%xu))", low, value.re >> 32);
+    case DType::kInt64:
+    case DType::kUint64:
+      return absl::StrFormat("%s(0x%xul)", RegisterType(dtype), value.re);
+    default:
+      return absl::StrFormat("%s(0x%xu)", RegisterType(dtype), low);
+  }
+}
+
+std::string Narrowed(const std::string& value, DType dtype) {
+  if (dtype == DType::kBool || SizeOf(dtype) >= 4) return value;
+  return absl::StrCat("bitfieldExtract(", value, ", 0, ", 8 * SizeOf(dtype), ")");
+}
+
+std::string FromStorage(const std::string& element, DType dtype) {
+  if (dtype == DType::kBool) return absl::StrCat("uint(", element, ") != 0u");
+  return SizeOf(PartOf(dtype)) >= 4 ? element
+                                    : absl::StrCat(RegisterType(dtype), "(", element, ")");
+}
+
+std::string ToStorage(const std::string& value, DType dtype) {
+  if (dtype == DType::kBool) return absl::StrCat("uint8_t(uint(", value, "))");
+  return SizeOf(PartOf(dtype)) >= 4 ? value : absl::StrCat(StorageType(dtype), "(", value, ")");
+}
+
+absl::Status CheckArithmetic(DType dtype, const DeviceLimits& limits) {
+  if (SizeOf(PartOf(dtype)) < 8) return absl::OkStatus();
+  if (IsFloating(dtype)) return limits.float64 ? absl::OkStatus() : Lacks(dtype, "shaderFloat64");
+  return limits.int64 ? absl::OkStatus() : Lacks(dtype, "shaderInt64");
+}
+
+absl::Status CheckStorage(DType dtype, const DeviceLimits& limits) {
+  const int width = SizeOf(PartOf(dtype));
+  if (width == 1 && !limits.storage8) return Lacks(dtype, "storageBuffer8BitAccess");
+  if (width == 2 && !limits.storage16) return Lacks(dtype, "storageBuffer16BitAccess");
+  return CheckArithmetic(dtype, limits);
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,33 @@
+// How dtypes and constants are spelt in GLSL.
+#ifndef WAVEKILN_RUNTIME_CODEGEN_GLSL_H_
+#define WAVEKILN_RUNTIME_CODEGEN_GLSL_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "wavekiln/graph/scalar.h"
+#include "wavekiln/runtime/device_limits.h"
+
+namespace wavekiln {
+
+// In a register, types of 8 and 16 bits are widened to 32.
+std::string RegisterType(DType dtype);
+std::string StorageType(DType dtype);
+
+// Floats are written as bit patterns, so that no digit is lost and no locale matters.
+std::string GlslLiteral(Scalar value, DType dtype);
+
+// `value` wrapped to the range of a real dtype that is narrower than its register.
+std::string Narrowed(const std::string& value, DType dtype);
+
+// Between a register and an element of a buffer.
+std::string FromStorage(const std::string& element, DType dtype);
+std::string ToStorage(const std::string& value, DType dtype);
+
+// These name the feature that the device lacks.
+absl::Status CheckArithmetic(DType dtype, const DeviceLimits& limits);
+absl::Status CheckStorage(DType dtype, const DeviceLimits& limits);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_CODEGEN_GLSL_H_

@@ -1,0 +1,75 @@
+// One compute shader, and what it binds.
+#ifndef WAVEKILN_RUNTIME_CODEGEN_SHADER_H_
+#define WAVEKILN_RUNTIME_CODEGEN_SHADER_H_
+
+#include <map>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "wavekiln/graph/program.h"
+#include "wavekiln/runtime/plan.h"
+
+namespace wavekiln {
+
+struct Shader {
+  // Totals that one shader of a reduction leaves for the next.
+  struct Partials {
+    int64_t bytes;
+    bool operator==(const Partials&) const = default;
+  };
+  struct Buffer {
+    std::variant<ValueId, Tensor, Partials> contents;
+    bool is_written;
+  };
+
+  std::string kind;
+  std::string detail;
+  Plan::Dispatch dispatch;
+  std::vector<Buffer> buffers;
+};
+
+// Collects a shader's text, and notes what it needs of the device.
+class ShaderWriter {
+ public:
+  explicit ShaderWriter(const DeviceLimits& limits) : limits_(limits) {}
+
+  // Each gives the name of an array.
+  std::string Bind(const Shader::Buffer& buffer, DType dtype);
+  std::string BindPartials(int64_t bytes, bool is_written);
+
+  // The register type.
+  std::string Use(DType dtype);
+  void UseMathLibrary(DType dtype) { math_types_.emplace(Use(dtype), dtype); }
+  // Checks that the index fits an int, and gives its text.
+  std::string Text(const Index& index);
+
+  void Define(absl::string_view name, int64_t value);
+  void Define(absl::string_view name, absl::string_view value);
+  // Declarations come before the buffers, and code after them.
+  void Declare(absl::string_view text);
+  void Append(absl::string_view code);
+
+  // `dispatch` has all but its text and its grid, which is made to hold `groups`.
+  absl::StatusOr<Shader> Finish(std::string kind, std::string detail, Plan::Dispatch dispatch,
+                                int64_t groups) &&;
+
+ private:
+  std::string BindAs(const Shader::Buffer& buffer, const std::string& element);
+  std::string Preamble() const;
+
+  const DeviceLimits& limits_;
+  std::vector<Shader::Buffer> buffers_;
+  std::set<std::string> extensions_ = {"GL_EXT_control_flow_attributes"};
+  std::map<std::string, DType> math_types_;  // By register type.
+  std::string declarations_;
+  std::string bindings_;
+  std::string code_;
+  absl::Status status_;
+};
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_CODEGEN_SHADER_H_

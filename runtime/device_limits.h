@@ -1,0 +1,30 @@
+// All that the scheduler knows of a device.
+#ifndef WAVEKILN_RUNTIME_DEVICE_LIMITS_H_
+#define WAVEKILN_RUNTIME_DEVICE_LIMITS_H_
+
+#include <cstdint>
+#include <limits>
+
+namespace wavekiln {
+
+// The defaults are the least that Vulkan 1.1 guarantees.
+struct DeviceLimits {
+  int64_t max_binding_bytes = int64_t{1} << 27;
+  int64_t binding_alignment = 256;
+  int max_bindings = 4;  // Storage buffers in one kernel.
+  int shared_bytes = 16384;
+  int max_threads = 128;       // In one workgroup.
+  int64_t max_groups = 65535;  // On each axis of a dispatch.
+  int subgroup_size = 32;      // For tuning alone; no kernel depends on it.
+  // Lavapipe silently stops an invocation's loops once they have made this many turns in all.
+  int64_t max_loop_iterations = std::numeric_limits<int32_t>::max();
+
+  bool float64 = false;
+  bool int64 = false;
+  bool storage8 = false;
+  bool storage16 = false;
+};
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_DEVICE_LIMITS_H_

@@ -1,0 +1,29 @@
+#include "wavekiln/runtime/plan.h"
+
+#include "wavekiln/graph/lower.h"
+#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/graph/verify.h"
+#include "wavekiln/runtime/schedule/fft_routing.h"
+#include "wavekiln/runtime/schedule/fusion.h"
+#include "wavekiln/runtime/schedule/schedule.h"
+
+namespace wavekiln {
+
+int64_t Plan::device_bytes() const {
+  int64_t bytes = 0;
+  for (const Arena& arena : arenas) bytes += arena.bytes;
+  return bytes;
+}
+
+absl::StatusOr<Plan> MakePlan(const Graph& graph, const DeviceLimits& limits,
+                              const CompileOptions& options) {
+  WK_ASSIGN_OR_RETURN(Program program, Lower(graph, {options.sizes, options.inputs, options.params,
+                                                     options.outputs}));
+  WK_ASSIGN_OR_RETURN(program, Optimize(std::move(program)));
+  program = RouteFfts(program, limits, options.fuse);
+  WK_RETURN_IF_ERROR(Verify(program));
+  return Schedule(program, Fuse(program, limits, options.fuse), limits);
+}
+
+}  // namespace wavekiln

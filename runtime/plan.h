@@ -1,0 +1,104 @@
+// How a graph will run: kernels, their order and their memory, as plain data.
+#ifndef WAVEKILN_RUNTIME_PLAN_H_
+#define WAVEKILN_RUNTIME_PLAN_H_
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "wavekiln/graph/graph.h"
+#include "wavekiln/graph/signature.h"
+#include "wavekiln/runtime/device_limits.h"
+
+namespace wavekiln {
+
+struct CompileOptions {
+  // These four are described in Bindings.
+  Sizes sizes = {};
+  TypeMap inputs = {};
+  Attrs params = {};
+  std::vector<std::string> outputs = {};
+  // If false, each map, reduction and FFT is a step of its own, and every FFT is VkFFT's.
+  bool fuse = true;
+};
+
+// For reading: the members that describe kernels grow as the scheduler does.
+struct Plan {
+  // One device buffer.
+  struct Arena {
+    int64_t bytes = 0;
+    bool is_written = false;  // By steps; the others hold inputs or constants.
+  };
+
+  struct Region {
+    int arena = 0;
+    int64_t offset = 0;
+    int64_t bytes = 0;
+  };
+
+  struct Binding {
+    Region region;
+    bool is_written = false;
+  };
+
+  // A generated compute shader.
+  struct Dispatch {
+    std::string glsl = {};
+    int64_t groups_x = 1;
+    int64_t groups_y = 1;
+    int threads = 1;
+    int shared_bytes = 0;
+    int64_t loop_iterations = 0;  // At most, in one invocation.
+  };
+
+  // A transform by VkFFT, from its first binding to its second.
+  struct LibraryFft {
+    Shape lengths;
+    int64_t batch = 1;
+    bool inverse = false;
+    bool real = false;
+    bool is_double = false;
+    bool normalize = false;
+  };
+
+  struct Step {
+    std::string kind;                // "map", "reduce", "row fft" or "vkfft".
+    std::string detail;              // Sizes and radices, for people.
+    std::vector<std::string> nodes;  // The graph's nodes that have a part in it.
+    std::variant<Dispatch, LibraryFft> work;
+    std::vector<Binding> bindings = {};
+    bool barrier_before = false;
+  };
+
+  // An empty tensor has no port.
+  struct Port {
+    std::string name;
+    Region region;
+  };
+
+  struct Constant {
+    Tensor value;
+    Region region;
+  };
+
+  // The sum of the arenas. VkFFT adds tables and scratch: see Executable::device_bytes.
+  int64_t device_bytes() const;
+
+  Signature signature;
+  std::vector<Arena> arenas;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Port> checks;  // Each is an int32 that fails the run, with its name, unless it is 0.
+  std::vector<Constant> constants;
+  std::vector<Step> steps;
+};
+
+// Needs no device, so `limits` may be invented.
+absl::StatusOr<Plan> MakePlan(const Graph& graph, const DeviceLimits& limits,
+                              const CompileOptions& options = {});
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_PLAN_H_

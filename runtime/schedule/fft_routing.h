@@ -1,0 +1,20 @@
+// Rewrites each FFT into ones that an engine computes correctly.
+#ifndef WAVEKILN_RUNTIME_SCHEDULE_FFT_ROUTING_H_
+#define WAVEKILN_RUNTIME_SCHEDULE_FFT_ROUTING_H_
+
+#include "wavekiln/graph/program.h"
+#include "wavekiln/runtime/device_limits.h"
+
+namespace wavekiln {
+
+// Afterwards each FFT either fits the row kernel (only if `fuse`), or is safe for VkFFT. The result
+// must not be interned: VkFFT destroys the input of an inverse real transform, so that has to stay
+// a value of its own.
+Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse);
+
+// Whether VkFFT can take this FFT with no pass before or after it.
+bool SuitsVkFft(const Program& program, ValueId id, const DeviceLimits& limits);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_SCHEDULE_FFT_ROUTING_H_

@@ -1,0 +1,30 @@
+// Physical devices: what each offers, before one is opened.
+#ifndef WAVEKILN_RUNTIME_VULKAN_ADAPTER_H_
+#define WAVEKILN_RUNTIME_VULKAN_ADAPTER_H_
+
+#include <string>
+#include <vector>
+
+#include "wavekiln/runtime/device.h"
+#include "wavekiln/runtime/vulkan/handle.h"
+
+namespace wavekiln::vulkan {
+
+struct Adapter {
+  VkPhysicalDevice handle;
+  DeviceInfo info;
+  uint32_t queue_family;
+  std::vector<const char*> extensions;  // Those to enable.
+  VkPhysicalDeviceMemoryProperties memory;
+  uint32_t timestamp_bits;
+  double seconds_per_tick;
+  // Differs if compiled code from one would not suit the other.
+  std::string identity;
+};
+
+// Those that can run wavekiln. Having none is an error.
+absl::StatusOr<std::vector<Adapter>> FindAdapters(VkInstance instance);
+
+}  // namespace wavekiln::vulkan
+
+#endif  // WAVEKILN_RUNTIME_VULKAN_ADAPTER_H_

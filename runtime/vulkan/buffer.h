@@ -1,0 +1,36 @@
+// A buffer with memory of its own.
+#ifndef WAVEKILN_RUNTIME_VULKAN_BUFFER_H_
+#define WAVEKILN_RUNTIME_VULKAN_BUFFER_H_
+
+#include <cstddef>
+#include <span>
+
+#include "wavekiln/runtime/vulkan/context.h"
+
+namespace wavekiln::vulkan {
+
+using BufferSpan = VkDescriptorBufferInfo;
+
+class Buffer {
+ public:
+  // The last two are mapped, and coherent with the host.
+  enum class Memory { kDevice, kUpload, kDownload };
+
+  static absl::StatusOr<Buffer> Create(Context& context, int64_t bytes, Memory memory);
+
+  VkBuffer get() const { return buffer_.get(); }
+  BufferSpan whole() const { return {get(), 0, bytes_}; }
+  std::span<std::byte> mapped() const { return {static_cast<std::byte*>(mapped_), bytes_}; }
+
+ private:
+  Buffer() = default;
+
+  Handle<VkDeviceMemory, vkFreeMemory> memory_;
+  Handle<VkBuffer, vkDestroyBuffer> buffer_;
+  VkDeviceSize bytes_ = 0;
+  void* mapped_ = nullptr;
+};
+
+}  // namespace wavekiln::vulkan
+
+#endif  // WAVEKILN_RUNTIME_VULKAN_BUFFER_H_

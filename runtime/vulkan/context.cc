@@ -1,0 +1,49 @@
+#include "wavekiln/runtime/vulkan/context.h"
+
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln::vulkan {
+
+absl::StatusOr<std::shared_ptr<Context>> Context::Create(std::unique_ptr<Instance> instance,
+                                                         const Adapter& adapter, DiskCache cache) {
+  const float priority = 1;
+  VkDeviceQueueCreateInfo queue{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO};
+  queue.queueFamilyIndex = adapter.queue_family;
+  queue.queueCount = 1;
+  queue.pQueuePriorities = &priority;
+
+  const DeviceLimits& limits = adapter.info.limits;
+  VkPhysicalDevice8BitStorageFeatures storage8{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES};
+  storage8.storageBuffer8BitAccess = VK_TRUE;
+  VkPhysicalDevice16BitStorageFeatures storage16{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES,
+      limits.storage8 ? &storage8 : nullptr};
+  storage16.storageBuffer16BitAccess = static_cast<VkBool32>(limits.storage16);
+  VkPhysicalDeviceFeatures features{};
+  features.shaderFloat64 = static_cast<VkBool32>(limits.float64);
+  features.shaderInt64 = static_cast<VkBool32>(limits.int64);
+
+  VkDeviceCreateInfo info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &storage16};
+  info.queueCreateInfoCount = 1;
+  info.pQueueCreateInfos = &queue;
+  info.enabledExtensionCount = adapter.extensions.size();
+  info.ppEnabledExtensionNames = adapter.extensions.data();
+  info.pEnabledFeatures = &features;
+  VkDevice device = VK_NULL_HANDLE;
+  WK_RETURN_IF_ERROR(
+      Check(vkCreateDevice(adapter.handle, &info, nullptr, &device), "open " + adapter.info.name));
+  return std::shared_ptr<Context>(
+      new Context(std::move(instance), adapter, std::move(cache), device));
+}
+
+Context::Context(std::unique_ptr<Instance> instance, Adapter adapter, DiskCache cache,
+                 VkDevice device)
+    : instance_(std::move(instance)),
+      adapter_(std::move(adapter)),
+      cache_(std::move(cache)),
+      device_(device) {
+  vkGetDeviceQueue(device_, adapter_.queue_family, 0, &queue_);
+}
+
+}  // namespace wavekiln::vulkan

@@ -1,0 +1,55 @@
+// An open device, with its one queue.
+#ifndef WAVEKILN_RUNTIME_VULKAN_CONTEXT_H_
+#define WAVEKILN_RUNTIME_VULKAN_CONTEXT_H_
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "wavekiln/runtime/vulkan/adapter.h"
+#include "wavekiln/runtime/vulkan/disk_cache.h"
+#include "wavekiln/runtime/vulkan/instance.h"
+
+namespace wavekiln::vulkan {
+
+// It must outlive every object that is made on it.
+class Context {
+ public:
+  struct Counters {
+    std::atomic<int64_t> allocations = 0;
+    std::atomic<int64_t> pipelines = 0;
+    std::atomic<int64_t> compilations = 0;
+  };
+
+  static absl::StatusOr<std::shared_ptr<Context>> Create(std::unique_ptr<Instance> instance,
+                                                         const Adapter& adapter, DiskCache cache);
+
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() { vkDestroyDevice(device_, nullptr); }
+
+  Instance& instance() { return *instance_; }
+  const Adapter& adapter() const { return adapter_; }
+  VkDevice device() const { return device_; }
+  const DiskCache& cache() const { return cache_; }
+  Counters& counters() { return counters_; }
+
+  // Whoever submits to the queue holds the mutex.
+  VkQueue queue() const { return queue_; }
+  std::mutex& queue_mutex() { return queue_mutex_; }
+
+ private:
+  Context(std::unique_ptr<Instance> instance, Adapter adapter, DiskCache cache, VkDevice device);
+
+  const std::unique_ptr<Instance> instance_;
+  const Adapter adapter_;
+  const DiskCache cache_;
+  VkDevice device_;
+  VkQueue queue_ = VK_NULL_HANDLE;
+  std::mutex queue_mutex_;
+  Counters counters_;
+};
+
+}  // namespace wavekiln::vulkan
+
+#endif  // WAVEKILN_RUNTIME_VULKAN_CONTEXT_H_

@@ -1,0 +1,167 @@
+#include "wavekiln/runtime/vulkan/vkfft.h"
+
+#include <clocale>
+#include <mutex>
+
+#include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/vulkan/commands.h"
+#include "wavekiln/runtime/vulkan/glslang.h"
+#include "wavekiln/runtime/vulkan/vkfft_include.h"
+
+namespace wavekiln::vulkan {
+namespace {
+
+// Raise this with any change to Configure, since it changes what the cached code must be.
+constexpr int kConfigurationVersion = 1;
+
+// VkFFT prints its constants with sprintf, so a decimal comma would make them silently wrong.
+class ScopedCLocale {
+ public:
+  ScopedCLocale() : plain_(newlocale(LC_ALL_MASK, "C", nullptr)), earlier_(uselocale(plain_)) {}
+  ScopedCLocale(const ScopedCLocale&) = delete;
+  ScopedCLocale& operator=(const ScopedCLocale&) = delete;
+  ~ScopedCLocale() {
+    uselocale(earlier_);
+    freelocale(plain_);
+  }
+
+ private:
+  locale_t plain_;
+  locale_t earlier_;
+};
+
+absl::Status CheckVkFft(VkFFTResult result, const Plan::LibraryFft& fft) {
+  if (result == VKFFT_SUCCESS) return absl::OkStatus();
+  const std::string lead =
+      absl::StrCat("VkFFT cannot transform ", fft.batch, " of ", ToString(fft.lengths), ": ");
+  if (result == VKFFT_ERROR_UNSUPPORTED_FFT_LENGTH)
+    return PastLimit(lead, "that is too long for this device");
+  if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE_MEMORY || result == VKFFT_ERROR_FAILED_TO_ALLOCATE) {
+    return PastLimit(lead, "the device is out of memory; run fewer signals at a time");
+  }
+  return absl::UnknownError(absl::StrCat(lead, "VkFFTResult ", static_cast<int>(result)));
+}
+
+// Buffers are left out: given here, they make lengths with a prime factor above 13 come out as 0.
+VkFFTConfiguration Configure(const Plan::LibraryFft& fft) {
+  VkFFTConfiguration config{};
+  config.FFTdim = fft.lengths.size();
+  config.numberBatches = fft.batch;
+  config.doublePrecision = static_cast<uint64_t>(fft.is_double);
+  config.normalize = static_cast<uint64_t>(fft.normalize);
+  config.performR2C = static_cast<uint64_t>(fft.real);
+  (fft.inverse ? config.makeInversePlanOnly : config.makeForwardPlanOnly) = 1;
+  config.isInputFormatted = 1;
+  config.inverseReturnToInputBuffer = static_cast<uint64_t>(fft.real && fft.inverse);
+  config.isCompilerInitialized = 1;
+  config.useLUT = 1;  // Halves the error.
+  // Otherwise real rows are transformed in pairs, and a NaN in one ruins the other.
+  config.disableMergeSequencesR2C = 1;
+  // The default strides are those of padded rows.
+  uint64_t signal_stride = 1;
+  uint64_t bin_stride = 1;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const uint64_t size = axis < config.FFTdim ? fft.lengths[config.FFTdim - 1 - axis] : 1;
+    config.size[axis] = size;
+    config.inputBufferStride[axis] = signal_stride *= size;
+    config.bufferStride[axis] = bin_stride *= fft.real && axis == 0 ? size / 2 + 1 : size;
+  }
+  return config;
+}
+
+std::string CacheKey(const Context& context, const Plan::LibraryFft& fft, uint64_t bytes) {
+  return absl::StrCat("vkfft ", VkFFTGetVersion(), " ", kConfigurationVersion, " ",
+                      GlslangVersion(), " ", context.adapter().identity, "\n", fft.batch, " of ",
+                      ToString(fft.lengths), " in ", bytes, fft.inverse ? " inverse" : "",
+                      fft.real ? " real" : "", fft.is_double ? " double" : "",
+                      fft.normalize ? " normalized" : "");
+}
+
+}  // namespace
+
+// VkFFT keeps pointers to all of these, and notices a change of pointer but not one of value. It
+// also has just one descriptor set, which is why an application serves one pair of buffers.
+struct VkFft::State {
+  Plan::LibraryFft fft;
+  VkPhysicalDevice physical_device;
+  VkDevice device;
+  VkQueue queue;
+  VkCommandPool pool;
+  VkFence fence;
+  uint64_t bytes;
+  VkBuffer formatted;  // The input, or else the real side.
+  VkBuffer main;
+  VkFFTApplication application = {};
+};
+
+absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context, const Plan::LibraryFft& fft,
+                                                     const BufferSpan& input,
+                                                     const BufferSpan& output) {
+  if (input.offset != 0 || output.offset != 0) return Bug("VkFFT was given an offset");
+  // Only planning uses this pool and fence.
+  WK_ASSIGN_OR_RETURN(const auto commands, Commands::Create(context));
+  const bool returns = fft.real && fft.inverse;
+  auto state = std::make_unique<State>(
+      State{fft, context.adapter().handle, context.device(), context.queue(), commands->pool(),
+            commands->fence(), std::min(input.range, output.range),
+            returns ? output.buffer : input.buffer, returns ? input.buffer : output.buffer});
+  VkFFTConfiguration config = Configure(fft);
+  config.physicalDevice = &state->physical_device;
+  config.device = &state->device;
+  config.queue = &state->queue;
+  config.commandPool = &state->pool;
+  config.fence = &state->fence;
+  config.bufferSize = config.inputBufferSize = &state->bytes;
+
+  const std::string key = CacheKey(context, fft, state->bytes);
+  std::optional<std::string> kept = context.cache().Find(key);
+  if (kept) {
+    config.loadApplicationFromString = 1;
+    config.loadApplicationString = kept->data();
+  } else {
+    config.saveApplicationToString = 1;
+    ++context.counters().compilations;
+  }
+  {
+    StartGlslang();
+    const ScopedCLocale locale;
+    const std::lock_guard lock(context.queue_mutex());  // Planning submits work.
+    WK_RETURN_IF_ERROR(CheckVkFft(initializeVkFFT(&state->application, config), fft));
+  }
+  std::unique_ptr<VkFft> result(new VkFft(std::move(state)));
+  ++context.counters().pipelines;
+
+  // Nothing else checks this, and lavapipe does not enforce it.
+  if (const int64_t limit = context.adapter().info.limits.max_binding_bytes;
+      result->scratch_bytes() > limit) {
+    return PastLimit("the FFT needs ", FormatBytes(result->scratch_bytes()),
+                     " of scratch in one piece, but the limit of this device is ",
+                     FormatBytes(limit),
+                     "; run fewer signals at a time, or pad them to a length with small factors");
+  }
+  const VkFFTApplication& planned = result->state_->application;
+  if (!kept)
+    context.cache().Keep(key, {static_cast<const char*>(planned.saveApplicationString),
+                               planned.applicationStringSize});
+  return result;
+}
+
+VkFft::VkFft(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+VkFft::~VkFft() { deleteVkFFT(&state_->application); }
+
+absl::Status VkFft::Record(VkCommandBuffer to) {
+  VkFFTLaunchParams launch{};
+  launch.commandBuffer = &to;
+  launch.inputBuffer = &state_->formatted;
+  launch.buffer = &state_->main;
+  return CheckVkFft(VkFFTAppend(&state_->application, state_->fft.inverse ? 1 : -1, &launch),
+                    state_->fft);
+}
+
+int64_t VkFft::scratch_bytes() const {
+  const VkFFTConfiguration& config = state_->application.configuration;
+  return config.allocateTempBuffer != 0 ? static_cast<int64_t>(config.tempBufferSize[0]) : 0;
+}
+
+}  // namespace wavekiln::vulkan

@@ -1,0 +1,29 @@
+
+// What math.glsl needs to know of double. float.glsl says what each thing is.
+
+const int double_mantissa_bits = 52;
+const int double_bias = 1023;
+const int double_exp_terms = 14;
+const int double_log_terms = 11;
+const int double_sin_terms = 9;
+const int double_atan_terms = 21;
+
+const double double_angle_limit = 1048576;
+const double double_quarter[3] = {3373259426.0LF / 2147483648.0LF,
+                                  560513588.0LF / 9223372036854775808.0LF, 8.33374291852087881e-20LF};
+
+uint high_word(double x) { return unpackDouble2x32(x).y; }
+double with_high_word(double x, uint high) { return packDouble2x32(uvec2(unpackDouble2x32(x).x, high)); }
+
+bool has_sign(double x) { return int(high_word(x)) < 0; }
+double wk_copysign(double size, double from) {
+  return with_high_word(size, (high_word(size) & 0x7fffffffu) | (high_word(from) & 0x80000000u));
+}
+double double_infinity() { return with_high_word(0, 0x7ff00000u); }
+double double_nan() { return with_high_word(0, 0x7ff80000u); }
+double double_two_to(int n) { return with_high_word(0, uint(n + double_bias) << 20); }
+
+int exponent_of(double x) { return int(bitfieldExtract(high_word(x), 20, 11)) - double_bias; }
+double mantissa_of(double x) { return with_high_word(x, (high_word(x) & 0xfffffu) | 0x3ff00000u); }
+uvec2 digits_of(double x) { return uvec2(unpackDouble2x32(x).x, (high_word(x) & 0xfffffu) | 0x100000u); }
+double head_of(double x) { return packDouble2x32(uvec2(0, high_word(x))); }

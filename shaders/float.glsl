@@ -1,0 +1,31 @@
+
+// What math.glsl needs to know of float.
+
+const int float_mantissa_bits = 23;
+const int float_bias = 127;
+// Terms of each series that reach full precision.
+const int float_exp_terms = 8;
+const int float_log_terms = 5;
+const int float_sin_terms = 5;
+const int float_atan_terms = 9;
+
+// pi / 2 in three parts. The first two stay exact when multiplied by a count of quarter turns of an
+// angle up to the limit.
+const float float_angle_limit = 4096;
+const float float_quarter[3] = {3216.0 / 2048, 4058.0 / 8388608, 7.549789955e-08};
+
+bool has_sign(float x) { return floatBitsToInt(x) < 0; }
+float wk_copysign(float size, float from) {
+  return uintBitsToFloat((floatBitsToUint(size) & 0x7fffffffu) | (floatBitsToUint(from) & 0x80000000u));
+}
+float float_infinity() { return uintBitsToFloat(0x7f800000u); }
+float float_nan() { return uintBitsToFloat(0x7fc00000u); }
+float float_two_to(int n) { return intBitsToFloat((n + float_bias) << 23); }
+
+// A normal x is +-2^exponent_of(x) * mantissa_of(x), with the mantissa in [1, 2).
+int exponent_of(float x) { return int(bitfieldExtract(floatBitsToUint(x), 23, 8)) - float_bias; }
+float mantissa_of(float x) { return uintBitsToFloat((floatBitsToUint(x) & 0x7fffffu) | 0x3f800000u); }
+// The mantissa as an integer, low word first.
+uvec2 digits_of(float x) { return uvec2((floatBitsToUint(x) & 0x7fffffu) | 0x800000u, 0); }
+// The leading digits, which leave room for an exact product with an exponent.
+float head_of(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }

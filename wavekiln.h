@@ -1,0 +1,23 @@
+// All of wavekiln's public interface.
+#ifndef WAVEKILN_WAVEKILN_H_
+#define WAVEKILN_WAVEKILN_H_
+
+// IWYU pragma: begin_exports
+#include "wavekiln/graph/graph.h"
+#include "wavekiln/graph/graph_file.h"
+#include "wavekiln/graph/host.h"
+#include "wavekiln/graph/npy.h"
+#include "wavekiln/ops/arithmetic.h"
+#include "wavekiln/ops/constant.h"
+#include "wavekiln/ops/fft.h"
+#include "wavekiln/ops/layout.h"
+#include "wavekiln/ops/matmul.h"
+#include "wavekiln/ops/reduction.h"
+#include "wavekiln/ops/spectral.h"
+#include "wavekiln/ops/standard.h"
+#include "wavekiln/ops/window.h"
+#include "wavekiln/runtime/device.h"
+#include "wavekiln/runtime/executable.h"
+// IWYU pragma: end_exports
+
+#endif  // WAVEKILN_WAVEKILN_H_
