@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+wavekiln_layer(commands NO_INSTALL
+  SOURCES bench.cc explain.cc job.cc listings.cc outputs.cc reference.cc run.cc verify.cc)
+target_link_libraries(wavekiln_commands
+  PUBLIC wavekiln_runtime wavekiln_graphs wavekiln_io PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(wavekiln_cli main.cc)
+target_link_libraries(wavekiln_cli PRIVATE wavekiln_commands CLI11::CLI11)
+target_compile_definitions(wavekiln_cli PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}")
+set_target_properties(wavekiln_cli PROPERTIES OUTPUT_NAME wavekiln
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS wavekiln_cli)

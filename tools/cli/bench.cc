@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/tools/cli/commands.h"
+
+namespace wavekiln::cli {
+namespace {
+
+// Milliseconds, each list sorted.
+struct Timings {
+  std::vector<double> whole;
+  std::vector<std::vector<double>> steps;
+};
+
+double Median(const std::vector<double>& sorted) {
+  return (sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2;
+}
+
+absl::StatusOr<Timings> Measure(Executable& executable, int runs) {
+  using Clock = std::chrono::steady_clock;
+  Timings timings{{}, std::vector<std::vector<double>>(executable.plan().steps.size())};
+  for (int run = 0; run < runs; ++run) {
+    const Clock::time_point start = Clock::now();
+    WK_RETURN_IF_ERROR(executable.Replay());
+    timings.whole.push_back(
+        std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    WK_ASSIGN_OR_RETURN(const std::vector<double> seconds, executable.Profile());
+    for (size_t step = 0; step < seconds.size(); ++step)
+      timings.steps[step].push_back(seconds[step] * 1e3);
+  }
+  std::sort(timings.whole.begin(), timings.whole.end());
+  for (std::vector<double>& step : timings.steps) std::sort(step.begin(), step.end());
+  return timings;
+}
+
+}  // namespace
+
+absl::Status Bench(const JobOptions& options, int runs, bool json) {
+  WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
+  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options));
+  WK_RETURN_IF_ERROR(FillWithNoise(job));
+  WK_RETURN_IF_ERROR(compiled.executable.Run(job.data).status());  // Uploads, and warms up.
+  WK_ASSIGN_OR_RETURN(const Timings timings, Measure(compiled.executable, runs));
+
+  const DeviceInfo& device = compiled.device.info();
+  const std::vector<Plan::Step>& steps = compiled.executable.plan().steps;
+  if (json) {
+    nlohmann::ordered_json report = {{"device", device.name},
+                                     {"software", device.is_software()},
+                                     {"runs", runs},
+                                     {"median_ms", Median(timings.whole)},
+                                     {"min_ms", timings.whole.front()},
+                                     {"max_ms", timings.whole.back()},
+                                     {"device_bytes", compiled.executable.device_bytes()},
+                                     {"steps", nlohmann::json::array()}};
+    for (size_t i = 0; i < steps.size(); ++i) {
+      report["steps"].push_back({{"kind", steps[i].kind},
+                                 {"nodes", steps[i].nodes},
+                                 {"median_ms", Median(timings.steps[i])}});
+    }
+    std::cout << report.dump(2) << "\n";
+    return absl::OkStatus();
+  }
+  std::cout << "Medians of " << runs << " runs on " << device.name
+            << ", with the data on the device\n";
+  for (size_t i = 0; i < steps.size(); ++i) {
+    std::cout << absl::StreamFormat("%10.3f ms  %-8s %s\n", Median(timings.steps[i]), steps[i].kind,
+                                    absl::StrJoin(steps[i].nodes, ", "));
+  }
+  std::cout << absl::StreamFormat(
+      "%10.3f ms  in all (%.3f to %.3f), using %s\n", Median(timings.whole), timings.whole.front(),
+      timings.whole.back(), FormatBytes(compiled.executable.device_bytes()));
+  return absl::OkStatus();
+}
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,39 @@
+// The subcommands. Results go to standard output; main reports their errors.
+#ifndef WAVEKILN_TOOLS_CLI_COMMANDS_H_
+#define WAVEKILN_TOOLS_CLI_COMMANDS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "wavekiln/tools/cli/job.h"
+
+namespace wavekiln::cli {
+
+// `outputs` are [NAME=]FILE.
+absl::Status Run(const JobOptions& options, const std::vector<std::string>& outputs);
+
+enum class ExplainFormat { kText, kJson, kDot, kGlsl };
+absl::Status Explain(const JobOptions& options, ExplainFormat format);
+
+absl::Status Verify(const JobOptions& options, std::optional<double> tolerance);
+absl::Status Bench(const JobOptions& options, int runs, bool json);
+
+absl::Status PrintDevices();
+// All of them in brief, if `name` is empty.
+absl::Status PrintOps(const std::string& name);
+absl::Status PrintGraphs(const std::string& name);
+
+// docs/ops.md and docs/graph.schema.json.
+absl::Status PrintOpReference();
+absl::Status PrintSchema();
+
+// Its choices or its kind of value, then its default or that it is required.
+std::string DescribeValues(const AttrDef& attr);
+// "rfft(x)"
+std::string DescribeCall(const OpDef& op);
+
+}  // namespace wavekiln::cli
+
+#endif  // WAVEKILN_TOOLS_CLI_COMMANDS_H_

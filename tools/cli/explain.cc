@@ -1,0 +1,131 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/tools/cli/commands.h"
+
+namespace wavekiln::cli {
+namespace {
+
+int64_t BytesMoved(const Plan::Step& step, bool written) {
+  int64_t bytes = 0;
+  for (const Plan::Binding& binding : step.bindings)
+    bytes += binding.is_written == written ? binding.region.bytes : 0;
+  return bytes;
+}
+
+void PrintText(const Plan& plan, const DeviceInfo& device) {
+  std::cout << plan.steps.size() << (plan.steps.size() == 1 ? " step and " : " steps and ")
+            << FormatBytes(plan.device_bytes()) << " of device memory on " << device.name
+            << (device.is_software() ? ", a software device\n" : "\n");
+  for (const auto& [name, type] : plan.signature.inputs)
+    std::cout << "input  " << name << ": " << ToString(type) << "\n";
+  for (const auto& [name, type] : plan.signature.outputs)
+    std::cout << "output " << name << ": " << ToString(type) << "\n";
+  for (int number = 1; const Plan::Step& step : plan.steps) {
+    std::cout << absl::StreamFormat("\n%d. %s %s\n   nodes: %s\n   reads %s, writes %s\n", number++,
+                                    step.kind, step.detail, absl::StrJoin(step.nodes, ", "),
+                                    FormatBytes(BytesMoved(step, false)),
+                                    FormatBytes(BytesMoved(step, true)));
+  }
+}
+
+void PrintJson(const Plan& plan, const DeviceInfo& device) {
+  using Json = nlohmann::ordered_json;
+  const auto types = [](const TypeMap& map) {
+    Json object = Json::object();
+    for (const auto& [name, type] : map)
+      object[name] = {{"dtype", Name(type.dtype)}, {"shape", type.shape}};
+    return object;
+  };
+  Json schedule = Json::array();
+  for (const Plan::Step& step : plan.steps) {
+    schedule.push_back({{"kind", step.kind},
+                        {"detail", step.detail},
+                        {"nodes", step.nodes},
+                        {"barrier_before", step.barrier_before},
+                        {"bytes_read", BytesMoved(step, false)},
+                        {"bytes_written", BytesMoved(step, true)}});
+  }
+  const Json report = {{"device", device.name},
+                       {"software", device.is_software()},
+                       {"steps", plan.steps.size()},
+                       {"device_bytes", plan.device_bytes()},
+                       {"inputs", types(plan.signature.inputs)},
+                       {"outputs", types(plan.signature.outputs)},
+                       {"schedule", schedule}};
+  std::cout << report.dump(2) << "\n";
+}
+
+// Graphviz reads entities in a label, as well as backslashes.
+std::string DotText(const std::string& text) {
+  return absl::StrReplaceAll(
+      text,
+      {{"\\", "\\\\"}, {"\"", "\\\""}, {"&", "&amp;"}, {"\n", "\\n"}, {"\r", ""}, {{"\0", 1}, ""}});
+}
+
+void PrintDot(const Plan& plan) {
+  // Which vertex last wrote at each place. Constants have none.
+  std::map<std::pair<int, int64_t>, std::string> writers;
+  const auto connect = [&](const Plan::Region& region, const std::string& to) {
+    const auto from = writers.find({region.arena, region.offset});
+    if (from == writers.end()) return;
+    std::cout << "  " << from->second << " -> " << to << " [label=\" " << FormatBytes(region.bytes)
+              << "\"];\n";
+  };
+  int vertices = 0;
+  const auto vertex = [&](const std::string& label, const char* shape) {
+    std::string id = absl::StrCat("n", vertices++);
+    std::cout << "  " << id << " [shape=" << shape << ", label=\"" << DotText(label) << "\"];\n";
+    return id;
+  };
+
+  std::cout << "digraph plan {\n";
+  for (const auto& [name, region] : plan.inputs) {
+    writers[{region.arena, region.offset}] =
+        vertex(name + "\n" + ToString(plan.signature.inputs.at(name)), "ellipse");
+  }
+  for (const Plan::Step& step : plan.steps) {
+    const std::string id = vertex(
+        absl::StrCat(step.kind, " ", step.detail, "\n", absl::StrJoin(step.nodes, ", ")), "box");
+    for (const auto& [region, is_written] : step.bindings) {
+      // VkFFT's input may be marked as written too, since it destroys it.
+      const bool is_library_input = std::holds_alternative<Plan::LibraryFft>(step.work) &&
+                                    &region == &step.bindings[0].region;
+      if (!is_written || is_library_input) connect(region, id);
+      if (is_written) writers[{region.arena, region.offset}] = id;
+    }
+  }
+  for (const auto& [name, region] : plan.outputs) {
+    connect(region, vertex(name + "\n" + ToString(plan.signature.outputs.at(name)), "ellipse"));
+  }
+  std::cout << "}\n";
+}
+
+void PrintGlsl(const Plan& plan) {
+  for (int number = 1; const Plan::Step& step : plan.steps) {
+    std::cout << "// Step " << number++ << ": " << step.kind << " " << step.detail << "\n";
+    if (const auto* dispatch = std::get_if<Plan::Dispatch>(&step.work))
+      std::cout << dispatch->glsl << "\n";
+  }
+}
+
+}  // namespace
+
+absl::Status Explain(const JobOptions& options, ExplainFormat format) {
+  WK_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
+  WK_RETURN_IF_ERROR(CheckJob(job).status());
+  WK_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices());
+  WK_ASSIGN_OR_RETURN(const int chosen, ChooseDevice(devices, options.device));
+  WK_ASSIGN_OR_RETURN(const Plan plan, MakePlan(job.graph, devices[chosen].limits, job.options));
+  if (format == ExplainFormat::kText) PrintText(plan, devices[chosen]);
+  if (format == ExplainFormat::kJson) PrintJson(plan, devices[chosen]);
+  if (format == ExplainFormat::kDot) PrintDot(plan);
+  if (format == ExplainFormat::kGlsl) PrintGlsl(plan);
+  return absl::OkStatus();
+}
+
+}  // namespace wavekiln::cli

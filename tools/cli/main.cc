@@ -1,0 +1,178 @@
+// The command line's grammar, and its exit statuses.
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <iostream>
+
+#include "absl/strings/numbers.h"
+#include "wavekiln/graph/spelling.h"
+#include "wavekiln/tools/cli/commands.h"
+
+namespace wavekiln::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongCommandLine = 2;
+
+std::string CheckAssignment(const std::string& text) {
+  return text.find('=') == std::string::npos ? "'" + text + "' is not PARAM=VALUE" : "";
+}
+
+std::string CheckShapeText(const std::string& text) {
+  return std::string(
+      ParseShape(text.substr(text.rfind('=') + 1), DType::kFloat32).status().message());
+}
+
+std::string CheckPositive(const std::string& text) {
+  double value = 0;
+  const bool is_positive = absl::SimpleAtod(text, &value) && std::isfinite(value) && value > 0;
+  return is_positive ? "" : "'" + text + "' is not a positive number";
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "wavekiln " WAVEKILN_VERSION);
+    app_.require_subcommand(1);
+    app_.footer("Example:\n  wavekiln run logmel speech.wav -o mel.png -o mel.npy");
+    AddJobCommands();
+    AddListings();
+  }
+
+  int Execute(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      if (argc > 1 && argv[1][0] != '-' && app_.get_subcommands().empty()) {
+        std::cerr << "wavekiln: " << UnknownName("command", argv[1], KeysOf(actions_)).message()
+                  << "\n";
+        return kWrongCommandLine;
+      }
+      return app_.exit(error) == 0 ? 0 : kWrongCommandLine;
+    }
+    absl::Status status = actions_.at(app_.get_subcommands()[0]->get_name())();
+    if (!std::cout.flush()) status.Update(absl::DataLossError("cannot write to standard output"));
+    if (!status.ok()) std::cerr << "wavekiln: " << status.message() << "\n";
+    return status.ok() ? 0 : kFailure;
+  }
+
+ private:
+  using Action = std::function<absl::Status()>;
+
+  CLI::App* Add(const std::string& name, const std::string& summary, const std::string& example,
+                Action action) {
+    actions_.emplace(name, std::move(action));
+    return app_.add_subcommand(name, summary)->footer("Example:\n  wavekiln " + name + example);
+  }
+
+  // An option that may be repeated, and takes one value each time.
+  static CLI::Option* AddRepeated(CLI::App* command, const std::string& flags,
+                                  std::vector<std::string>& values, const std::string& form,
+                                  const std::string& help) {
+    return command->add_option(flags, values, help)->allow_extra_args(false)->type_name(form);
+  }
+
+  CLI::App* WithJob(CLI::App* command, bool takes_shapes) {
+    command->add_option("GRAPH", job_.graph, "A .json file, or the name of a built-in graph")
+        ->required();
+    command->add_option("FILE", job_.file, "The graph's one input: .npy, or audio");
+    AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE", "An input: .npy, or audio");
+    if (takes_shapes) {
+      AddRepeated(command, "--shape", job_.shapes, "[NAME=][DTYPE:]2x3",
+                  "An input's shape, in place of its file")
+          ->check(CheckShapeText);
+    }
+    AddRepeated(command, "--set", job_.params, "PARAM=VALUE",
+                "A value for a parameter of the graph")
+        ->check(CheckAssignment);
+    command->add_option("--rate", job_.rate, "The sample rate, in place of the file's")
+        ->type_name("HZ")
+        ->check(CheckPositive);
+    command->add_option("--device", job_.device, "A device's index, or part of its name")
+        ->type_name("N|NAME");
+    command->add_flag("--no-fuse", job_.no_fuse,
+                      "Give each op its own step, and every FFT to VkFFT");
+    return command;
+  }
+
+  void AddJobCommands() {
+    CLI::App* run = WithJob(Add("run", "Run a graph", " logmel speech.wav -o mel.png -o mel.npy",
+                                [this] { return Run(job_, outputs_); }),
+                            false);
+    AddRepeated(run, "-o,--output", outputs_, "[NAME=]FILE",
+                "Write an output as .npy, .png or .svg; without any, print them");
+
+    CLI::App* explain =
+        WithJob(Add("explain", "Show a graph's plan, without running it",
+                    " logmel --shape 4x480000", [this] { return Explain(job_, format_); }),
+                true);
+    const auto add_format = [&](const char* flag, ExplainFormat format, const char* help) {
+      return explain->add_flag_callback(
+          flag, [this, format] { format_ = format; }, help);
+    };
+    CLI::Option* json = add_format("--json", ExplainFormat::kJson, "As JSON");
+    CLI::Option* dot =
+        add_format("--dot", ExplainFormat::kDot, "As a Graphviz graph")->excludes(json);
+    add_format("--glsl", ExplainFormat::kGlsl, "The generated shaders")
+        ->excludes(json)
+        ->excludes(dot);
+
+    WithJob(Add("verify", "Check this device against the host evaluator", " logmel speech.wav",
+                [this] { return Verify(job_, tolerance_); }),
+            true)
+        ->add_option("--tolerance", tolerance_,
+                     "The relative L2 error allowed; default 1e-4, or 1e-10 if all is float64")
+        ->check(CheckPositive);
+
+    CLI::App* bench =
+        WithJob(Add("bench", "Time a graph, step by step and in all", " logmel --shape 4x480000",
+                    [this] { return Bench(job_, runs_, json_); }),
+                true);
+    bench->add_option("--runs", runs_, "How many runs to time")
+        ->check(CLI::Range(1, 100000))
+        ->capture_default_str();
+    bench->add_flag("--json", json_, "As JSON");
+  }
+
+  void AddListings() {
+    Add("devices", "List the Vulkan devices", "", PrintDevices);
+    CLI::App* ops = Add("ops", "List the ops, or describe one", " rfft", [this] {
+      return markdown_ ? PrintOpReference() : schema_ ? PrintSchema() : PrintOps(name_);
+    });
+    CLI::Option* name = ops->add_option("NAME", name_, "An op to describe");
+    CLI::Option* markdown =
+        ops->add_flag("--markdown", markdown_, "Print the whole reference")->excludes(name);
+    ops->add_flag("--schema", schema_, "Print the JSON Schema of graph files")
+        ->excludes(name)
+        ->excludes(markdown);
+    Add("graphs", "List the built-in graphs, or print one", " logmel > mine.json", [this] {
+      return PrintGraphs(name_);
+    })->add_option("NAME", name_, "A graph to print");
+  }
+
+  CLI::App app_{"Runs signal-processing graphs on any Vulkan GPU.", "wavekiln"};
+  std::map<std::string, Action> actions_;
+  JobOptions job_;
+  std::vector<std::string> outputs_;
+  ExplainFormat format_ = ExplainFormat::kText;
+  std::optional<double> tolerance_;
+  int runs_ = 9;
+  bool json_ = false;
+  std::string name_;
+  bool markdown_ = false;
+  bool schema_ = false;
+};
+
+}  // namespace
+}  // namespace wavekiln::cli
+
+int main(int argc, char** argv) {
+  try {
+    return wavekiln::cli::CommandLine().Execute(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "wavekiln: the host is out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "wavekiln: " << error.what() << "\n";
+  }
+  return wavekiln::cli::kFailure;
+}

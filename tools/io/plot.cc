@@ -1,0 +1,211 @@
+#include "wavekiln/tools/io/plot.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+constexpr int kMaxPanels = 16;
+constexpr int kPageWidth = 1100;
+constexpr int kPanelLeft = 90;
+constexpr int kPanelWidth = 890;
+constexpr int kPanelTop = 44;
+constexpr int kBelowPanel = 60;
+constexpr Rgb kCurveColour = 0x1f5fa8;
+constexpr Rgb kNanColour = 0xb0b0b0;
+
+// Leading axes of size 1 are not drawn.
+Shape DrawnShape(const Shape& shape) {
+  const auto first =
+      std::find_if(shape.begin(), shape.end(), [](int64_t size) { return size != 1; });
+  return first == shape.end() ? Shape{1} : Shape(first, shape.end());
+}
+
+int64_t PanelCount(const Shape& drawn) {
+  return drawn.size() < 3 ? 1 : Elements({drawn.begin(), drawn.end() - 2});
+}
+
+double ValueAt(const Tensor& tensor, int64_t i) {
+  return IsComplex(tensor.dtype()) ? std::abs(tensor.ComplexAt(i)) : tensor.ComplexAt(i).real();
+}
+
+// Never empty, and never so wide that its length overflows.
+Interval FiniteRange(const Tensor& tensor) {
+  Interval range = {INFINITY, -INFINITY};
+  for (int64_t i = 0, count = tensor.elements(); i < count; ++i) {
+    const double value = ValueAt(tensor, i);
+    if (std::abs(value) < 1e307) range = {std::min(range.low, value), std::max(range.high, value)};
+  }
+  if (range.low > range.high) return {0, 1};
+  const double least = std::max(std::abs(range.low) * 1e-9, 1e-300);
+  if (range.high - range.low > least) return range;
+  const double margin = std::max(std::abs(range.low) / 10, 1.0);
+  return {range.low - margin, range.high + margin};
+}
+
+double Share(double value, Interval of) {
+  return std::clamp((value - of.low) / (of.high - of.low), 0.0, 1.0);
+}
+
+// From near black through purple and orange to pale yellow, ever lighter.
+Rgb Colour(double share) {
+  constexpr std::array<Rgb, 7> kStops = {0x05041a, 0x2e1466, 0x75207f, 0xba3a70,
+                                         0xee6a4a, 0xfcb045, 0xfdf6bd};
+  if (std::isnan(share)) return kNanColour;
+  const double place = share * (kStops.size() - 1);
+  const size_t stop = std::min(static_cast<size_t>(place), kStops.size() - 2);
+  Rgb colour = 0;
+  for (const int shift : {16, 8, 0}) {
+    const double level = std::lerp(kStops[stop] >> shift & 255, kStops[stop + 1] >> shift & 255,
+                                   place - static_cast<double>(stop));
+    colour |= static_cast<Rgb>(std::lround(level)) << shift;
+  }
+  return colour;
+}
+
+enum class Side { kBottom, kLeft, kRight };
+
+void DrawAxis(Canvas& canvas, const Box& box, Side side, Interval edges, const std::string& label,
+              bool whole = false) {
+  const bool is_level = side == Side::kBottom;
+  const double out = side == Side::kLeft ? -1 : 1;
+  const double edge = side == Side::kLeft ? box.left - 1 : is_level ? box.bottom() : box.right();
+  const auto place = [&](double share, double away) {
+    return is_level ? Point{box.left + share * (box.width - 1), edge + away}
+                    : Point{edge + out * away, box.bottom() - 1 - share * (box.height - 1)};
+  };
+  for (const double tick :
+       Ticks(edges, static_cast<int>(is_level ? box.width / 100 : box.height / 50))) {
+    if (whole && tick != std::round(tick)) continue;
+    const double share = Share(tick, edges);
+    canvas.Line({place(share, 0), place(share, 5)});
+    canvas.Text(absl::StrFormat("%.8g", tick), place(share, is_level ? 16 : 9),
+                {.anchor = is_level ? 0.5 : (1 - out) / 2});
+  }
+  canvas.Text(label, place(0.5, is_level ? 40 : 70), {.size = 14, .upward = !is_level});
+}
+
+// Each element is a cell, centred on its value.
+void DrawElementAxis(Canvas& canvas, const Box& box, Side side, const PlotAxis& axis,
+                     int64_t count) {
+  const auto steps = static_cast<double>(count - 1);
+  Interval edges = axis.ends.value_or(Interval{0, steps});
+  const double half = count > 1 ? (edges.high - edges.low) / steps / 2 : axis.ends ? 0 : 0.5;
+  edges = {edges.low - half, edges.high + half};
+  DrawAxis(canvas, box, side, edges, axis.label, !axis.ends);
+}
+
+void DrawCurve(Canvas& canvas, const Box& box, const Tensor& tensor, Interval range) {
+  const int64_t count = tensor.elements();
+  const int64_t columns = std::min(count, static_cast<int64_t>(box.width));
+  std::vector<Point> points;
+  for (int64_t column = 0; column < columns; ++column) {
+    double low = NAN;
+    double high = NAN;
+    for (int64_t i = column * count / columns; i < (column + 1) * count / columns; ++i) {
+      low = std::fmin(low, ValueAt(tensor, i));
+      high = std::fmax(high, ValueAt(tensor, i));
+    }
+    if (std::isnan(low)) {
+      canvas.Line(std::exchange(points, {}), kCurveColour);
+      continue;
+    }
+    const double x =
+        box.left + (static_cast<double>(column) + 0.5) / static_cast<double>(columns) * box.width;
+    for (const double value : {low, high})
+      points.push_back({x, box.bottom() - 1 - Share(value, range) * (box.height - 1)});
+  }
+  canvas.Line(points, kCurveColour);
+}
+
+void DrawImage(Canvas& canvas, const Box& box, const Tensor& tensor, int64_t panel,
+               Interval range) {
+  const int64_t rows = tensor.shape().end()[-2];
+  const int64_t columns = tensor.shape().back();
+  const int64_t height = std::min(rows, static_cast<int64_t>(box.height));
+  const int64_t width = std::min(columns, static_cast<int64_t>(box.width));
+  std::vector<double> peaks(height * width, NAN);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < columns; ++column) {
+      double& peak = peaks[(height - 1 - row * height / rows) * width + column * width / columns];
+      peak = std::fmax(peak, ValueAt(tensor, (panel * rows + row) * columns + column));
+    }
+  }
+  std::vector<Rgb> pixels;
+  pixels.reserve(peaks.size());
+  for (const double peak : peaks) pixels.push_back(Colour(Share(peak, range)));
+  canvas.Image(box, pixels, static_cast<int>(width));
+}
+
+void DrawColourBar(Canvas& canvas, const Box& panel, Interval range, const std::string& label) {
+  const Box bar = {panel.right() + 14, panel.top, 18, panel.height};
+  std::vector<Rgb> pixels;
+  for (int level = 255; level >= 0; --level) pixels.push_back(Colour(level / 255.0));
+  canvas.Image(bar, pixels, 1);
+  canvas.Outline(bar);
+  DrawAxis(canvas, bar, Side::kRight, range, label);
+}
+
+}  // namespace
+
+std::vector<double> Ticks(Interval interval, int count) {
+  const double rough = (interval.high - interval.low) / count;
+  if (!std::isnormal(rough)) return {};
+  const double decade = std::pow(10, std::floor(std::log10(rough)));
+  const double ratio = rough / decade;
+  const double step = decade * (ratio < 1.5 ? 1 : ratio < 3.2 ? 2 : ratio < 7 ? 5 : 10);
+  std::vector<double> ticks;
+  const auto last = static_cast<int64_t>(std::floor(interval.high / step + 1e-9));
+  for (auto i = static_cast<int64_t>(std::ceil(interval.low / step - 1e-9)); i <= last; ++i) {
+    ticks.push_back(static_cast<double>(i) * step);
+  }
+  return ticks;
+}
+
+absl::Status CheckPlottable(const TensorType& type) {
+  if (type.elements() == 0) return Invalid(ToString(type), " has nothing to draw");
+  if (const int64_t panels = PanelCount(DrawnShape(type.shape)); panels > kMaxPanels) {
+    return Invalid(ToString(type), " would be ", panels, " panels, and a picture has at most ",
+                   kMaxPanels, "; slice it, or save it as .npy");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Plot(const Tensor& tensor, const PlotStyle& style,
+                                 PictureFormat format) {
+  WK_RETURN_IF_ERROR(CheckPlottable(tensor.type()));
+  const Shape shape = DrawnShape(tensor.shape());
+  const int panels = static_cast<int>(PanelCount(shape));
+  const int panel_height = panels == 1 ? 420 : 220;
+  const int pitch = kPanelTop + panel_height + kBelowPanel;
+  const Interval range = FiniteRange(tensor);
+  const std::string value = IsComplex(tensor.dtype()) ? style.value + " (magnitude)" : style.value;
+
+  Canvas canvas(format, kPageWidth, panels * pitch);
+  for (int panel = 0; panel < panels; ++panel) {
+    const Box box = {kPanelLeft, static_cast<double>(panel * pitch + kPanelTop), kPanelWidth,
+                     static_cast<double>(panel_height)};
+    if (shape.size() == 1) {
+      const double margin = (range.high - range.low) / 25;
+      const Interval wider = {range.low - margin, range.high + margin};
+      DrawCurve(canvas, box, tensor, wider);
+      DrawAxis(canvas, box, Side::kLeft, wider, value);
+    } else {
+      DrawImage(canvas, box, tensor, panel, range);
+      DrawElementAxis(canvas, box, Side::kLeft, style.y, shape.end()[-2]);
+      DrawColourBar(canvas, box, range, value);
+    }
+    DrawElementAxis(canvas, box, Side::kBottom, style.x, shape.back());
+    canvas.Outline(box);
+    canvas.Text(panels == 1 ? style.title : absl::StrCat(style.title, " [", panel, "]"),
+                {box.left + box.width / 2, box.top - 20}, {.size = 17});
+  }
+  return std::move(canvas).Finish();
+}
+
+}  // namespace wavekiln
