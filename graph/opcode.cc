@@ -36,7 +36,7 @@ constexpr std::array<OpcodeInfo, kOpcodeCount> kOpcodes = {{
     {kArgument, "argument", 0, 0, ""},
     {kLiteral, "literal", 0, 0, ""},
     {kPosition, "position", 0, 0, ""},
-    {kCast, "cast", 1, 1, "$3($0)"},
+    {kCast, "cast", 1, 1, ""},
     {kSelect, "select", 3, 1, "$0 ? $1 : $2"},
     {kComplex, "complex", 2, 0, "$3($0, $1)"},
     {kReal, "real", 1, 0, "$0.x"},

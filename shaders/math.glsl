@@ -12,6 +12,8 @@ const $real $real_ln2_tail = $real(-2.12194440054690582768e-4LF);
 $real wk_min($real a, $real b) { return a < b || isnan(a) ? a : b; }
 $real wk_max($real a, $real b) { return a > b || isnan(a) ? a : b; }
 
+$real wk_copysign($real size, $real from) { return has_sign(from) ? -abs(size) : abs(size); }
+
 $real wk_hypot($real a, $real b) {
   // A power of two keeps the squares in range, and changes no digit.
   int shift = clamp(exponent_of(max(abs(a), abs(b))), 2 - $real_bias, $real_bias - 2);

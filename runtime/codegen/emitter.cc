@@ -131,6 +131,9 @@ Emitter::Names Emitter::Evaluate(const Expr& expr, const Names& arguments,
       names.push_back(GlslLiteral(immediate, dtype));
     } else if (opcode == Opcode::kPosition) {
       names.push_back(position);
+    } else if (opcode == Opcode::kCast) {
+      const std::string value = Converted(names[operands[0]], expr.code[operands[0]].dtype, dtype);
+      names.push_back(Let(dtype, Narrowed(value, dtype)));
     } else {
       if (absl::StartsWith(info.glsl, "wk_")) shader_.UseMathLibrary(dtype);
       const std::string value = absl::Substitute(info.glsl, names[operands[0]], names[operands[1]],

@@ -70,6 +70,14 @@ std::string Narrowed(const std::string& value, DType dtype) {
   return absl::StrCat("bitfieldExtract(", value, ", 0, ", 8 * SizeOf(dtype), ")");
 }
 
+std::string Converted(const std::string& value, DType from, DType to) {
+  // Mesa 22 compares a sign-extended integer with a constant wrongly, so hide the extension.
+  if (RegisterType(from) == "int" && SizeOf(to) == 8 && !IsFloating(to)) {
+    return absl::StrCat(RegisterType(to), "(packInt2x32(ivec2(", value, ", ", value, " >> 31)))");
+  }
+  return absl::StrCat(RegisterType(to), "(", value, ")");
+}
+
 std::string FromStorage(const std::string& element, DType dtype) {
   if (dtype == DType::kBool) return absl::StrCat("uint(", element, ") != 0u");
   return SizeOf(PartOf(dtype)) >= 4 ? element

@@ -20,6 +20,9 @@ std::string GlslLiteral(Scalar value, DType dtype);
 // `value` wrapped to the range of a real dtype that is narrower than its register.
 std::string Narrowed(const std::string& value, DType dtype);
 
+// A real value as another real dtype, before it is narrowed.
+std::string Converted(const std::string& value, DType from, DType to);
+
 // Between a register and an element of a buffer.
 std::string FromStorage(const std::string& element, DType dtype);
 std::string ToStorage(const std::string& value, DType dtype);

@@ -148,7 +148,20 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context, const Pla
 
 VkFft::VkFft(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
-VkFft::~VkFft() { deleteVkFFT(&state_->application); }
+VkFft::~VkFft() {
+  VkFFTApplication& application = state_->application;
+#ifdef WAVEKILN_VKFFT_1_2
+  // deleteVkFFT forgets the pipelines for the second half of a long Bluestein transform.
+  VkFFTPlan& plan =
+      *(state_->fft.inverse ? application.localFFTPlan_inverse : application.localFFTPlan);
+  for (size_t axis = 0; axis < application.configuration.FFTdim; ++axis) {
+    for (size_t pass = 1; pass < plan.numAxisUploads[axis]; ++pass) {
+      deleteAxis(&application, &plan.inverseBluesteinAxes[axis][pass]);
+    }
+  }
+#endif
+  deleteVkFFT(&application);
+}
 
 absl::Status VkFft::Record(VkCommandBuffer to) {
   VkFFTLaunchParams launch{};
