@@ -150,8 +150,7 @@ Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse)
 
 bool SuitsVkFft(const Program& program, ValueId id, const DeviceLimits& limits) {
   const Job job = JobOf(program, id);
-  return !(job.fft.real && job.fft.inverse) && !IsAwkwardReal(job, limits) &&
-         !OverflowsGrid(job, limits) && !HasOtherScale(job);
+  return !job.fft.real && !OverflowsGrid(job, limits) && !HasOtherScale(job);
 }
 
 }  // namespace wavekiln

@@ -12,7 +12,8 @@ namespace wavekiln {
 // a value of its own.
 Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse);
 
-// Whether VkFFT can take this FFT with no pass before or after it.
+// Whether VkFFT takes this FFT at full speed, with no pass before or after it. It does not take a
+// real one so: with its pairing of rows turned off, a real row costs it as much as a complex one.
 bool SuitsVkFft(const Program& program, ValueId id, const DeviceLimits& limits);
 
 }  // namespace wavekiln

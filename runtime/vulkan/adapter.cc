@@ -66,8 +66,11 @@ void ReadProperties(Adapter& adapter, bool describes_driver) {
       std::min({given.maxComputeWorkGroupCount[0], given.maxComputeWorkGroupCount[1],
                 given.maxComputeWorkGroupCount[2]});
   limits.subgroup_size = to_int(subgroup.subgroupSize);
-  // No query reports this one.
-  if (absl::StartsWith(device.deviceName, "llvmpipe")) limits.max_loop_iterations = 65535;
+  // No query reports these; they were measured.
+  if (absl::StartsWith(device.deviceName, "llvmpipe")) {
+    limits.max_loop_iterations = 65535;
+    adapter.has_accurate_sine = true;
+  }
 }
 
 void ReadFeatures(Adapter& adapter, bool knows_storage8) {

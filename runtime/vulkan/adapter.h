@@ -18,6 +18,7 @@ struct Adapter {
   VkPhysicalDeviceMemoryProperties memory;
   uint32_t timestamp_bits;
   double seconds_per_tick;
+  bool has_accurate_sine;  // Vulkan promises only 2^-11.
   // Differs if compiled code from one would not suit the other.
   std::string identity;
 };

@@ -12,7 +12,7 @@ namespace wavekiln::vulkan {
 namespace {
 
 // Raise this with any change to Configure, since it changes what the cached code must be.
-constexpr int kConfigurationVersion = 1;
+constexpr int kConfigurationVersion = 2;
 
 // VkFFT prints its constants with sprintf, so a decimal comma would make them silently wrong.
 class ScopedCLocale {
@@ -43,7 +43,7 @@ absl::Status CheckVkFft(VkFFTResult result, const Plan::LibraryFft& fft) {
 }
 
 // Buffers are left out: given here, they make lengths with a prime factor above 13 come out as 0.
-VkFFTConfiguration Configure(const Plan::LibraryFft& fft) {
+VkFFTConfiguration Configure(const Plan::LibraryFft& fft, const Adapter& adapter) {
   VkFFTConfiguration config{};
   config.FFTdim = fft.lengths.size();
   config.numberBatches = fft.batch;
@@ -54,7 +54,7 @@ VkFFTConfiguration Configure(const Plan::LibraryFft& fft) {
   config.isInputFormatted = 1;
   config.inverseReturnToInputBuffer = static_cast<uint64_t>(fft.real && fft.inverse);
   config.isCompilerInitialized = 1;
-  config.useLUT = 1;  // Halves the error.
+  config.useLUT = static_cast<uint64_t>(fft.is_double || !adapter.has_accurate_sine);
   // Otherwise real rows are transformed in pairs, and a NaN in one ruins the other.
   config.disableMergeSequencesR2C = 1;
   // The default strides are those of padded rows.
@@ -105,7 +105,7 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context, const Pla
       State{fft, context.adapter().handle, context.device(), context.queue(), commands->pool(),
             commands->fence(), std::min(input.range, output.range),
             returns ? output.buffer : input.buffer, returns ? input.buffer : output.buffer});
-  VkFFTConfiguration config = Configure(fft);
+  VkFFTConfiguration config = Configure(fft, context.adapter());
   config.physicalDevice = &state->physical_device;
   config.device = &state->device;
   config.queue = &state->queue;
