@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+pkg_check_modules(WAVEKILN_FFTW REQUIRED IMPORTED_TARGET fftw3)
+include(GoogleTest)
+
+wavekiln_layer(test_support NO_INSTALL SOURCES support.cc oracle.cc)
+target_link_libraries(wavekiln_test_support
+  PUBLIC wavekiln wavekiln_graphs GTest::gmock_main PRIVATE PkgConfig::WAVEKILN_FFTW)
+
+add_executable(wavekiln_tests
+  graph/files_test.cc graph/graph_file_test.cc graph/graph_test.cc graph/index_test.cc
+  graph/passes_test.cc
+  ops/builders_test.cc ops/fft_test.cc
+  runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
+  runtime/row_kernel_test.cc runtime/schedule_test.cc runtime/vkfft_traps_test.cc)
+target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support)
+target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
+gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST)
+
+# A locale with a decimal comma, made here so that the system's locales need not change.
+set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
+add_custom_command(OUTPUT ${locales}/de_DE/LC_NUMERIC
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${locales}
+  COMMAND localedef -i de_DE -f ISO-8859-1 ${locales}/de_DE)
+target_sources(wavekiln_tests PRIVATE ${locales}/de_DE/LC_NUMERIC)
+set_source_files_properties(runtime/vkfft_traps_test.cc
+  PROPERTIES COMPILE_DEFINITIONS WAVEKILN_TEST_LOCALES="${locales}")
+
+add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
+set_tests_properties(package PROPERTIES ENVIRONMENT
+  "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=$<$<CONFIG:Debug>:${CMAKE_CXX_FLAGS_DEBUG}>")
+
+# These drive the program, and compare its files with NumPy and SciPy.
+if(WAVEKILN_BUILD_CLI)
+  set(WAVEKILN_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
+  foreach(file ops/test_arithmetic ops/test_layout ops/test_reduction ops/test_spectral
+               tools/test_commands tools/test_files tools/test_logmel tools/test_pictures)
+    add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
+    set_tests_properties(${file} PROPERTIES ENVIRONMENT WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>)
+  endforeach()
+endif()

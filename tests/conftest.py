@@ -1,0 +1,134 @@
+"""Runs the program as a user would, with validation on and outputs poisoned."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parent.parent
+SPEECH = Path("/usr/share/pocketsphinx/test/data/librivox")
+
+if np.__version__.startswith("1."):
+    np._set_promotion_state("weak")  # NumPy 2's rules.
+
+
+def node(name, op, *inputs, **attrs):
+    return {"name": name, "op": op, "inputs": list(inputs), "attrs": attrs}
+
+
+def assert_close(got, want, label="", ulps=16):
+    """Same type; integers equal; floats close element by element, or beside the typical size."""
+    want = np.asarray(want)
+    assert (got.dtype, got.shape) == (want.dtype, want.shape), label
+    if want.dtype.kind in "biu":
+        np.testing.assert_array_equal(got, want, label)
+        return
+    tolerance = ulps * np.finfo(want.dtype).eps
+    finite = np.abs(want[np.isfinite(want)])
+    floor = tolerance * min(np.median(finite), 1e6) if finite.size else 0
+    np.testing.assert_allclose(got, want, tolerance, floor, err_msg=label)
+
+
+class Program:
+    def __init__(self, folder, cache):
+        self.folder = folder
+        self.path = Path(os.environ.get("WAVEKILN_PROGRAM", ROOT / "build/wavekiln")).resolve()
+        self.env = os.environ | {"WAVEKILN_VALIDATE": "1", "XDG_CACHE_HOME": str(cache)}
+
+    def __call__(self, *args, status=0, **env):
+        command = [self.path, *map(str, args)]
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.env | env,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def save(self, name, array):
+        np.save(self.folder / name, array)
+        return name
+
+    def result(self, *args):
+        self("run", *args, "-o", "out.npy")
+        return np.load(self.folder / "out.npy")
+
+    def refusal(self, *args, **env):
+        """The message of a run that fails, which must leave every file as it was."""
+        (self.folder / "kept.npy").write_text("earlier")
+        before = sorted(self.folder.iterdir())
+        said = self("run", *args, "-o", "kept.npy", status=1, **env).stderr
+        assert (self.folder / "kept.npy").read_text() == "earlier"
+        assert sorted(self.folder.iterdir()) == before
+        return said
+
+    def graph(self, inputs, nodes, outputs, dtypes=None):
+        """Writes a graph and its inputs, and gives the arguments that name them."""
+        declared = {name: {"dtype": dtype} for name, dtype in (dtypes or {}).items()}
+        text = {
+            "wavekiln": 1,
+            "inputs": {name: declared.get(name, {}) for name in inputs},
+            "nodes": nodes,
+            "outputs": {name: name for name in outputs},
+        }
+        (self.folder / "graph.json").write_text(json.dumps(text))
+        files = [
+            f"--input={name}={self.save(f'in{i}.npy', x)}"
+            for i, (name, x) in enumerate(inputs.items())
+        ]
+        return ["graph.json", *files]
+
+    def check(self, inputs, cases, helpers=(), dtypes=None, ulps=16, verify=True):
+        """Each case is (op, inputs, attrs, expected). All run as one graph."""
+        names = [
+            f"{i} {op} {args} {attrs}".replace("=", "")
+            for i, (op, args, attrs, _) in enumerate(cases)
+        ]
+        nodes = [
+            node(name, op, *args, **attrs)
+            for name, (op, args, attrs, _) in zip(names, cases, strict=True)
+        ]
+        args = self.graph(inputs, [*helpers, *nodes], names, dtypes)
+        self("run", *args, *[f"--output={name}=out{i}.npy" for i, name in enumerate(names)])
+        for i, name in enumerate(names):
+            assert_close(np.load(self.folder / f"out{i}.npy"), cases[i][3], name, ulps)
+        if verify:
+            self("verify", *args)
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def wavekiln(tmp_path, cache):
+    with np.errstate(all="ignore"):
+        yield Program(tmp_path, cache)
+
+
+@pytest.fixture
+def noise():
+    """Seeded. Floats are normal, and integers take any bits."""
+    random = np.random.default_rng(1)
+
+    def make(dtype, *shape):
+        dtype = np.dtype(dtype)
+        if dtype.kind in "iu":
+            limits = np.iinfo(dtype)
+            return random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+        re, im = random.standard_normal((2, *shape))
+        return np.asarray({"b": re > 0, "f": re, "c": re + 1j * im}[dtype.kind], dtype)
+
+    return make
+
+
+@pytest.fixture
+def speech():
+    return SPEECH / "sense_and_sensibility_01_austen_64kb-0880.wav"

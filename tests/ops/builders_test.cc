@@ -1,0 +1,125 @@
+// Every op, built in C++ with options that are not the defaults, then saved and loaded.
+
+#include <set>
+
+#include "wavekiln/tests/support.h"
+
+namespace wavekiln {
+namespace {
+
+// Each output is named after the op that must have made it.
+Graph EveryOp() {
+  Graph g;
+  const Operand x = g.Input("x", DType::kFloat32, {"batch", 4, 6});
+  const Operand z = g.Input("z", DType::kComplex64, {"batch", 4, 6});
+  const FftOptions one = {{5}, {1}, "ortho"};
+  const FftOptions two = {{3, 8}, {2, 0}, "forward"};
+  const ReduceOptions over = {{0, -1}, true};
+  const std::map<std::string, Operand> ops = {
+      {"fft", Fft(z, one)},
+      {"fft2d", Fft2d(z, two)},
+      {"fft3d", Fft3d(z)},
+      {"ifft", Ifft(z, one)},
+      {"ifft2d", Ifft2d(z, two)},
+      {"ifft3d", Ifft3d(z)},
+      {"rfft", Rfft(x, one)},
+      {"rfft2d", Rfft2d(x, two)},
+      {"rfft3d", Rfft3d(x)},
+      {"irfft", Irfft(z, one)},
+      {"irfft2d", Irfft2d(z, two)},
+      {"irfft3d", Irfft3d(z)},
+      {"batch_fft", BatchFft(z)},
+      {"batch_fft2d", BatchFft2d(z)},
+      {"batch_fft3d", BatchFft3d(z)},
+      {"batch_ifft", BatchIfft(z)},
+      {"batch_ifft2d", BatchIfft2d(z)},
+      {"batch_ifft3d", BatchIfft3d(z)},
+      {"stft", Stft(z, {"hamming", 4, 1, 8, false, true, "even", false, "psd", 2.5})},
+      {"mel_filters", MelFilters(g, {8000, 64, 5, 100, 3000, "htk", "none", DType::kFloat64})},
+      {"window", Window(g, "blackman", 7, {false, DType::kFloat64})},
+      {"constant", Constant(g, Noise({DType::kCint64, {2}}))},
+      {"reshape", Reshape(x, {-1, 3})},
+      {"broadcast_to", BroadcastTo(x, {2, 2, 4, 6})},
+      {"transpose", Transpose(x, {1, 0, 2})},
+      {"swapaxes", SwapAxes(x, 0, -1)},
+      {"slice", Slice(x, {1, 3, 0, -2})},
+      {"pad", Pad(x, {1, 2, 3, "wrap"})},
+      {"frame", Frame(x, {2, 1, 1})},
+      {"roll", Roll(x, 2, 1)},
+      {"concat", Concat({x, z}, 1)},
+      {"fftshift", FftShift(x, {1})},
+      {"ifftshift", IfftShift(x)},
+      {"gather", Gather(x, Constant(g, Tensor(std::vector{3, -1})), 2)},
+      {"add", x + z},
+      {"sub", 1 - x},
+      {"mul", x * 0.1},
+      {"div", z / x},
+      {"pow", Pow(2, x)},
+      {"minimum", Minimum(x, 0)},
+      {"maximum", Maximum(x, 0)},
+      {"less", x < 0},
+      {"greater", x > 0},
+      {"equal", Equal(x, z)},
+      {"where", Where(x < 0, z, 1)},
+      {"neg", -x},
+      {"abs", Abs(z)},
+      {"abs2", Abs2(z)},
+      {"angle", Angle(z)},
+      {"conj", Conj(z)},
+      {"real", Real(z)},
+      {"imag", Imag(z)},
+      {"complex", Complex(x, 1)},
+      {"sqrt", Sqrt(z)},
+      {"exp", Exp(z)},
+      {"log", Log(z)},
+      {"log10", Log10(z)},
+      {"sin", Sin(z)},
+      {"cos", Cos(z)},
+      {"cast", Cast(x * 100, DType::kInt8)},
+      {"matmul", Matmul(x, SwapAxes(z, 1, 2))},
+      {"sum", Sum(x, over)},
+      {"mean", Mean(z, over)},
+      {"std", Std(z, over)},
+      {"min", Min(x, over)},
+      {"max", Max(x)},
+      {"argmin", ArgMin(x)},
+      {"argmax", ArgMax(x, 1)},
+  };
+  for (const auto& [name, operand] : ops) g.Output(name, operand);
+  return g;
+}
+
+TEST(BuildersTest, EachOpHasABuilderThatCanSetAllItsAttributes) {
+  const Graph graph = EveryOp();
+  std::set<std::string> built;
+  std::set<std::string> attrs = {"file"};  // Only graph files have that one.
+  for (const GraphData::Output& output : graph.data().outputs) {
+    const GraphData::Node& node = graph.data().nodes[output.node];
+    EXPECT_EQ(node.op->name, output.name);
+    built.insert(output.name);
+    for (const auto& [name, value] : node.attrs) attrs.insert(name);
+  }
+  for (const OpDef& op : StandardOps().ops()) {
+    EXPECT_TRUE(built.contains(op.name)) << op.name;
+    for (const AttrDef& attr : op.attrs)
+      EXPECT_TRUE(attrs.contains(attr.name)) << op.name << " " << attr.name;
+  }
+}
+
+TEST(BuildersTest, EveryOpSurvivesSavingAndLoading) {
+  const ScratchFolder folder;
+  const Graph graph = EveryOp();
+  RequireOk(SaveGraph(graph, folder.path() / "all.json"));
+  const Graph loaded = Must(LoadGraph(folder.path() / "all.json", StandardOps()));
+  EXPECT_EQ(Must(GraphToJson(loaded)), Must(GraphToJson(graph)));
+
+  const TensorMap inputs = {{"x", Noise({DType::kFloat32, {2, 4, 6}})},
+                            {"z", Noise({DType::kComplex64, {2, 4, 6}})}};
+  const TensorMap want = Must(Evaluate(graph, inputs));
+  EXPECT_TRUE(Must(Evaluate(loaded, inputs)) == want);
+  for (const auto& [name, got] : RunOnDevice(loaded, inputs))
+    EXPECT_LT(RelativeError(got, want.at(name)), 2e-6) << name;
+}
+
+}  // namespace
+}  // namespace wavekiln

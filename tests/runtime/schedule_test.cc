@@ -1,0 +1,203 @@
+// The scheduler, on invented devices and with no driver.
+
+#include <set>
+
+#include "wavekiln/runtime/schedule/memory.h"
+#include "wavekiln/tests/support.h"
+#include "wavekiln/tools/graphs/builtin.h"
+
+namespace wavekiln {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+const TensorType kReal = {DType::kFloat32, {64, 256}};
+const TensorType kComplex = {DType::kComplex64, {64, 256}};
+
+template <typename Function>
+Plan PlanOf(const TensorType& type, Function function, const DeviceLimits& limits = InventedGpu(),
+            bool fuse = true) {
+  return Must(MakePlan(GraphOf(type, function), limits, {.fuse = fuse}));
+}
+
+const Plan::Dispatch& DispatchOf(const Plan::Step& step) {
+  return std::get<Plan::Dispatch>(step.work);
+}
+
+TEST(FusionTest, MapsAndViewsAreOneStep) {
+  const auto chain = [](Operand x) {
+    return Exp(Pad(Transpose(x * 2), {.before = 3, .mode = "reflect"})) + 1;
+  };
+  EXPECT_THAT(KindsOf(PlanOf(kReal, chain)), ElementsAre("map"));
+  EXPECT_THAT(KindsOf(PlanOf(kReal, chain, InventedGpu(), false)),
+              ElementsAre("map", "map", "map"));
+}
+
+TEST(FusionTest, AReshapeIsNoStep) {
+  EXPECT_THAT(PlanOf(kReal,
+                     [](Operand x) {
+                       return Reshape(x, {4, -1, 8});
+                     })
+                  .steps,
+              testing::IsEmpty());
+}
+
+TEST(FusionTest, OnlyCostlyValuesAreStoredForASecondRead) {
+  EXPECT_THAT(KindsOf(PlanOf(kReal,
+                             [](Operand x) {
+                               return Frame(x * 2, {32, 4});
+                             })),
+              ElementsAre("map"));
+  EXPECT_THAT(KindsOf(PlanOf(kReal,
+                             [](Operand x) {
+                               return Frame(Sin(x), {32, 4});
+                             })),
+              ElementsAre("map", "map"));
+  EXPECT_THAT(KindsOf(PlanOf(kReal, [](Operand x) { return Pad(Sin(x), {.after = 999}); })),
+              ElementsAre("map"));
+}
+
+TEST(FusionTest, ReductionsOfOneValueShareAPass) {
+  Graph graph;
+  const Operand x = graph.Input("x", DType::kFloat32, {64, 256});
+  graph.Output("sum", Sum(Sin(x), {.axes = {1}}));
+  graph.Output("max", Sqrt(Max(Sin(x), {.axes = {1}})));
+  EXPECT_THAT(KindsOf(Must(MakePlan(graph, InventedGpu()))), ElementsAre("reduce"));
+}
+
+TEST(FusionTest, TheRowKernelIsChosenWhereItSavesAPass) {
+  const auto power = [](Operand x) { return Abs2(Fft(x)); };
+  EXPECT_THAT(KindsOf(PlanOf(kComplex, [](Operand x) { return Fft(x); })), ElementsAre("vkfft"));
+  EXPECT_THAT(KindsOf(PlanOf(kComplex, power)), ElementsAre("row fft"));
+  EXPECT_THAT(KindsOf(PlanOf(kComplex, power, InventedGpu(), false)), ElementsAre("vkfft", "map"));
+  EXPECT_THAT(KindsOf(PlanOf({DType::kComplex64, {4, 22}}, power)), ElementsAre("vkfft", "map"));
+  EXPECT_THAT(KindsOf(PlanOf({DType::kComplex64, {4, 4096}}, power)), ElementsAre("row fft"));
+  EXPECT_THAT(KindsOf(PlanOf({DType::kComplex64, {4, 4096}}, power, DeviceLimits())),
+              ElementsAre("vkfft", "map"));
+}
+
+TEST(FusionTest, PowerRatherThanBinsIsStoredForASumOverRows) {
+  const Plan plan = PlanOf(kComplex, [](Operand x) { return Mean(Abs2(Fft(x)), {.axes = {0}}); });
+  EXPECT_THAT(KindsOf(plan), ElementsAre("row fft", "reduce"));
+  EXPECT_EQ(plan.steps[1].bindings[0].region.bytes, kReal.bytes());
+}
+
+TEST(FusionTest, LogMelIsFourStepsInLittleMemory) {
+  const Graph graph = Must(LoadBuiltinGraph("logmel"));
+  for (const int mels : {23, 80, 128}) {
+    for (const Shape& shape :
+         {Shape{480000}, Shape{64, 480000}, Shape{3, 16001}, Shape{30000000}}) {
+      const TensorType audio = {DType::kFloat32, shape};
+      const Plan plan = Must(MakePlan(graph, InventedGpu(),
+                                      {.inputs = {{"audio", audio}}, .params = {{"mels", mels}}}));
+      EXPECT_LE(plan.steps.size(), 4) << mels << " " << ToString(shape);
+      EXPECT_LE(plan.device_bytes(),
+                audio.bytes() + 2 * plan.signature.outputs.at("mel").bytes() + (1 << 20));
+    }
+  }
+}
+
+TEST(FusionTest, AVeryLongChainIsSplitIntoEqualKernels) {
+  const Plan plan = PlanOf(kReal, [](Operand x) {
+    for (int i = 0; i < 3000; ++i) x = Roll(x * 0.5 + 1, 1, 0);
+    return x;
+  });
+  std::set<std::string> sources;
+  for (const Plan::Step& step : plan.steps) sources.insert(DispatchOf(step).glsl);
+  EXPECT_THAT(plan.steps.size(), AllOf(testing::Gt(4), testing::Lt(100)));
+  EXPECT_LE(sources.size(), 5);
+  EXPECT_LE(plan.device_bytes(), 4 * kReal.bytes());
+}
+
+TEST(LimitsTest, KernelsStayWithinTheBindings) {
+  Graph graph;
+  Operand sum = graph.Input("x", DType::kFloat32, {100});
+  for (int i = 0; i < 20; ++i) sum += graph.Input(std::to_string(i), DType::kFloat32, {100});
+  graph.Output("y", sum);
+  EXPECT_EQ(Must(MakePlan(graph, InventedGpu())).steps.size(), 1);
+  const Plan plan = Must(MakePlan(graph, DeviceLimits()));
+  EXPECT_EQ(plan.steps.size(), 10);
+  for (const Plan::Step& step : plan.steps) EXPECT_LE(step.bindings.size(), 4);
+}
+
+TEST(LimitsTest, FoldsStayWithinTheLoopLimit) {
+  DeviceLimits limits;
+  limits.max_loop_iterations = 100;
+  const Plan plan = PlanOf(
+      {DType::kFloat32, {30000000}}, [](Operand x) { return Sum(x); }, limits);
+  EXPECT_GT(plan.steps.size(), 1);
+  for (const Plan::Step& step : plan.steps) EXPECT_LE(DispatchOf(step).loop_iterations, 100);
+}
+
+TEST(LimitsTest, WhatIsPastALimitIsNamed) {
+  const auto error = [](const TensorType& type, auto function) {
+    return ErrorOf(MakePlan(GraphOf(type, function), DeviceLimits()));
+  };
+  EXPECT_THAT(error(kReal,
+                    [](Operand x) {
+                      return BroadcastTo(x, {4096, 64, 256}).Named("big");
+                    }),
+              AllOf(HasSubstr("'big'"), HasSubstr("256 MiB"), HasSubstr("128 MiB")));
+  EXPECT_THAT(error(kReal,
+                    [](Operand x) {
+                      return Sum(BroadcastTo(x, {1 << 20, 64, 256}));
+                    }),
+              HasSubstr("terms"));
+  EXPECT_THAT(error(kReal, [](Operand x) { return Cast(x, DType::kFloat64); }),
+              HasSubstr("shaderFloat64"));
+  EXPECT_THAT(error({DType::kComplex128, {11}}, [](Operand x) { return Fft(x); }),
+              HasSubstr("shaderFloat64"));
+  EXPECT_THAT(error(kReal, [](Operand x) { return ArgMax(x); }), HasSubstr("shaderInt64"));
+  EXPECT_THAT(error(kReal, [](Operand x) { return x < 0; }), HasSubstr("storageBuffer8BitAccess"));
+  EXPECT_THAT(error({DType::kInt16, {4}}, [](Operand x) { return -x; }),
+              HasSubstr("storageBuffer16BitAccess"));
+  EXPECT_EQ(error(kReal, [](Operand x) { return Where(x < 0, x, 2 * x); }), "no error");
+}
+
+TEST(BarrierTest, OnlyStepsThatConflictAreSeparated) {
+  Graph graph;
+  const Operand a = Fft(graph.Input("a", DType::kComplex64, {11}));
+  const Operand b = Fft(graph.Input("b", DType::kComplex64, {11}));
+  graph.Output("y", a * b);
+  std::vector<bool> barriers;
+  for (const Plan::Step& step : Must(MakePlan(graph, InventedGpu())).steps)
+    barriers.push_back(step.barrier_before);
+  EXPECT_THAT(barriers, ElementsAre(false, false, true));
+}
+
+TEST(MemoryTest, LiveSlotsNeverOverlapAndArenasFitABinding) {
+  DeviceLimits limits;
+  limits.max_binding_bytes = 5000;
+  std::vector<Slot> slots;
+  int64_t total = 0;
+  for (int i = 0; i < 200; ++i) {
+    slots.push_back(
+        {Slot::Kind::kScratch, 1 + i * 7919 % 3000, i % 9 == 0, i / 2, i / 2 + i * 31 % 7});
+    total += slots.back().bytes;
+  }
+  const MemoryPlan plan = PlanMemory(slots, limits);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const Plan::Region& a = plan.regions[i];
+    EXPECT_EQ(slots[i].at_start ? a.offset : a.offset % limits.binding_alignment, 0);
+    EXPECT_LE(a.offset + a.bytes, std::min(plan.arenas[a.arena].bytes, limits.max_binding_bytes));
+    for (size_t j = 0; j < i; ++j) {
+      const Plan::Region& b = plan.regions[j];
+      if (a.arena != b.arena || slots[j].last_step < slots[i].first_step) continue;
+      EXPECT_TRUE(a.offset + a.bytes <= b.offset || b.offset + b.bytes <= a.offset)
+          << i << " " << j;
+    }
+  }
+  EXPECT_LT(std::ssize(plan.arenas) * limits.max_binding_bytes, total / 5);
+}
+
+TEST(CodegenTest, UsersNamesStayOutOfShaders) {
+  const Plan plan = PlanOf(kReal, [](Operand x) { return (x * 0.1).Named("*/ intruder"); });
+  EXPECT_THAT(DispatchOf(plan.steps[0]).glsl,
+              AllOf(Not(HasSubstr("intruder")), HasSubstr("0x3dcccccdu")));
+}
+
+}  // namespace
+}  // namespace wavekiln
