@@ -1,0 +1,14 @@
+wavekiln_layer(bench_jobs NO_INSTALL SOURCES bare_vkfft.cc fft_jobs.cc logmel_job.cc timing.cc)
+target_link_libraries(wavekiln_bench_jobs
+  PUBLIC wavekiln PRIVATE wavekiln_graphs wavekiln_vkfft_headers Vulkan::Vulkan)
+set_source_files_properties(bare_vkfft.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+
+add_executable(wavekiln_bench main.cc)
+target_link_libraries(wavekiln_bench PRIVATE wavekiln_bench_jobs)
+set_target_properties(wavekiln_bench PROPERTIES OUTPUT_NAME wavekiln-bench
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# This checks that the jobs run and agree. It judges no time.
+add_test(NAME bench/quick COMMAND wavekiln_bench --quick)
+set_tests_properties(bench/quick PROPERTIES ENVIRONMENT
+                     "WAVEKILN_VALIDATE=1;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")

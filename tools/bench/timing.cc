@@ -1,0 +1,66 @@
+#include "wavekiln/tools/bench/timing.h"
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln::bench {
+namespace {
+
+absl::StatusOr<double> Milliseconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  WK_RETURN_IF_ERROR(work());
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+double Quartile(std::vector<double> values, size_t which) {
+  std::sort(values.begin(), values.end());
+  return values[(values.size() - 1) * which / 4];
+}
+
+}  // namespace
+
+int64_t Setting::Scale(int64_t software) const {
+  if (quick) return std::max<int64_t>(software / 256, 1);
+  return device.info().is_software() ? software : 16 * software;
+}
+
+absl::StatusOr<Comparison> Compare(const Setting& setting, const Work& ours, const Work& theirs) {
+  std::vector<double> our_times;
+  std::vector<double> their_times;
+  std::vector<double> ratios;
+  WK_RETURN_IF_ERROR(ours());
+  WK_RETURN_IF_ERROR(theirs());
+  for (int round = 0; round < (setting.quick ? 1 : 21); ++round) {
+    WK_ASSIGN_OR_RETURN(our_times.emplace_back(), Milliseconds(ours));
+    WK_ASSIGN_OR_RETURN(their_times.emplace_back(), Milliseconds(theirs));
+    ratios.push_back(their_times.back() / our_times.back());
+  }
+  return Comparison{Quartile(our_times, 2), Quartile(their_times, 2), Quartile(ratios, 1),
+                    Quartile(ratios, 2), Quartile(ratios, 3)};
+}
+
+void PrintHeading() {
+  std::cout << "| Job | Against | Ours (ms) | Theirs (ms) | Speed ratio | Quartiles | Goal |\n"
+               "|---|---|---|---|---|---|---|\n";
+}
+
+void PrintRow(const std::string& job, const std::string& against, const Comparison& times,
+              double goal) {
+  std::cout << absl::StreamFormat("| %s | %s | %.4g | %.4g | %.2f | %.2f to %.2f | %g%s |\n", job,
+                                  against, times.ours_ms, times.theirs_ms, times.ratio, times.low,
+                                  times.high, goal, times.ratio < goal ? ", missed" : "")
+            << std::flush;
+}
+
+absl::Status CheckAgreement(const Tensor& a, const Tensor& b, double tolerance) {
+  const double error = RelativeError(a, b);
+  return error <= tolerance ? absl::OkStatus()
+                            : absl::DataLossError(absl::StrCat("the results differ by ", error));
+}
+
+}  // namespace wavekiln::bench

@@ -1,0 +1,42 @@
+// Timing two ways of doing one job against each other.
+#ifndef WAVEKILN_TOOLS_BENCH_TIMING_H_
+#define WAVEKILN_TOOLS_BENCH_TIMING_H_
+
+#include <functional>
+#include <string>
+
+#include "wavekiln/wavekiln.h"
+
+namespace wavekiln::bench {
+
+struct Setting {
+  Device device;
+  bool quick;  // Tiny inputs and one round, to check the benchmark itself.
+
+  // A size for this device: `software` on a CPU, and on a GPU enough to overflow its caches.
+  int64_t Scale(int64_t software) const;
+};
+
+using Work = std::function<absl::Status()>;
+
+struct Comparison {
+  double ours_ms;
+  double theirs_ms;
+  // Of theirs / ours in each round: the quartiles and the median.
+  double low;
+  double ratio;
+  double high;
+};
+
+// The two take turns, so that a change in the machine's speed meets both.
+absl::StatusOr<Comparison> Compare(const Setting& setting, const Work& ours, const Work& theirs);
+
+void PrintHeading();
+void PrintRow(const std::string& job, const std::string& against, const Comparison& times,
+              double goal);
+
+absl::Status CheckAgreement(const Tensor& a, const Tensor& b, double tolerance);
+
+}  // namespace wavekiln::bench
+
+#endif  // WAVEKILN_TOOLS_BENCH_TIMING_H_
