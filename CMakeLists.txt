@@ -22,6 +22,7 @@ add_subdirectory(graph)
 add_subdirectory(ops)
 add_subdirectory(shaders)
 add_subdirectory(runtime)
+add_subdirectory(runtime/api)
 include(cmake/Package.cmake)
 
 if(WAVEKILN_BUILD_TESTS)

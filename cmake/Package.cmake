@@ -6,7 +6,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/wavekiln.h ${umbrella}/wavekiln/wavekiln.
 
 add_library(wavekiln INTERFACE)
 add_library(wavekiln::wavekiln ALIAS wavekiln)
-target_link_libraries(wavekiln INTERFACE wavekiln_ops wavekiln_runtime)
+target_link_libraries(wavekiln INTERFACE wavekiln_api)
 target_include_directories(wavekiln INTERFACE $<BUILD_INTERFACE:${umbrella}>)
 
 include(CMakePackageConfigHelpers)

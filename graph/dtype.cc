@@ -68,6 +68,11 @@ bool IsFloating(DType dtype) { return PartOf(dtype) == kFloat32 || PartOf(dtype)
 bool IsSigned(DType dtype) { return PartOf(dtype) >= kInt8 && PartOf(dtype) <= kInt64; }
 bool IsUnsigned(DType dtype) { return dtype >= kUint8 && dtype <= kUint64; }
 
+DType UnsignedOf(DType dtype) {
+  constexpr int kStep = static_cast<int>(kUint8) - static_cast<int>(kInt8);
+  return IsSigned(dtype) ? static_cast<DType>(static_cast<int>(dtype) + kStep) : dtype;
+}
+
 DType Promote(DType a, DType b) {
   constexpr std::array kNarrowestFirst = {kBool,  kUint8,  kInt8,  kUint16,  kInt16,  kUint32,
                                           kInt32, kUint64, kInt64, kFloat32, kFloat64};

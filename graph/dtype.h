@@ -49,10 +49,24 @@ bool IsFloating(DType dtype);
 bool IsSigned(DType dtype);
 bool IsUnsigned(DType dtype);
 
+// The unsigned type of the same width, for a signed integer; any other real type is its own.
+DType UnsignedOf(DType dtype);
+
 // The type of `a + b`.
 DType Promote(DType a, DType b);
 // The type of `sqrt(a)`: the least floating type that holds it.
 inline DType Floating(DType dtype) { return Promote(dtype, DType::kFloat32); }
+
+// The elements of cint16, cint32 and cint64.
+template <typename T>
+struct ComplexInteger {
+  T re;
+  T im;
+  bool operator==(const ComplexInteger&) const = default;
+};
+using Cint16 = ComplexInteger<int16_t>;
+using Cint32 = ComplexInteger<int32_t>;
+using Cint64 = ComplexInteger<int64_t>;
 
 template <typename T>
 constexpr DType DTypeOf() {
@@ -60,13 +74,20 @@ constexpr DType DTypeOf() {
     return DType::kBool;
   } else if constexpr (std::is_integral_v<T>) {
     constexpr int kStep = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
-    return DType(static_cast<int>(std::is_signed_v<T> ? DType::kInt8 : DType::kUint8) + kStep);
+    constexpr DType kNarrowest = std::is_signed_v<T> ? DType::kInt8 : DType::kUint8;
+    return static_cast<DType>(static_cast<int>(kNarrowest) + kStep);
   } else if constexpr (std::is_same_v<T, float>) {
     return DType::kFloat32;
   } else if constexpr (std::is_same_v<T, double>) {
     return DType::kFloat64;
   } else if constexpr (std::is_same_v<T, std::complex<float>>) {
     return DType::kComplex64;
+  } else if constexpr (std::is_same_v<T, Cint16>) {
+    return DType::kCint16;
+  } else if constexpr (std::is_same_v<T, Cint32>) {
+    return DType::kCint32;
+  } else if constexpr (std::is_same_v<T, Cint64>) {
+    return DType::kCint64;
   } else {
     static_assert(std::is_same_v<T, std::complex<double>>, "not an element type");
     return DType::kComplex128;

@@ -60,6 +60,7 @@ class Evaluator {
     const Program::Node& node = program_[id];
     if (const auto* map = node.as<prim::Map>()) computed_[id] = ComputeMap(node, *map);
     if (const auto* reduce = node.as<prim::Reduce>()) computed_[id] = ComputeReduce(id, *reduce);
+    if (const auto* scan = node.as<prim::Scan>()) computed_[id] = ComputeScan(node, *scan);
     if (const auto* fft = node.as<prim::Fft>()) computed_[id] = ComputeFft(id, *fft);
   }
 
@@ -145,6 +146,29 @@ class Evaluator {
       }
       for (; top > 0; --top) combine.Run(entry(top - 1), entry(top - 1));
       finish.Run(entry(0), {&result.emplace_back(), 1});
+    });
+    return result;
+  }
+
+  Scalars ComputeScan(const Program::Node& node, const prim::Scan& scan) const {
+    ExprRunner identity(scan.identity);
+    ExprRunner term(scan.term);
+    ExprRunner combine(scan.combine);
+    ExprRunner finish(scan.finish);
+    const Shape& shape = node.type.shape;
+    const size_t k = scan.identity.results.size();
+    // Each line that is under way has its running totals, and then room for its next term.
+    const size_t lines = Elements({shape.begin() + scan.axis + 1, shape.end()});
+    Scalars totals(lines * 2 * k);
+    Scalars elements(node.inputs.size());
+    Scalars result;
+    ForEachPoint(shape, [&](const Point& at) {
+      const auto line = std::span(totals).subspan(result.size() % lines * 2 * k);
+      if (at[scan.axis] == 0) identity.Run({}, line);
+      for (size_t i = 0; i < elements.size(); ++i) elements[i] = Read(node.inputs[i], at);
+      term.Run(elements, line.subspan(k), at[scan.axis]);
+      combine.Run(line, line);
+      finish.Run(line, {&result.emplace_back(), 1});
     });
     return result;
   }

@@ -28,6 +28,7 @@ constexpr auto kLesser = [](auto a, auto b) { return a < b || a != a ? a : b; };
 constexpr auto kGreater = [](auto a, auto b) { return a > b || a != a ? a : b; };
 constexpr auto kSum = [](auto a, auto b) { return a + b; };
 constexpr auto kDifference = [](auto a, auto b) { return a - b; };
+constexpr auto kQuotient = [](auto a, auto b) { return a / b; };
 constexpr auto kNegative = [](auto a, auto) { return -a; };
 constexpr auto kIsLess = [](auto a, auto b) { return static_cast<decltype(a)>(a < b); };
 constexpr auto kIsEqual = [](auto a, auto b) { return static_cast<decltype(a)>(a == b); };
@@ -44,7 +45,7 @@ constexpr std::array<OpcodeInfo, kOpcodeCount> kOpcodes = {{
     {kAdd, "add", 2, 1, "$0 + $1", kSum, kSum},
     {kSub, "sub", 2, 1, "$0 - $1", kDifference, kDifference},
     {kMul, "mul", 2, 1, "$0 * $1", [](F a, F b) { return a * b; }, WrappingProduct},
-    {kDiv, "div", 2, 4, "$0 / $1", [](F a, F b) { return a / b; }},
+    {kDiv, "div", 2, 4, "$0 / $1", kQuotient, kQuotient},
     {kNeg, "neg", 1, 1, "-$0", kNegative, kNegative},
     {kAbs, "abs", 1, 1, "abs($0)", [](F a, F) { return std::abs(a); },
      [](I a, I) { return a < 0 ? -a : a; }},
@@ -56,6 +57,14 @@ constexpr std::array<OpcodeInfo, kOpcodeCount> kOpcodes = {{
     {kAnd, "and", 2, 1, "$0 && $1", nullptr, [](I a, I b) { return a & b; }},
     {kOr, "or", 2, 1, "$0 || $1", nullptr, [](I a, I b) { return a | b; }},
     {kNot, "not", 1, 1, "!$0", nullptr, [](I a, I) { return a ^ 1; }},
+    {kBitAnd, "bit_and", 2, 1, "$0 & $1", nullptr, [](I a, I b) { return a & b; }},
+    {kBitOr, "bit_or", 2, 1, "$0 | $1", nullptr, [](I a, I b) { return a | b; }},
+    {kBitXor, "bit_xor", 2, 1, "$0 ^ $1", nullptr, [](I a, I b) { return a ^ b; }},
+    {kShiftLeft, "shift_left", 2, 1, "$0 << int($1)", nullptr, [](I a, I b) { return a << b; }},
+    {kShiftRight, "shift_right", 2, 1, "$0 >> int($1)", nullptr, [](I a, I b) { return a >> b; }},
+    {kMulHigh, "mul_high", 2, 1, "mul_high($0, $1)", nullptr, [](I a, I b) { return a * b >> 32; }},
+    {kTrunc, "trunc", 1, 1, "trunc($0)", [](F a, F) { return std::trunc(a); }},
+    {kRoundEven, "round_even", 1, 1, "roundEven($0)", [](F a, F) { return std::nearbyint(a); }},
     {kIsNan, "isnan", 1, 1, "isnan($0)", [](F a, F) { return std::isnan(a) ? 1.0 : 0.0; }},
     {kCopySign, "copysign", 2, 2, "wk_copysign($0, $1)",
      [](F a, F b) { return std::copysign(a, b); }},

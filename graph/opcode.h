@@ -23,7 +23,7 @@ enum class Opcode : uint8_t {
   kAdd,
   kSub,
   kMul,
-  kDiv,
+  kDiv,  // Integers must be unsigned, and their divisor not 0.
   kNeg,
   kAbs,
   kMin,
@@ -34,6 +34,14 @@ enum class Opcode : uint8_t {
   kAnd,
   kOr,
   kNot,
+  kBitAnd,
+  kBitOr,
+  kBitXor,
+  kShiftLeft,  // Both shifts need a count from 0 to one less than the type's width.
+  kShiftRight,
+  kMulHigh,  // The upper half of a product of two uint32.
+  kTrunc,
+  kRoundEven,
   kIsNan,
   kCopySign,
   kSqrt,

@@ -16,7 +16,7 @@ struct PrimitiveHash {
   size_t operator()(const prim::Input& input) const { return absl::HashOf(input.name); }
   size_t operator()(const prim::Map& map) const { return absl::HashOf(map.expr); }
   size_t operator()(const prim::View& view) const { return absl::HashOf(ToString(view.index)); }
-  size_t operator()(const prim::Reduce& r) const { return absl::HashOf(r.axes, r.combine); }
+  size_t operator()(const prim::Folding& f) const { return absl::HashOf(f.term, f.combine); }
   size_t operator()(const prim::Fft& fft) const { return absl::HashOf(fft.rank, fft.scale); }
   size_t operator()(const prim::Constant& constant) const {
     const std::span<const std::byte> bytes = constant.value.bytes();

@@ -22,10 +22,15 @@ std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& v
   return marked;
 }
 
+std::vector<int> FoldedAxes(const Program& program, ValueId reduce) {
+  if (const auto* scan = program[reduce].as<prim::Scan>()) return {scan->axis};
+  return program[reduce].as<prim::Reduce>()->axes;
+}
+
 Shape FoldedShape(const Program& program, ValueId reduce) {
   const Shape& whole = program[program[reduce].inputs[0]].type.shape;
   Shape folded;
-  for (const int axis : program[reduce].as<prim::Reduce>()->axes) folded.push_back(whole[axis]);
+  for (const int axis : FoldedAxes(program, reduce)) folded.push_back(whole[axis]);
   return folded;
 }
 
@@ -36,9 +41,10 @@ Shape FftLengths(const Program& program, ValueId fft) {
 }
 
 Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, const Index& position) {
-  const std::vector<int>& axes = program[reduce].as<prim::Reduce>()->axes;
+  const std::vector<int> axes = FoldedAxes(program, reduce);
   const Coords folded = Unflatten(position, FoldedShape(program, reduce));
   Coords coords = at;
+  if (program[reduce].as<prim::Scan>() != nullptr) coords.erase(coords.begin() + axes[0]);
   for (size_t i = 0; i < axes.size(); ++i) coords.insert(coords.begin() + axes[i], folded[i]);
   return coords;
 }

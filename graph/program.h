@@ -48,16 +48,28 @@ struct View {
   bool operator==(const View&) const = default;
 };
 
-// Folds `axes` of inputs that share one shape; the result has the other axes.
-struct Reduce {
+// How a reduction or a scan combines elements.
+struct Folding {
+  Expr term;      // The inputs' elements and their position -> k values.
+  Expr identity;  // Nothing -> k values.
+  Expr combine;   // k values and the next k -> k values. Associative.
+  Expr finish;    // k values -> the result.
+  bool operator==(const Folding&) const = default;
+};
+
+// Folds `axes` of inputs that share one shape; the result has the other axes. The terms are taken
+// in any order, so `combine` must be commutative too.
+struct Reduce : Folding {
   std::vector<int> axes;  // Ascending.
-  Expr term;              // The inputs' elements and their position -> k values.
-  Expr identity;          // Nothing -> k values.
-  Expr combine;           // k values and k more -> k values. Associative and commutative.
-  Expr finish;            // k values -> the result.
   // If set, one more input, int32 in the result's shape, says how many leading terms count.
   bool ragged = false;
   bool operator==(const Reduce&) const = default;
+};
+
+// Each element folds those up to and including its own, along an axis of inputs of its shape.
+struct Scan : Folding {
+  int axis;
+  bool operator==(const Scan&) const = default;
 };
 
 // Transforms the last `rank` axes, none of length 1, and multiplies by `scale`. The real side of a
@@ -72,8 +84,8 @@ struct Fft {
 
 }  // namespace prim
 
-using Primitive =
-    std::variant<prim::Input, prim::Constant, prim::Map, prim::View, prim::Reduce, prim::Fft>;
+using Primitive = std::variant<prim::Input, prim::Constant, prim::Map, prim::View, prim::Reduce,
+                               prim::Scan, prim::Fft>;
 
 struct Program {
   struct Node {
@@ -86,6 +98,12 @@ struct Program {
     const P* as() const {
       return std::get_if<P>(&primitive);
     }
+    const prim::Folding* folding() const {
+      if (const auto* reduce = as<prim::Reduce>()) return reduce;
+      return as<prim::Scan>();
+    }
+    bool is_ragged() const { return as<prim::Reduce>() != nullptr && as<prim::Reduce>()->ragged; }
+    bool is_data() const { return as<prim::Input>() != nullptr || as<prim::Constant>() != nullptr; }
     bool is_fill() const { return as<prim::Map>() != nullptr && inputs.empty(); }
   };
 
@@ -119,11 +137,13 @@ std::vector<ValueId> ResultsOf(const Program& program);
 // Marks `values` and all that they are computed from.
 std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& values);
 
-// The sizes that a Reduce folds, and those that an Fft transforms (on its real side, if any).
+// The axes of its inputs that a Reduce or a Scan folds.
+std::vector<int> FoldedAxes(const Program& program, ValueId reduce);
+// Their sizes, and those that an Fft transforms (on its real side, if any).
 Shape FoldedShape(const Program& program, ValueId reduce);
 Shape FftLengths(const Program& program, ValueId fft);
 
-// Where a Reduce reads its inputs for the result at `at` and the term at `position`.
+// Where a Reduce or a Scan reads its inputs for the result at `at` and the term at `position`.
 Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, const Index& position);
 
 // Whether the node is a view with the same bytes as its source.

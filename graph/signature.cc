@@ -5,14 +5,14 @@
 
 namespace wavekiln {
 
-absl::Status Signature::Check(const TensorMap& given) const {
-  for (const auto& [name, tensor] : given) {
+absl::Status Signature::Check(const TypeMap& given) const {
+  for (const auto& [name, type] : given) {
     if (unused_inputs.contains(name)) continue;
     const auto expected = inputs.find(name);
     if (expected == inputs.end()) return UnknownName("input", name, KeysOf(inputs));
-    if (tensor.type() != expected->second) {
+    if (type != expected->second) {
       return Invalid("input '", name, "' was compiled as ", ToString(expected->second),
-                     ", but the data is ", ToString(tensor.type()));
+                     ", but the data is ", ToString(type));
     }
   }
   for (const auto& [name, type] : inputs) {

@@ -35,7 +35,8 @@ struct Signature {
   std::set<std::string> unused_inputs;
 
   // Refuses data that is missing, unknown or of another type.
-  absl::Status Check(const TensorMap& given) const;
+  absl::Status Check(const TypeMap& given) const;
+  absl::Status Check(const TensorMap& given) const { return Check(TypesOf(given)); }
 };
 
 }  // namespace wavekiln

@@ -1,5 +1,6 @@
 #include "wavekiln/graph/term_math.h"
 
+#include <cmath>
 #include <optional>
 
 namespace wavekiln::term {
@@ -19,8 +20,6 @@ Term Op(Opcode opcode, Terms operands) {
   }
   return Term::Apply(opcode, dtype, std::move(operands));
 }
-
-Term IsZero(const Term& x) { return Equal(x, Number(0, x)); }
 
 Term EachPart(Opcode opcode, const Term& a, const Term& b) {
   if (!IsComplex(a)) return Op(opcode, {a, b});
@@ -136,6 +135,8 @@ Term Equal(const Term& a, const Term& b) {
   return And(Equal(Real(a), Real(b)), Equal(Imag(a), Imag(b)));
 }
 
+Term IsZero(const Term& x) { return Equal(x, Number(0, x)); }
+
 Term IsNan(const Term& x) {
   if (!IsFloating(x.dtype())) return Term::Literal({}, DType::kBool);
   return IsComplex(x) ? Or(IsNan(Real(x)), IsNan(Imag(x))) : Op(kIsNan, {x});
@@ -154,6 +155,45 @@ Term Max(const Term& a, const Term& b) {
 Term And(const Term& a, const Term& b) { return Term::Apply(kAnd, DType::kBool, {a, b}); }
 Term Or(const Term& a, const Term& b) { return Term::Apply(kOr, DType::kBool, {a, b}); }
 Term Not(const Term& x) { return Term::Apply(kNot, DType::kBool, {x}); }
+
+Term BitAnd(const Term& a, const Term& b) { return Op(kBitAnd, {a, b}); }
+Term BitOr(const Term& a, const Term& b) { return Op(kBitOr, {a, b}); }
+Term BitXor(const Term& a, const Term& b) { return Op(kBitXor, {a, b}); }
+Term ShiftLeft(const Term& x, const Term& count) { return Op(kShiftLeft, {x, count}); }
+Term ShiftRight(const Term& x, const Term& count) { return Op(kShiftRight, {x, count}); }
+Term ShiftLeft(const Term& x, int count) { return ShiftLeft(x, Number(count, x)); }
+Term ShiftRight(const Term& x, int count) { return ShiftRight(x, Number(count, x)); }
+
+Term Distance(const Term& a, const Term& b) {
+  return Cast(Sub(Max(a, b), Min(a, b)), UnsignedOf(a.dtype()));
+}
+
+Term MulHigh(const Term& a, const Term& b) {
+  if (a.dtype() == DType::kUint32) return Op(kMulHigh, {a, b});
+  const auto high = [](const Term& x) { return ShiftRight(x, 32); };
+  const auto low = [](const Term& x) { return BitAnd(x, Number(0xffffffff, x)); };
+  const Term first = Add(Mul(high(a), low(b)), high(Mul(low(a), low(b))));
+  const Term second = Add(Mul(low(a), high(b)), low(first));
+  return Add(Mul(high(a), high(b)), Add(high(first), high(second)));
+}
+
+Term Round(const Term& x, Rounding rounding) {
+  if (rounding == Rounding::kEven) return Op(kRoundEven, {x});
+  Term whole = Op(kTrunc, {x});
+  if (rounding == Rounding::kZero) return whole;
+  return Select(Less(Abs(Sub(x, whole)), Number(0.5, x)), whole,
+                Add(whole, Op(kCopySign, {Number(1, x), x})));
+}
+
+Term Atan(const Term& x) { return Op(kAtan2, {x, Number(1, x)}); }
+
+Term Cbrt(const Term& x) {
+  const Term third = Number(1.0 / 3, x);
+  const Term rough = Op(kCopySign, {Exp(Mul(Log(Abs(x)), third)), x});
+  // One step of Newton's method removes the error that the logarithm's size brings.
+  const Term root = Sub(rough, Mul(Sub(rough, Div(x, Mul(rough, rough))), third));
+  return Select(Or(IsZero(x), Equal(Abs(x), Number(INFINITY, x))), x, root);
+}
 
 Term Div(const Term& a, const Term& b) {
   if (!IsComplex(b)) {

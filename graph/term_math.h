@@ -7,6 +7,9 @@
 
 namespace wavekiln::term {
 
+// To the nearest, with ties to even or away from zero; or toward zero.
+enum class Rounding { kEven, kAway, kZero };
+
 // `value` in the dtype of `like`.
 Term Number(double value, const Term& like);
 
@@ -31,6 +34,7 @@ Term Pow(const Term& base, const Term& exponent);
 // Complex numbers are ordered by their real parts first. NaN spreads through Min and Max.
 Term Less(const Term& a, const Term& b);
 Term Equal(const Term& a, const Term& b);
+Term IsZero(const Term& x);
 Term IsNan(const Term& x);
 Term Min(const Term& a, const Term& b);
 Term Max(const Term& a, const Term& b);
@@ -40,7 +44,25 @@ Term And(const Term& a, const Term& b);
 Term Or(const Term& a, const Term& b);
 Term Not(const Term& x);
 
-// For floating types.
+// For real integers and booleans. A shift's count is from 0 to one less than the type's width.
+Term BitAnd(const Term& a, const Term& b);
+Term BitOr(const Term& a, const Term& b);
+Term BitXor(const Term& a, const Term& b);
+Term ShiftLeft(const Term& x, const Term& count);
+Term ShiftRight(const Term& x, const Term& count);
+Term ShiftLeft(const Term& x, int count);
+Term ShiftRight(const Term& x, int count);
+// |a - b| for real integers, in the unsigned type that holds it.
+Term Distance(const Term& a, const Term& b);
+// The upper half of the full product, for uint32 and uint64.
+Term MulHigh(const Term& a, const Term& b);
+
+// For real floating types.
+Term Round(const Term& x, Rounding rounding);
+Term Atan(const Term& x);
+Term Cbrt(const Term& x);
+
+// For floating types. Div also takes unsigned integers, if the divisor is not 0.
 Term Div(const Term& a, const Term& b);
 Term Angle(const Term& x);
 Term Sqrt(const Term& x);

@@ -27,6 +27,17 @@ Terms ArgumentsLike(const Terms& like, int first) {
   return arguments;
 }
 
+prim::Folding FoldingOf(const Values& inputs, const Fold& fold) {
+  Terms elements;
+  for (const Value& input : inputs) {
+    elements.push_back(Term::Argument(static_cast<int>(elements.size()), input.dtype()));
+  }
+  const Terms left = ArgumentsLike(fold.identity, 0);
+  const Terms right = ArgumentsLike(fold.identity, static_cast<int>(left.size()));
+  return {Expr::Of(fold.term(elements)), Expr::Of(fold.identity),
+          Expr::Of(fold.combine(left, right)), Expr::Of({fold.finish(left)})};
+}
+
 }  // namespace
 
 Value ProgramBuilder::Add(Primitive primitive, const Values& inputs, TensorType type) {
@@ -105,22 +116,17 @@ Value Reduce(const Values& inputs, std::vector<int> axes, const Fold& fold,
   ProgramBuilder& builder = inputs[0].builder();
   if (inputs[0].elements() == 0) return builder.Fill(fold.finish(fold.identity), shape);
 
-  Terms elements;
-  for (const Value& input : inputs) {
-    elements.push_back(Term::Argument(static_cast<int>(elements.size()), input.dtype()));
-  }
-  const Terms left = ArgumentsLike(fold.identity, 0);
-  const Terms right = ArgumentsLike(fold.identity, static_cast<int>(left.size()));
-  prim::Reduce reduce{std::move(axes),
-                      Expr::Of(fold.term(elements)),
-                      Expr::Of(fold.identity),
-                      Expr::Of(fold.combine(left, right)),
-                      Expr::Of({fold.finish(left)}),
-                      counts.has_value()};
+  prim::Reduce reduce{FoldingOf(inputs, fold), std::move(axes), counts.has_value()};
   Values operands = inputs;
   if (counts) operands.push_back(*counts);
   const DType dtype = reduce.finish.result_type();
   return builder.Add(std::move(reduce), operands, {dtype, std::move(shape)});
+}
+
+Value Scan(const Values& inputs, int axis, const Fold& fold) {
+  prim::Scan scan{FoldingOf(inputs, fold), axis};
+  const DType dtype = scan.finish.result_type();
+  return inputs[0].builder().Add(std::move(scan), inputs, {dtype, inputs[0].shape()});
 }
 
 Value Transform(const Value& input, prim::Fft fft, int64_t result_length) {

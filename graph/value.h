@@ -72,7 +72,7 @@ Value Map(const Value& input, absl::FunctionRef<Term(const Term&)> function);
 Value CastTo(const Value& input, DType dtype);
 Value Scaled(const Value& input, double scale);
 
-// The parts of a prim::Reduce, as functions on Terms.
+// The parts of a prim::Folding, as functions on Terms.
 struct Fold {
   std::function<Terms(const Terms& elements)> term;
   Terms identity;
@@ -87,6 +87,8 @@ struct Fold {
 // `counts`, if given, makes the reduction ragged.
 Value Reduce(const Values& inputs, std::vector<int> axes, const Fold& fold,
              const std::optional<Value>& counts = std::nullopt);
+
+Value Scan(const Values& inputs, int axis, const Fold& fold);
 
 // Transforms the last axes, given the result's size on the very last one. Unlike the primitive,
 // this takes axes of length 1.

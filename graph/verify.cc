@@ -101,19 +101,29 @@ struct NodeVerifier {
       }
     }
     WK_VERIFY(kept == result.shape && kept.size() + reduce.axes.size() == inputs[0].shape.size());
+    return VerifyFolding(reduce, count);
+  }
+
+  absl::Status operator()(const prim::Scan& scan) const {
+    WK_VERIFY(!inputs.empty() && inputs[0].shape == result.shape);
+    WK_VERIFY(scan.axis >= 0 && scan.axis < result.rank());
+    return VerifyFolding(scan, static_cast<int>(inputs.size()));
+  }
+
+  absl::Status VerifyFolding(const prim::Folding& fold, int count) const {
     Types elements;
     for (int i = 0; i < count; ++i) {
       WK_VERIFY(inputs[i].shape == inputs[0].shape);
       elements.push_back(inputs[i].dtype);
     }
     Types totals;
-    for (const int i : reduce.identity.results) totals.push_back(reduce.identity.code[i].dtype);
+    for (const int i : fold.identity.results) totals.push_back(fold.identity.code[i].dtype);
     Types pairs = totals;
     pairs.insert(pairs.end(), totals.begin(), totals.end());
-    WK_RETURN_IF_ERROR(VerifyExpr(reduce.identity, {}, totals));
-    WK_RETURN_IF_ERROR(VerifyExpr(reduce.term, elements, totals));
-    WK_RETURN_IF_ERROR(VerifyExpr(reduce.combine, pairs, totals));
-    return VerifyExpr(reduce.finish, totals, {result.dtype});
+    WK_RETURN_IF_ERROR(VerifyExpr(fold.identity, {}, totals));
+    WK_RETURN_IF_ERROR(VerifyExpr(fold.term, elements, totals));
+    WK_RETURN_IF_ERROR(VerifyExpr(fold.combine, pairs, totals));
+    return VerifyExpr(fold.finish, totals, {result.dtype});
   }
 
   absl::Status operator()(const prim::Fft& fft) const {

@@ -38,26 +38,6 @@ absl::StatusOr<DType> Part(DType dtype) {
   return ComplexOf(dtype) ? dtype : Floating(dtype);
 }
 
-// Casts each input to its dtype, broadcasts them, and maps.
-absl::StatusOr<Value> Elementwise(const OpCall& call, const std::vector<DType>& dtypes,
-                                  absl::FunctionRef<Term(const Terms&)> function) {
-  Shape shape;
-  for (int i = 0; i < call.input_count(); ++i) {
-    WK_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, call.input(i).shape()));
-  }
-  Values operands;
-  for (int i = 0; i < call.input_count(); ++i) {
-    // A tensor's cast is part of this map, not a node that might be given memory.
-    WK_ASSIGN_OR_RETURN(const Value x,
-                        call.IsNumber(i) ? call.NumberAs(i, dtypes[i]) : call.input(i));
-    operands.push_back(Broadcast(x, shape));
-  }
-  return Map(operands, [&](Terms x) {
-    for (size_t i = 0; i < x.size(); ++i) x[i] = term::Cast(x[i], dtypes[i]);
-    return function(x);
-  });
-}
-
 OpDef Unary(const char* name, const char* doc, UnaryFunction function, TypeRule rule = Same) {
   return {name, doc, {"x"}, {}, [=](const OpCall& call) -> absl::StatusOr<Value> {
             WK_ASSIGN_OR_RETURN(const DType dtype, rule(call.CommonType()));
@@ -76,6 +56,42 @@ OpDef Binary(const char* name, const char* doc, BinaryFunction function, TypeRul
             }
             return Elementwise(call, dtypes, [&](const Terms& x) { return function(x[0], x[1]); });
           }};
+}
+
+absl::StatusOr<DType> RealFloating(DType dtype) {
+  if (IsComplex(dtype)) return Invalid("the op takes real numbers, not ", Name(dtype));
+  return Floating(dtype);
+}
+
+OpDef Ternary(const char* name, const char* doc, std::vector<std::string> inputs,
+              Term (*function)(const Terms&), TypeRule rule) {
+  return {name, doc, std::move(inputs), {}, [=](const OpCall& call) -> absl::StatusOr<Value> {
+            WK_ASSIGN_OR_RETURN(const DType dtype, rule(call.CommonType()));
+            return Elementwise(call, {dtype, dtype, dtype}, function);
+          }};
+}
+
+// Written with hypot, so that no square overflows.
+Term CauchyLoss(const Term& x, const Term& c) {
+  const Term square = term::Abs2(term::Div(x, c));
+  // For small s, log(1 + s) = 2 atanh(z) with z = s / (2 + s), whose series loses no digits.
+  const Term z = term::Div(square, term::Add(square, term::Number(2, x)));
+  Term series = term::Number(0, x);
+  for (int n = 19; n > 0; n -= 2) {
+    series = term::Add(term::Number(1.0 / n, x), term::Mul(series, term::Abs2(z)));
+  }
+  return term::Select(term::Less(square, term::Number(0.25, x)), term::Mul(z, series),
+                      term::Log(term::Abs(term::Complex(term::Div(x, c), term::Number(1, x)))));
+}
+
+// With w = 1 / (x - ic), the first derivative is the real part of w, and the second that of -w^2.
+Term CauchyPole(const Term& x, const Term& c) {
+  const Term z = term::Complex(x, term::Neg(c));
+  return term::Div(term::Number(1, z), z);
+}
+Term CauchySlope(const Term& x, const Term& c) { return term::Real(CauchyPole(x, c)); }
+Term CauchyCurvature(const Term& x, const Term& c) {
+  return term::Neg(term::Real(term::Mul(CauchyPole(x, c), CauchyPole(x, c))));
 }
 
 // Integers compare exactly, even where no one type holds both.
@@ -122,6 +138,30 @@ Term CommonLog(const Term& x) {
 
 }  // namespace
 
+absl::StatusOr<Values> BroadcastInputs(const OpCall& call, const std::vector<DType>& dtypes) {
+  Shape shape;
+  for (int i = 0; i < call.input_count(); ++i) {
+    WK_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, call.input(i).shape()));
+  }
+  Values operands;
+  for (int i = 0; i < call.input_count(); ++i) {
+    WK_ASSIGN_OR_RETURN(const Value x,
+                        call.IsNumber(i) ? call.NumberAs(i, dtypes[i]) : call.input(i));
+    operands.push_back(Broadcast(x, shape));
+  }
+  return operands;
+}
+
+absl::StatusOr<Value> Elementwise(const OpCall& call, const std::vector<DType>& dtypes,
+                                  absl::FunctionRef<Term(const Terms&)> function) {
+  WK_ASSIGN_OR_RETURN(const Values operands, BroadcastInputs(call, dtypes));
+  // A tensor's cast is part of this map, not a node that might be given memory.
+  return Map(operands, [&](Terms x) {
+    for (size_t i = 0; i < x.size(); ++i) x[i] = term::Cast(x[i], dtypes[i]);
+    return function(x);
+  });
+}
+
 std::vector<OpDef> ArithmeticOps() {
   return {
       Binary("add", "a + b.", term::Add),
@@ -156,6 +196,19 @@ std::vector<OpDef> ArithmeticOps() {
       Unary("log10", "The logarithm to base 10.", CommonLog, ToFloating),
       Unary("sin", "The sine of an angle in radians.", term::Sin, ToFloating),
       Unary("cos", "The cosine of an angle in radians.", term::Cos, ToFloating),
+      Unary("square", "x * x.", [](const Term& x) { return term::Mul(x, x); }),
+      Unary("cbrt", "The real cube root.", term::Cbrt, RealFloating),
+      Unary("atan", "The inverse tangent of a real number.", term::Atan, RealFloating),
+      Ternary(
+          "add_product", "total + a * b.", {"total", "a", "b"},
+          [](const Terms& x) { return term::Add(x[0], term::Mul(x[1], x[2])); }, Same),
+      Ternary(
+          "normalize", "(x - offset) / divisor. Integers give float64.", {"x", "offset", "divisor"},
+          [](const Terms& x) { return term::Div(term::Sub(x[0], x[1]), x[2]); }, Quotient),
+      Binary("cauchy", "The Cauchy loss of a at the scale b: log(1 + (a / b)^2) / 2.", CauchyLoss,
+             RealFloating),
+      Binary("cauchy_d", "Its first derivative in a.", CauchySlope, RealFloating),
+      Binary("cauchy_d2", "Its second derivative in a.", CauchyCurvature, RealFloating),
       {"cast",
        "Converts without scaling. Floats truncate and saturate, NaN gives 0, integers wrap, and a "
        "real type takes the real part.",
@@ -192,6 +245,18 @@ Operand Log(const Arg& x) { return Build("log", {x}); }
 Operand Log10(const Arg& x) { return Build("log10", {x}); }
 Operand Sin(const Arg& x) { return Build("sin", {x}); }
 Operand Cos(const Arg& x) { return Build("cos", {x}); }
+Operand Square(const Arg& x) { return Build("square", {x}); }
+Operand Cbrt(const Arg& x) { return Build("cbrt", {x}); }
+Operand Atan(const Arg& x) { return Build("atan", {x}); }
+Operand AddProduct(const Arg& total, const Arg& a, const Arg& b) {
+  return Build("add_product", {total, a, b});
+}
+Operand Normalize(const Arg& x, const Arg& offset, const Arg& divisor) {
+  return Build("normalize", {x, offset, divisor});
+}
+Operand Cauchy(const Arg& x, const Arg& scale) { return Build("cauchy", {x, scale}); }
+Operand CauchyD(const Arg& x, const Arg& scale) { return Build("cauchy_d", {x, scale}); }
+Operand CauchyD2(const Arg& x, const Arg& scale) { return Build("cauchy_d2", {x, scale}); }
 Operand Cast(const Arg& x, DType dtype) { return Build("cast", {x}, {{"dtype", dtype}}); }
 
 }  // namespace wavekiln

@@ -37,6 +37,18 @@ Operand Log(const Arg& x);
 Operand Log10(const Arg& x);
 Operand Sin(const Arg& x);
 Operand Cos(const Arg& x);
+Operand Square(const Arg& x);
+Operand Cbrt(const Arg& x);
+Operand Atan(const Arg& x);
+
+// total + a * b, and (x - offset) / divisor.
+Operand AddProduct(const Arg& total, const Arg& a, const Arg& b);
+Operand Normalize(const Arg& x, const Arg& offset, const Arg& divisor);
+
+// log(1 + (x / scale)^2) / 2, and its first and second derivatives in x.
+Operand Cauchy(const Arg& x, const Arg& scale);
+Operand CauchyD(const Arg& x, const Arg& scale);
+Operand CauchyD2(const Arg& x, const Arg& scale);
 
 // Never scales. Floats become integers by truncation, and saturate.
 Operand Cast(const Arg& x, DType dtype);

@@ -53,6 +53,15 @@ absl::StatusOr<Value> ExpandConstant(const OpCall& call) {
   return call.builder().Fill(Term::Literal(element, tensor.dtype()), tensor.shape());
 }
 
+absl::StatusOr<Value> ExpandSet(const OpCall& call) {
+  const DType dtype = call.Type("dtype");
+  const Shape shape = call.Integers("shape");
+  WK_RETURN_IF_ERROR(CheckShape(shape));
+  WK_ASSIGN_OR_RETURN(const Scalar value,
+                      Within("value", ElementOf(call.Has("value") ? call.Get("value") : 0, dtype)));
+  return call.builder().Fill(Term::Literal(value, dtype), shape);
+}
+
 Attrs AttrsOf(const Tensor& value) {
   return {{"dtype", value.dtype()}, {"shape", value.shape()}, {"values", value}};
 }
@@ -112,7 +121,14 @@ absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<doub
 }
 
 std::vector<OpDef> ConstantOps() {
-  return {{.name = "constant",
+  const AttrDef dtype = {"dtype", AttrKind::kDType, "The result's type.", "float32"};
+  const AttrDef shape = Required({"shape", AttrKind::kIntegers, "The result's shape."});
+  const AttrDef value =
+      Required({"value", AttrKind::kValues, "A number; a complex one is [re, im]."});
+  return {{"set", "A tensor with one value throughout.", {}, {dtype, shape, value}, ExpandSet},
+          {"zero", "A tensor of zeros.", {}, {dtype, shape}, ExpandSet},
+          {"copy", "x itself.", {"x"}, {}, [](const OpCall& call) { return call.input(); }},
+          {.name = "constant",
            .doc = "Data held in the graph, or in an NPY file beside it.",
            .inputs = {},
            .attrs = {{"dtype", AttrKind::kDType, "Default: the file's, or float32."},
@@ -123,6 +139,19 @@ std::vector<OpDef> ConstantOps() {
            .expand = ExpandConstant,
            .read_files = ReadConstantFile}};
 }
+
+Operand Set(Graph& graph, const TensorType& type, const Attr& value, SourceLocation location) {
+  return graph.Apply(StandardOp("set"), {},
+                     {{"dtype", type.dtype}, {"shape", type.shape}, {"value", value}},
+                     std::move(location));
+}
+
+Operand Zero(Graph& graph, const TensorType& type, SourceLocation location) {
+  return graph.Apply(StandardOp("zero"), {}, {{"dtype", type.dtype}, {"shape", type.shape}},
+                     std::move(location));
+}
+
+Operand Copy(const Arg& x) { return Build("copy", {x}); }
 
 Operand Constant(Graph& graph, const Tensor& value, SourceLocation location) {
   return graph.Apply(StandardOp("constant"), {}, AttrsOf(value), std::move(location));

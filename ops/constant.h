@@ -8,6 +8,11 @@ namespace wavekiln {
 
 Operand Constant(Graph& graph, const Tensor& value, SourceLocation location = {});
 
+// One value throughout. A complex one is a vector of its two parts.
+Operand Set(Graph& graph, const TensorType& type, const Attr& value, SourceLocation location = {});
+Operand Zero(Graph& graph, const TensorType& type, SourceLocation location = {});
+Operand Copy(const Arg& x);
+
 }  // namespace wavekiln
 
 #endif  // WAVEKILN_OPS_CONSTANT_H_

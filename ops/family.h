@@ -15,15 +15,33 @@
 namespace wavekiln {
 
 std::vector<OpDef> ArithmeticOps();
+std::vector<OpDef> BitwiseOps();
 std::vector<OpDef> ConstantOps();
 std::vector<OpDef> FftOps();
 std::vector<OpDef> LayoutOps();
 std::vector<OpDef> MatmulOps();
+std::vector<OpDef> MetricOps();
 std::vector<OpDef> ReductionOps();
+std::vector<OpDef> ScaledOps();
 std::vector<OpDef> SpectralOps();
+std::vector<OpDef> ThresholdOps();
 std::vector<OpDef> WindowOps();
 
 // Pieces of expansions that families share.
+
+// The inputs in their common shape. Those that are numbers take their entry of `dtypes`.
+absl::StatusOr<Values> BroadcastInputs(const OpCall& call, const std::vector<DType>& dtypes);
+// Casts each input to its dtype, broadcasts them, and maps.
+absl::StatusOr<Value> Elementwise(const OpCall& call, const std::vector<DType>& dtypes,
+                                  absl::FunctionRef<Term(const Terms&)> function);
+
+// The inputs in their common shape, for an op that works along their last axis. Unlike the others,
+// that axis does not broadcast from a length of 1.
+absl::StatusOr<Values> SignalInputs(const OpCall& call);
+inline int LastAxis(const Value& x) { return x.rank() - 1; }
+
+// The type of a sum: integers are added in 64 bits.
+DType SumType(DType dtype);
 
 // Padded and Framed, for sizes that a user chose.
 absl::StatusOr<Value> CheckedPad(const Value& x, int axis, int64_t before, int64_t after,

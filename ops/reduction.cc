@@ -8,7 +8,7 @@ namespace wavekiln {
 namespace {
 
 using Axes = std::vector<int>;
-using Reducer = absl::StatusOr<Value> (*)(const Value& x, const Axes& axes);
+using Reducer = std::function<absl::StatusOr<Value>(const Value& x, const Axes& axes)>;
 
 enum class End { kLeast, kGreatest };
 
@@ -25,9 +25,32 @@ Shape KeptShape(const Value& x, const Axes& axes) {
 }
 
 absl::StatusOr<Value> SumOf(const Value& x, const Axes& axes) {
-  const DType widest = IsUnsigned(x.dtype()) ? DType::kUint64 : DType::kInt64;
-  return Reduce({x}, axes,
-                Fold::Sum(IsFloating(x.dtype()) ? x.dtype() : Promote(x.dtype(), widest)));
+  return Reduce({x}, axes, Fold::Sum(SumType(x.dtype())));
+}
+
+absl::StatusOr<Value> SumOfLogarithms(const Value& x, const Axes& axes) {
+  return SumOf(Map(CastTo(x, Floating(x.dtype())), term::Log), axes);
+}
+
+// The magnitude of the least signed integer needs the unsigned type.
+Reducer OfMagnitudes(Reducer reducer) {
+  return [reducer = std::move(reducer)](const Value& x, const Axes& axes) {
+    const DType dtype = x.dtype();
+    return reducer(Map(x,
+                       [&](const Term& t) {
+                         if (IsComplex(dtype)) return term::Abs(term::Cast(t, Floating(dtype)));
+                         return term::Cast(term::Abs(t), UnsignedOf(dtype));
+                       }),
+                   axes);
+  };
+}
+
+absl::StatusOr<Value> ExpandCumSum(const OpCall& call) {
+  const bool is_flat = !call.Has("axis");
+  Value x = is_flat ? Reshaped(call.input(), {call.input().elements()}) : call.input();
+  WK_ASSIGN_OR_RETURN(const int axis, is_flat ? 0 : call.Axis("axis"));
+  if (call.Bool("exclusive")) x = Sliced(Padded(x, axis, 1, 0), axis, 0, x.size(axis));
+  return Scan({x}, axis, Fold::Sum(call.Has("dtype") ? call.Type("dtype") : SumType(x.dtype())));
 }
 
 Fold Average(DType dtype, int64_t count) {
@@ -44,9 +67,9 @@ absl::StatusOr<Value> MeanOf(const Value& x, const Axes& axes) {
 }
 
 // Two passes, so that a large mean does not swamp a small spread.
-absl::StatusOr<Value> StdOf(const Value& x, const Axes& axes) {
+absl::StatusOr<Value> StdOf(const Value& x, const Axes& axes, int64_t ddof) {
   WK_ASSIGN_OR_RETURN(const Value mean, MeanOf(x, axes));
-  Fold fold = Average(PartOf(mean.dtype()), TermCount(x, axes));
+  Fold fold = Average(PartOf(mean.dtype()), std::max<int64_t>(TermCount(x, axes) - ddof, 0));
   fold.term = [](const Terms& t) {
     return Terms{term::Abs2(term::Sub(term::Cast(t[0], t[1].dtype()), t[1]))};
   };
@@ -93,26 +116,42 @@ absl::StatusOr<Value> PositionOf(const Value& x, const Axes& axes) {
        .finish = [](const Terms& best) { return term::Cast(best[1], DType::kInt64); }});
 }
 
-OpDef Reduction(const char* name, const char* doc, const AttrDef& over, Reducer reducer) {
-  const auto expand = [reducer, attr = over.name](const OpCall& call) -> absl::StatusOr<Value> {
-    WK_ASSIGN_OR_RETURN(const Axes axes, call.Axes(attr));
-    WK_ASSIGN_OR_RETURN(const Value result, reducer(call.input(), axes));
-    return call.Bool("keepdims") ? Reshaped(result, KeptShape(call.input(), axes)) : result;
-  };
-  return {name,
-          doc,
-          {"x"},
-          {over, {"keepdims", AttrKind::kBool, "Whether reduced axes stay, with size 1.", false}},
-          expand};
+absl::StatusOr<Value> ExpandReduction(const OpCall& call, const std::string& over,
+                                      const Reducer& reducer) {
+  WK_ASSIGN_OR_RETURN(const Axes axes, call.Axes(over));
+  WK_ASSIGN_OR_RETURN(const Value result, reducer(call.input(), axes));
+  return call.Bool("keepdims") ? Reshaped(result, KeptShape(call.input(), axes)) : result;
 }
 
-Operand BuildReduction(absl::string_view op, const Arg& x, const ReduceOptions& options) {
-  Attrs attrs = {{"keepdims", options.keepdims}};
+AttrDef KeepDims() {
+  return {"keepdims", AttrKind::kBool, "Whether reduced axes stay, with size 1.", false};
+}
+
+OpDef Reduction(const char* name, const char* doc, const AttrDef& over, const Reducer& reducer) {
+  return {name, doc, {"x"}, {over, KeepDims()}, [=](const OpCall& call) {
+            return ExpandReduction(call, over.name, reducer);
+          }};
+}
+
+absl::StatusOr<Value> ExpandStd(const OpCall& call) {
+  return ExpandReduction(call, "axes", [&](const Value& x, const Axes& axes) {
+    return StdOf(x, axes, call.Integer("ddof"));
+  });
+}
+
+Operand BuildReduction(absl::string_view op, const Arg& x, const ReduceOptions& options,
+                       Attrs attrs = {}) {
+  attrs.emplace("keepdims", options.keepdims);
   SetIfGiven(attrs, "axes", options.axes);
   return Build(op, {x}, std::move(attrs));
 }
 
 }  // namespace
+
+DType SumType(DType dtype) {
+  if (IsFloating(dtype)) return dtype;
+  return Promote(dtype, IsUnsigned(dtype) ? DType::kUint64 : DType::kInt64);
+}
 
 std::vector<OpDef> ReductionOps() {
   const AttrDef axes = {"axes", AttrKind::kIntegers, "The axes to reduce. Default: all."};
@@ -121,13 +160,33 @@ std::vector<OpDef> ReductionOps() {
   return {
       Reduction("sum", "The sum. Integers give 64 bits.", axes, SumOf),
       Reduction("mean", "The mean. Integers give float64.", axes, MeanOf),
-      Reduction("std", "The standard deviation, dividing by N.", axes, StdOf),
+      {"std",
+       "The standard deviation.",
+       {"x"},
+       {axes, KeepDims(), {"ddof", AttrKind::kSize, "The squares are divided by N - ddof.", 0}},
+       ExpandStd},
+      Reduction("sum_ln", "The sum of the natural logarithms.", axes, SumOfLogarithms),
       Reduction("min", "The least element; NaN if any is.", axes, ExtremeOf<End::kLeast>),
       Reduction("max", "The greatest element; NaN if any is.", axes, ExtremeOf<End::kGreatest>),
       Reduction("argmin", "The position of the first least element or NaN, as int64.", axis,
                 PositionOf<End::kLeast>),
       Reduction("argmax", "The position of the first greatest element or NaN, as int64.", axis,
                 PositionOf<End::kGreatest>),
+      Reduction("min_abs", "The least magnitude. A signed integer gives its unsigned type.", axes,
+                OfMagnitudes(ExtremeOf<End::kLeast>)),
+      Reduction("max_abs", "The greatest magnitude. A signed integer gives its unsigned type.",
+                axes, OfMagnitudes(ExtremeOf<End::kGreatest>)),
+      Reduction("argmin_abs", "argmin of the magnitudes.", axis,
+                OfMagnitudes(PositionOf<End::kLeast>)),
+      Reduction("argmax_abs", "argmax of the magnitudes.", axis,
+                OfMagnitudes(PositionOf<End::kGreatest>)),
+      {"cumsum",
+       "The running sum.",
+       {"x"},
+       {{"axis", AttrKind::kInteger, "Default: all elements in their flat order."},
+        {"dtype", AttrKind::kDType, "The type to add in. Default: that of sum."},
+        {"exclusive", AttrKind::kBool, "Whether each sum stops short of its own element.", false}},
+       ExpandCumSum},
   };
 }
 
@@ -137,8 +196,17 @@ Operand Sum(const Arg& x, const ReduceOptions& options) {
 Operand Mean(const Arg& x, const ReduceOptions& options) {
   return BuildReduction("mean", x, options);
 }
-Operand Std(const Arg& x, const ReduceOptions& options) {
-  return BuildReduction("std", x, options);
+Operand Std(const Arg& x, const ReduceOptions& options, int64_t ddof) {
+  return BuildReduction("std", x, options, {{"ddof", ddof}});
+}
+Operand SumLn(const Arg& x, const ReduceOptions& options) {
+  return BuildReduction("sum_ln", x, options);
+}
+Operand MinAbs(const Arg& x, const ReduceOptions& options) {
+  return BuildReduction("min_abs", x, options);
+}
+Operand MaxAbs(const Arg& x, const ReduceOptions& options) {
+  return BuildReduction("max_abs", x, options);
 }
 Operand Min(const Arg& x, const ReduceOptions& options) {
   return BuildReduction("min", x, options);
@@ -147,6 +215,18 @@ Operand Max(const Arg& x, const ReduceOptions& options) {
   return BuildReduction("max", x, options);
 }
 
+Operand CumSum(const Arg& x, const CumSumOptions& options) {
+  Attrs attrs = {{"exclusive", options.exclusive}};
+  SetIfGiven(attrs, "axis", options.axis);
+  SetIfGiven(attrs, "dtype", options.dtype);
+  return Build("cumsum", {x}, std::move(attrs));
+}
+Operand ArgMinAbs(const Arg& x, std::optional<int64_t> axis) {
+  return Build("argmin_abs", {x}, IfGiven("axis", axis));
+}
+Operand ArgMaxAbs(const Arg& x, std::optional<int64_t> axis) {
+  return Build("argmax_abs", {x}, IfGiven("axis", axis));
+}
 Operand ArgMin(const Arg& x, std::optional<int64_t> axis) {
   return Build("argmin", {x}, IfGiven("axis", axis));
 }

@@ -3,18 +3,20 @@ find_path(WAVEKILN_GLSLANG_INCLUDE glslang_c_interface.h PATH_SUFFIXES glslang/I
 
 wavekiln_layer(runtime
   SOURCES
-    device.cc executable.cc loaded_plan.cc plan.cc
+    device.cc device_tensor.cc enqueuer.cc executable.cc executable_cache.cc host_runner.cc interop.cc
+    loaded_plan.cc placement.cc plan.cc stream.cc work_queue.cc
     schedule/barriers.cc schedule/fft_routing.cc schedule/fusion.cc schedule/geometry.cc
-    schedule/memory.cc schedule/schedule.cc schedule/spectrum.cc
-    codegen/butterfly.cc codegen/emitter.cc codegen/functions.cc codegen/glsl.cc codegen/kernels.cc
-    codegen/shader.cc
-    vulkan/adapter.cc vulkan/buffer.cc vulkan/commands.cc vulkan/context.cc vulkan/disk_cache.cc
-    vulkan/glslang.cc vulkan/handle.cc vulkan/instance.cc vulkan/pipeline.cc vulkan/vkfft.cc
-  PUBLIC_HEADERS device.h device_limits.h executable.h plan.h)
+    schedule/memory.cc schedule/ports.cc schedule/schedule.cc schedule/spectrum.cc
+    codegen/butterfly.cc codegen/emitter.cc codegen/fold_kernels.cc codegen/functions.cc
+    codegen/glsl.cc codegen/kernels.cc codegen/row_kernel.cc codegen/shader.cc
+    vulkan/adapter.cc vulkan/buffer.cc vulkan/capture.cc vulkan/commands.cc vulkan/context.cc
+    vulkan/disk_cache.cc vulkan/glslang.cc vulkan/handle.cc vulkan/instance.cc vulkan/launch.cc
+    vulkan/pipeline.cc vulkan/vkfft.cc
+  PUBLIC_HEADERS
+    device.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h stream.h)
 target_link_libraries(wavekiln_runtime
-  PUBLIC wavekiln_graph
-  PRIVATE wavekiln_shaders Vulkan::Vulkan PkgConfig::WAVEKILN_GLSLANG ${WAVEKILN_GLSLANG_LIMITS}
-          Threads::Threads)
+  PUBLIC wavekiln_graph Vulkan::Vulkan
+  PRIVATE wavekiln_shaders PkgConfig::WAVEKILN_GLSLANG ${WAVEKILN_GLSLANG_LIMITS} Threads::Threads)
 # Vulkan's structures are meant to be named by their first member and otherwise left zero.
 target_compile_options(wavekiln_runtime PRIVATE -Wno-missing-field-initializers)
 

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/executable_cache.h"
 #include "wavekiln/runtime/vulkan/context.h"
 
 namespace wavekiln {
@@ -57,6 +58,9 @@ absl::StatusOr<Device> Device::Open(const DeviceOptions& options) {
                                                             std::move(cache)));
   return Device(std::move(context));
 }
+
+Device::Device(std::shared_ptr<vulkan::Context> context)
+    : context_(std::move(context)), executables_(std::make_shared<ExecutableCache>()) {}
 
 const DeviceInfo& Device::info() const { return context_->adapter().info; }
 

@@ -18,6 +18,8 @@ namespace vulkan {
 class Context;
 }
 
+class ExecutableCache;
+
 // In order of preference.
 enum class DeviceKind { kDiscrete, kIntegrated, kVirtual, kOther, kSoftware };
 
@@ -62,7 +64,7 @@ struct DeviceCounters {
 };
 
 // A cheap, shared handle that any thread may use. The device closes when the last handle and the
-// last Executable are gone.
+// last Executable, Stream and DeviceTensor are gone.
 class Device {
  public:
   static absl::StatusOr<Device> Open(const DeviceOptions& options = {});
@@ -71,12 +73,14 @@ class Device {
   DeviceCounters counters() const;
 
   // Internal.
+  explicit Device(std::shared_ptr<vulkan::Context> context);
   const std::shared_ptr<vulkan::Context>& context() const { return context_; }
+  ExecutableCache& executables() const { return *executables_; }
 
  private:
-  explicit Device(std::shared_ptr<vulkan::Context> context) : context_(std::move(context)) {}
-
   std::shared_ptr<vulkan::Context> context_;
+  // Not part of the context, which each of them keeps alive.
+  std::shared_ptr<ExecutableCache> executables_;
 };
 
 }  // namespace wavekiln

@@ -1,105 +1,122 @@
 #include "wavekiln/runtime/loaded_plan.h"
 
 #include <cstring>
+#include <set>
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/vulkan/commands.h"
 
 namespace wavekiln {
-namespace {
 
 using vulkan::Buffer;
 
-// NaN as a float, and as both halves of a double.
-constexpr uint32_t kPoison = 0x7ff7dead;
+vulkan::BufferSpan BoundPlan::Span(const Plan::Region& region) const {
+  const vulkan::BufferSpan& arena = arenas_[region.arena];
+  return {arena.buffer, arena.offset + region.offset, static_cast<VkDeviceSize>(region.bytes)};
+}
 
-}  // namespace
+void BoundPlan::Record(VkCommandBuffer to) const {
+  for (VkBuffer buffer : poisoned_) vulkan::Poison(to, buffer);
+  if (!poisoned_.empty()) vulkan::FullBarrier(to);
+  for (int step = 0; step < std::ssize(steps_); ++step) {
+    if (plan_->steps[step].barrier_before) vulkan::ComputeBarrier(to);
+    RecordStep(to, step);
+  }
+}
 
 absl::StatusOr<std::unique_ptr<LoadedPlan>> LoadedPlan::Create(vulkan::Context& context,
-                                                               const Plan& plan,
-                                                               vulkan::Commands& commands) {
+                                                               const Plan& plan) {
   std::unique_ptr<LoadedPlan> loaded(new LoadedPlan(context, plan));
-  for (const Plan::Arena& arena : plan.arenas) {
-    WK_ASSIGN_OR_RETURN(Buffer buffer,
-                        Buffer::Create(context, arena.bytes, Buffer::Memory::kDevice));
-    loaded->arenas_.push_back(std::move(buffer));
-  }
+  WK_RETURN_IF_ERROR(loaded->AllocateAllButPorts());
   for (const Plan::Step& step : plan.steps) {
     WK_RETURN_IF_ERROR(Within("node '" + step.nodes.back() + "'", loaded->AddStep(step)));
   }
-  WK_RETURN_IF_ERROR(loaded->UploadConstants(commands));
+  WK_RETURN_IF_ERROR(loaded->UploadConstants());
   return loaded;
 }
 
-vulkan::BufferSpan LoadedPlan::Span(const Plan::Region& region) const {
-  return {arenas_[region.arena].get(), static_cast<VkDeviceSize>(region.offset),
-          static_cast<VkDeviceSize>(region.bytes)};
+absl::StatusOr<VkBuffer> LoadedPlan::Allocated(int arena) {
+  if (!arenas_[arena]) {
+    WK_ASSIGN_OR_RETURN(arenas_[arena], Buffer::Create(context_, plan_.arenas[arena].bytes,
+                                                       Buffer::Memory::kDevice));
+  }
+  return arenas_[arena]->get();
 }
 
-absl::Status LoadedPlan::UploadConstants(vulkan::Commands& commands) {
+absl::Status LoadedPlan::AllocateAllButPorts() {
+  std::set<int> ports;
+  for (const Plan::Port& input : plan_.inputs) ports.insert(input.region.arena);
+  for (const Plan::Port& output : plan_.outputs) ports.insert(output.region.arena);
+  for (int arena = 0; arena < std::ssize(arenas_); ++arena) {
+    if (!ports.contains(arena)) WK_RETURN_IF_ERROR(Allocated(arena).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LoadedPlan::UploadConstants() {
   int64_t total = 0;
   for (const Plan::Constant& constant : plan_.constants) total += constant.value.type().bytes();
   if (total == 0) return absl::OkStatus();
   WK_ASSIGN_OR_RETURN(const Buffer staging,
                       Buffer::Create(context_, total, Buffer::Memory::kUpload));
-  return commands.RunOnce([&](VkCommandBuffer to) {
+  WK_ASSIGN_OR_RETURN(const auto commands, vulkan::Commands::Create(context_));
+  return commands->RunOnce([&](VkCommandBuffer to) {
     VkDeviceSize offset = 0;
     for (const auto& [value, region] : plan_.constants) {
-      std::memcpy(&staging.mapped()[offset], value.bytes().data(), value.bytes().size());
-      vulkan::Copy(to, {staging.get(), offset, value.bytes().size()}, Span(region));
-      offset += value.bytes().size();
+      WK_ASSIGN_OR_RETURN(VkBuffer arena, Allocated(region.arena));
+      const size_t bytes = value.bytes().size();
+      std::memcpy(&staging.mapped()[offset], value.bytes().data(), bytes);
+      vulkan::Copy(to, {staging.get(), offset, bytes},
+                   {arena, static_cast<VkDeviceSize>(region.offset), bytes});
+      offset += bytes;
     }
     return absl::OkStatus();
   });
 }
 
 absl::Status LoadedPlan::AddStep(const Plan::Step& step) {
-  std::vector<vulkan::BufferSpan> spans;
-  for (const Plan::Binding& binding : step.bindings) spans.push_back(Span(binding.region));
   if (const auto* fft = std::get_if<Plan::LibraryFft>(&step.work)) {
-    WK_ASSIGN_OR_RETURN(auto library, vulkan::VkFft::Create(context_, *fft, spans[0], spans[1]));
-    steps_.emplace_back(std::move(library));
+    WK_ASSIGN_OR_RETURN(auto transform, vulkan::VkFft::Create(context_, *fft));
+    steps_.push_back(transform->launches());
+    transforms_.push_back(std::move(transform));
     return absl::OkStatus();
   }
-  const std::string& glsl = std::get<Plan::Dispatch>(step.work).glsl;
-  if (!pipelines_.contains(glsl)) {
-    WK_ASSIGN_OR_RETURN(auto pipeline, vulkan::Pipeline::Create(context_, glsl, spans.size()));
-    pipelines_.emplace(glsl, std::move(pipeline));
+  const auto& dispatch = std::get<Plan::Dispatch>(step.work);
+  if (!pipelines_.contains(dispatch.glsl)) {
+    WK_ASSIGN_OR_RETURN(auto pipeline,
+                        vulkan::Pipeline::Create(context_, dispatch.glsl, step.bindings.size()));
+    pipelines_.emplace(dispatch.glsl, std::move(pipeline));
   }
-  WK_ASSIGN_OR_RETURN(auto bound, pipelines_.at(glsl).Bind(spans));
-  steps_.emplace_back(std::move(bound));
+  steps_.push_back({pipelines_.at(dispatch.glsl).LaunchOf(dispatch.groups_x, dispatch.groups_y)});
   return absl::OkStatus();
 }
 
-absl::Status LoadedPlan::RecordStep(VkCommandBuffer to, int step) {
-  const auto* dispatch = std::get_if<Plan::Dispatch>(&plan_.steps[step].work);
-  if (dispatch == nullptr)
-    return std::get<std::unique_ptr<vulkan::VkFft>>(steps_[step])->Record(to);
-  std::get<vulkan::BoundPipeline>(steps_[step])
-      .Dispatch(to, dispatch->groups_x, dispatch->groups_y);
-  return absl::OkStatus();
-}
-
-absl::Status LoadedPlan::Record(VkCommandBuffer to) {
-  if (context_.instance().validates()) {
-    for (size_t i = 0; i < arenas_.size(); ++i) {
-      if (plan_.arenas[i].is_written)
-        vkCmdFillBuffer(to, arenas_[i].get(), 0, VK_WHOLE_SIZE, kPoison);
+absl::StatusOr<BoundPlan> LoadedPlan::Bind(const std::map<int, vulkan::BufferSpan>& lent) {
+  BoundPlan bound(plan_);
+  for (int arena = 0; arena < std::ssize(arenas_); ++arena) {
+    if (lent.contains(arena)) {
+      bound.arenas_.push_back(lent.at(arena));
+      continue;
     }
-    vulkan::FullBarrier(to);
+    WK_ASSIGN_OR_RETURN(VkBuffer own, Allocated(arena));
+    bound.arenas_.push_back({own});
+    if (plan_.arenas[arena].is_written && context_.instance().validates())
+      bound.poisoned_.push_back(own);
   }
-  for (int step = 0; step < std::ssize(steps_); ++step) {
-    if (plan_.steps[step].barrier_before) vulkan::ComputeBarrier(to);
-    WK_RETURN_IF_ERROR(RecordStep(to, step));
+  for (size_t step = 0; step < steps_.size(); ++step) {
+    std::vector<vulkan::BufferSpan> spans;
+    for (const Plan::Binding& binding : plan_.steps[step].bindings)
+      spans.push_back(bound.Span(binding.region));
+    WK_ASSIGN_OR_RETURN(auto launches,
+                        vulkan::BoundLaunches::Create(context_.device(), steps_[step], spans));
+    bound.steps_.push_back(std::move(launches));
   }
-  return absl::OkStatus();
+  return bound;
 }
 
 int64_t LoadedPlan::library_bytes() const {
   int64_t bytes = 0;
-  for (const auto& step : steps_) {
-    if (const auto* fft = std::get_if<std::unique_ptr<vulkan::VkFft>>(&step))
-      bytes += (*fft)->scratch_bytes();
-  }
+  for (const auto& transform : transforms_) bytes += transform->scratch_bytes();
   return bytes;
 }
 

@@ -4,8 +4,10 @@
 #include "wavekiln/graph/passes.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/graph/verify.h"
+#include "wavekiln/runtime/schedule/barriers.h"
 #include "wavekiln/runtime/schedule/fft_routing.h"
 #include "wavekiln/runtime/schedule/fusion.h"
+#include "wavekiln/runtime/schedule/ports.h"
 #include "wavekiln/runtime/schedule/schedule.h"
 
 namespace wavekiln {
@@ -21,9 +23,15 @@ absl::StatusOr<Plan> MakePlan(const Graph& graph, const DeviceLimits& limits,
   WK_ASSIGN_OR_RETURN(Program program, Lower(graph, {options.sizes, options.inputs, options.params,
                                                      options.outputs}));
   WK_ASSIGN_OR_RETURN(program, Optimize(std::move(program)));
-  program = RouteFfts(program, limits, options.fuse);
+  WK_RETURN_IF_ERROR(CheckPlacement(options.placement, program.signature));
+  program = RouteFfts(ViewInputs(program, options.placement), limits, options.fuse);
   WK_RETURN_IF_ERROR(Verify(program));
-  return Schedule(program, Fuse(program, limits, options.fuse), limits);
+  Fusion fusion = Fuse(program, limits, options.fuse, StridedResults(program, options.placement));
+  PlaceOutputs(options.placement, program, fusion);
+  WK_ASSIGN_OR_RETURN(Plan plan, Schedule(program, fusion, limits));
+  plan.placement = options.placement;
+  PlaceBarriers(plan);
+  return plan;
 }
 
 }  // namespace wavekiln

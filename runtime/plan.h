@@ -11,6 +11,7 @@
 #include "wavekiln/graph/graph.h"
 #include "wavekiln/graph/signature.h"
 #include "wavekiln/runtime/device_limits.h"
+#include "wavekiln/runtime/placement.h"
 
 namespace wavekiln {
 
@@ -22,6 +23,10 @@ struct CompileOptions {
   std::vector<std::string> outputs = {};
   // If false, each map, reduction and FFT is a step of its own, and every FFT is VkFFT's.
   bool fuse = true;
+  // For Executable::Enqueue.
+  Placement placement = {};
+
+  bool operator==(const CompileOptions&) const = default;
 };
 
 // For reading: the members that describe kernels grow as the scheduler does.
@@ -64,7 +69,7 @@ struct Plan {
   };
 
   struct Step {
-    std::string kind;                // "map", "reduce", "row fft" or "vkfft".
+    std::string kind;                // "map", "reduce", "scan", "row fft" or "vkfft".
     std::string detail;              // Sizes and radices, for people.
     std::vector<std::string> nodes;  // The graph's nodes that have a part in it.
     std::variant<Dispatch, LibraryFft> work;
@@ -87,6 +92,7 @@ struct Plan {
   int64_t device_bytes() const;
 
   Signature signature;
+  Placement placement;
   std::vector<Arena> arenas;
   std::vector<Port> inputs;
   std::vector<Port> outputs;

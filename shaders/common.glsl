@@ -10,3 +10,9 @@ int group() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.
 // Indices are never negative where they are divided, and unsigned division is cheaper.
 int quot(int a, int b) { return int(uint(a) / uint(b)); }
 int rem(int a, int b) { return int(uint(a) % uint(b)); }
+
+uint mul_high(uint a, uint b) {
+  uint high, low;
+  umulExtended(a, b, high, low);
+  return high;
+}

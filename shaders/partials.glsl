@@ -4,6 +4,6 @@ Totals fold(int row, int item, int first, int end) {
   Totals totals = identity();
   do {
     totals = combine(totals, EARLIER[first * ITEMS + item]);
-  } while ((first += LANES) < end);
+  } while ((first += STEP) < end);
   return totals;
 }

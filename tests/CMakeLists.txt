@@ -10,6 +10,8 @@ add_executable(wavekiln_tests
   graph/files_test.cc graph/graph_file_test.cc graph/graph_test.cc graph/index_test.cc
   graph/passes_test.cc
   ops/builders_test.cc ops/fft_test.cc
+  runtime/api/eager_test.cc runtime/api/fft_plan_test.cc runtime/api/image_test.cc
+  runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc
   runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
   runtime/row_kernel_test.cc runtime/schedule_test.cc runtime/vkfft_traps_test.cc)
 target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support)
@@ -32,7 +34,8 @@ set_tests_properties(package PROPERTIES ENVIRONMENT
 # These drive the program, and compare its files with NumPy and SciPy.
 if(WAVEKILN_BUILD_CLI)
   set(WAVEKILN_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
-  foreach(file ops/test_arithmetic ops/test_layout ops/test_reduction ops/test_spectral
+  foreach(file ops/test_arithmetic ops/test_layout ops/test_metrics ops/test_reduction
+               ops/test_scaled ops/test_spectral ops/test_threshold
                tools/test_commands tools/test_files tools/test_logmel tools/test_pictures)
     add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)

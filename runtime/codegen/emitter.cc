@@ -74,8 +74,10 @@ void Emitter::Store(ValueId root, const Coords& at) {
 
 std::string Emitter::Element(ValueId id, const Coords& at, bool is_written) {
   const TensorType& type = program_[id].type;
+  Index position = Flatten(at, type.shape);
+  if (fusion_.strided.contains(id)) position = fusion_.strided.at(id).Position(position);
   return absl::StrCat(shader_.Bind({fusion_.home[id], is_written}, type.dtype), "[",
-                      shader_.Text(Flatten(at, type.shape)), "]");
+                      shader_.Text(position), "]");
 }
 
 std::string Emitter::Compute(ValueId id, const Coords& at) {

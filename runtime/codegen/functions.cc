@@ -19,20 +19,22 @@ std::string TotalsOf(const Emitter::Names& fields) {
 
 }  // namespace
 
-const prim::Reduce& KernelFunctions::ReduceOf(const Kernel::Fold& fold) const {
-  return *program_[fold.reduce].as<prim::Reduce>();
+const prim::Folding& KernelFunctions::FoldingOf(const Kernel::Fold& fold) const {
+  return *program_[fold.reduce].folding();
 }
 
 Emitter::Names KernelFunctions::Fields(const std::string& totals, size_t i) const {
   Emitter::Names fields;
-  for (size_t k = 0; k < ReduceOf(kernel_.folds[i]).identity.results.size(); ++k) {
+  for (size_t k = 0; k < FoldingOf(kernel_.folds[i]).identity.results.size(); ++k) {
     fields.push_back(absl::StrCat(totals, "f", i, "_", k));
   }
   return fields;
 }
 
 Coords KernelFunctions::Locate(Emitter& emitter) const {
-  const std::vector<int> row_axes = kernel_.row ? kernel_.row->axes : std::vector<int>();
+  std::vector<int> row_axes;
+  if (kernel_.row) row_axes = kernel_.row->axes;
+  if (kernel_.is_scan) row_axes = FoldedAxes(program_, kernel_.folds[0].reduce);
   Coords at(kernel_.shape.size());
   for (const bool picks_row : {true, false}) {
     std::vector<int> axes;
@@ -64,7 +66,7 @@ void KernelFunctions::WriteTotals() const {
   Emitter::Names combined;
   shader_.Declare("struct Totals {\n");
   for (size_t i = 0; i < kernel_.folds.size(); ++i) {
-    const prim::Reduce& reduce = ReduceOf(kernel_.folds[i]);
+    const prim::Folding& reduce = FoldingOf(kernel_.folds[i]);
     for (int k = 0; const std::string& field : Fields("", i)) {
       shader_.Declare(
           absl::StrCat("  ", shader_.Use(reduce.identity.result_type(k++)), " ", field, ";\n"));
@@ -87,7 +89,7 @@ void KernelFunctions::WriteFold() const {
   SupplySpectrum(emitter);
   const Kernel::Fold& first = kernel_.folds[0];
   emitter.Line("Totals totals = identity();");
-  if (ReduceOf(first).ragged) {
+  if (program_[first.reduce].is_ragged()) {
     const ValueId counts = program_[first.reduce].inputs.back();
     emitter.Line("end = min(end, " + emitter.Read(counts, Substitute(first.at, root)) + ");");
     emitter.Line("if (v2 >= end) return totals;");
@@ -98,14 +100,14 @@ void KernelFunctions::WriteFold() const {
   Emitter::Names terms;
   for (const Kernel::Fold& fold : kernel_.folds) {
     std::vector<ValueId> inputs = program_[fold.reduce].inputs;
-    if (ReduceOf(fold).ragged) inputs.pop_back();
+    if (program_[fold.reduce].is_ragged()) inputs.pop_back();
     const Coords at = TermCoords(program_, fold.reduce, Substitute(fold.at, root), position);
     Emitter::Names elements;
     for (const ValueId input : inputs) elements.push_back(emitter.Read(input, at));
-    Extend(terms, emitter.Evaluate(ReduceOf(fold).term, elements, "v2"));
+    Extend(terms, emitter.Evaluate(FoldingOf(fold).term, elements, "v2"));
   }
   emitter.Line("totals = combine(totals, " + TotalsOf(terms) + ");");
-  emitter.Close("} while ((v2 += LANES) < end);");
+  emitter.Close("} while ((v2 += STEP) < end);");
   emitter.Line("return totals;");
   shader_.Append("Totals fold(int v0, int v1, int v2, int end) " + std::move(emitter).Finish());
 }
@@ -116,7 +118,7 @@ void KernelFunctions::WriteStore() const {
   SupplySpectrum(emitter);
   for (size_t i = 0; i < kernel_.folds.size(); ++i) {
     emitter.Supply(kernel_.folds[i].reduce, [this, i, &emitter](const Coords&) {
-      return emitter.Evaluate(ReduceOf(kernel_.folds[i]).finish, Fields("totals.", i))[0];
+      return emitter.Evaluate(FoldingOf(kernel_.folds[i]).finish, Fields("totals.", i))[0];
     });
   }
   for (const ValueId root : kernel_.roots) emitter.Store(root, at);

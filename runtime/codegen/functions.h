@@ -9,7 +9,8 @@
 namespace wavekiln {
 
 // The functions find an element of the roots by a row and an item: the flat positions on the axes
-// that pick an FFT's row, and on the others. Without an FFT there is only row 0.
+// that pick an FFT's row, and on the others. In a scan, the row is the position along its axis.
+// Otherwise there is only row 0.
 class KernelFunctions {
  public:
   KernelFunctions(const Program& program, const Fusion& fusion, const Kernel& kernel,
@@ -20,7 +21,7 @@ class KernelFunctions {
   // Totals combine(Totals a, Totals b).
   void WriteTotals() const;
 
-  // Totals fold(int row, int item, int first, int end), over every LANES-th term. There must be at
+  // Totals fold(int row, int item, int first, int end), over every STEP-th term. There must be at
   // least one.
   void WriteFold() const;
 
@@ -38,7 +39,7 @@ class KernelFunctions {
   // Declares the row and the item as variables 0 and 1, and gives the roots' coordinates.
   Coords Locate(Emitter& emitter) const;
   void SupplySpectrum(Emitter& emitter) const;
-  const prim::Reduce& ReduceOf(const Kernel::Fold& fold) const;
+  const prim::Folding& FoldingOf(const Kernel::Fold& fold) const;
   // The members of `totals` that belong to fold `i`.
   Emitter::Names Fields(const std::string& totals, size_t i) const;
 

@@ -12,16 +12,12 @@ namespace wavekiln {
 
 std::string ShaderWriter::BindAs(const Shader::Buffer& buffer, const std::string& element) {
   size_t slot = 0;
-  while (slot < buffers_.size() && (buffers_[slot].contents != buffer.contents ||
-                                    buffers_[slot].is_written != buffer.is_written)) {
-    ++slot;
-  }
+  while (slot < buffers_.size() && buffers_[slot].contents != buffer.contents) ++slot;
   if (slot == buffers_.size()) {
     buffers_.push_back(buffer);
-    absl::SubstituteAndAppend(
-        &bindings_, "layout(binding = $0, std430) restrict $1 buffer B$0 { $2 b$0[]; };\n", slot,
-        buffer.is_written ? "writeonly" : "readonly", element);
+    arrays_.push_back({element, false});
   }
+  (buffer.is_written ? buffers_[slot].is_written : arrays_[slot].is_read) = true;
   return absl::StrCat("b", slot);
 }
 
@@ -33,8 +29,8 @@ std::string ShaderWriter::Bind(const Shader::Buffer& buffer, DType dtype) {
   return BindAs(buffer, StorageType(dtype));
 }
 
-std::string ShaderWriter::BindPartials(int64_t bytes, bool is_written) {
-  return BindAs({Shader::Partials{bytes}, is_written}, "Totals");
+std::string ShaderWriter::BindPartials(const Shader::Partials& partials, bool is_written) {
+  return BindAs({partials, is_written}, "Totals");
 }
 
 std::string ShaderWriter::Use(DType dtype) {
@@ -68,7 +64,16 @@ std::string ShaderWriter::Preamble() const {
   std::string text = "#version 450\n";
   for (const std::string& extension : extensions_)
     absl::StrAppend(&text, "#extension ", extension, " : require\n");
-  absl::StrAppend(&text, "\n", declarations_, "\n", bindings_, "\n", ShaderFile("common.glsl"));
+  absl::StrAppend(&text, "\n", declarations_, "\n");
+  for (size_t slot = 0; slot < buffers_.size(); ++slot) {
+    const char* access = !buffers_[slot].is_written ? "readonly "
+                         : arrays_[slot].is_read    ? ""
+                                                    : "writeonly ";
+    absl::SubstituteAndAppend(&text,
+                              "layout(binding = $0, std430) restrict $1buffer B$0 { $2 b$0[]; };\n",
+                              slot, access, arrays_[slot].element);
+  }
+  absl::StrAppend(&text, "\n", ShaderFile("common.glsl"));
   if (math_types_.empty()) return text;
 
   text += ShaderFile("turns.glsl");

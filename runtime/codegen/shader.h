@@ -15,8 +15,9 @@
 namespace wavekiln {
 
 struct Shader {
-  // Totals that one shader of a reduction leaves for the next.
+  // Totals that one shader of a kernel leaves for a later one.
   struct Partials {
+    int id;  // Tells apart those of one kernel.
     int64_t bytes;
     bool operator==(const Partials&) const = default;
   };
@@ -38,7 +39,7 @@ class ShaderWriter {
 
   // Each gives the name of an array.
   std::string Bind(const Shader::Buffer& buffer, DType dtype);
-  std::string BindPartials(int64_t bytes, bool is_written);
+  std::string BindPartials(const Shader::Partials& partials, bool is_written);
 
   // The register type.
   std::string Use(DType dtype);
@@ -61,11 +62,16 @@ class ShaderWriter {
   std::string Preamble() const;
 
   const DeviceLimits& limits_;
+  struct Declaration {
+    std::string element;
+    bool is_read;
+  };
   std::vector<Shader::Buffer> buffers_;
+  std::vector<Declaration> arrays_;  // One for each buffer.
   std::set<std::string> extensions_ = {"GL_EXT_control_flow_attributes"};
   std::map<std::string, DType> math_types_;  // By register type.
   std::string declarations_;
-  std::string bindings_;
+
   std::string code_;
   absl::Status status_;
 };

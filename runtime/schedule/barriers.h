@@ -10,7 +10,7 @@ namespace wavekiln {
 
 // Puts a barrier before each step that writes what a step since the last barrier touched, or that
 // touches what one wrote.
-void PlaceBarriers(std::vector<Plan::Step>& steps);
+void PlaceBarriers(Plan& plan);
 
 }  // namespace wavekiln
 

@@ -60,9 +60,8 @@ bool ReadsOnlyAxes(const Coords& at) {
 
 int CodeSize(const Program::Node& node) {
   if (const auto* map = node.as<prim::Map>()) return 2 + map->expr.Cost();
-  const auto* reduce = node.as<prim::Reduce>();
-  return reduce == nullptr ? 2
-                           : reduce->term.Cost() + reduce->combine.Cost() + reduce->finish.Cost();
+  const prim::Folding* fold = node.folding();
+  return fold == nullptr ? 2 : fold->term.Cost() + fold->combine.Cost() + fold->finish.Cost();
 }
 
 // What it costs to compute each value again from memory, up to just past kCheap.
@@ -94,7 +93,7 @@ class Fuser {
         must_store_(program.size()),
         home_(program.size(), Fusion::kInlined) {}
 
-  Fusion Run() && {
+  Fusion Run(const std::set<ValueId>& strided) && {
     for (const ValueId result : ResultsOf(program_)) must_store_[result] = true;
     for (ValueId id = program_.size() - 1; id >= 0; --id) {
       if (must_store_[id] || !readers_[id].empty()) Visit(id);
@@ -107,8 +106,9 @@ class Fuser {
               [](const Draft& a, const Draft& b) { return a.position() < b.position(); });
     std::vector<Kernel> kernels;
     for (Draft& draft : drafts_) {
-      kernels.push_back(SavesNoPass(draft.kernel) ? LibraryKernel(draft.kernel.roots[0])
-                                                  : std::move(draft.kernel));
+      const ValueId root = draft.kernel.roots[0];
+      const bool is_lone = SavesNoPass(draft.kernel) && !strided.contains(root);
+      kernels.push_back(is_lone ? LibraryKernel(root) : std::move(draft.kernel));
     }
     return {std::move(kernels), std::move(home_)};
   }
@@ -121,18 +121,33 @@ class Fuser {
       readers_[id] = std::move(readers);
       readers = TakeReaders(id);
     }
-    const bool is_data = node.inputs.empty() && !node.is_fill();
-    if (!is_data && !must_store_[id] && TryInline(id, readers)) return;
+    if (!node.is_data() && !must_store_[id] && TryInline(id, readers)) return;
 
     home_[id] = id;
-    for (const auto& [kernel, reads] : readers) {
-      drafts_[kernel].latest_stored_read = std::max(drafts_[kernel].latest_stored_read, id);
-    }
+    for (const auto& [kernel, reads] : readers) NoteStored(drafts_[kernel], id, reads);
     if (IsReshape(program_, id)) {
       home_[id] = node.inputs[0];
       must_store_[node.inputs[0]] = true;
-    } else if (!is_data) {
+    } else if (!node.is_data()) {
       StartKernel(id);
+    }
+  }
+
+  void NoteStored(Draft& draft, ValueId id, const std::vector<Read>& reads) const {
+    draft.latest_stored_read = std::max(draft.latest_stored_read, id);
+    Kernel& kernel = draft.kernel;
+    for (const Read& read : reads) {
+      Index position = Flatten(read.at, program_[id].type.shape);
+      // A workgroup has loaded a row before it stores any of it, so a sample counts as its bin.
+      if (read.phase == Phase::kLoad && kernel.row->direct &&
+          !program_[kernel.row->fft].as<prim::Fft>()->real &&
+          std::ranges::all_of(position.Variables(),
+                              [](int variable) { return variable <= kSampleVariable; })) {
+        Coords variables = AxesOf(kernel.shape);
+        variables.resize(kSampleVariable + 1, Index(variables.back()));
+        position = position.Substitute(variables);
+      }
+      kernel.reads.push_back({id, position});
     }
   }
 
@@ -152,9 +167,12 @@ class Fuser {
   }
 
   Kernel LibraryKernel(ValueId fft) const {
-    return {.shape = program_[fft].type.shape,
+    const Shape& shape = program_[fft].type.shape;
+    // VkFFT can work in place, so likewise a sample counts as its bin.
+    return {.shape = shape,
             .roots = {fft},
             .members = {fft},
+            .reads = {{program_[fft].inputs[0], Flatten(AxesOf(shape), shape)}},
             .is_library_fft = true};
   }
 
@@ -193,7 +211,7 @@ class Fuser {
     // If it cannot be hosted, a spectrum is the narrowest value for its FFT's own kernel to store.
     if (spectra_[id]) return readers.size() == 1 && TryHostFft(id, first_kernel, first_reads);
     if (node.as<prim::Fft>() != nullptr) return false;
-    if (node.as<prim::Reduce>() != nullptr) {
+    if (node.folding() != nullptr) {
       if (readers.size() > 1 || !CanHostFold(drafts_[first_kernel].kernel, id, first_reads))
         return false;
     } else if (node.as<prim::Map>() != nullptr) {
@@ -223,7 +241,7 @@ class Fuser {
     for (const ValueId input : node.inputs) {
       if (!program_[input].is_fill()) frontier.insert(input);
     }
-    const bool adds_extra = spectra_[id] || node.as<prim::Reduce>() != nullptr;
+    const bool adds_extra = spectra_[id] || node.folding() != nullptr;
     const Kernel& kernel = draft.kernel;
     return (!adds_extra && frontier.size() <= draft.frontier.size()) ||
            BindingsFit(frontier, kernel.roots.size(),
@@ -231,17 +249,22 @@ class Fuser {
   }
 
   bool CanHostFold(const Kernel& kernel, ValueId id, const std::vector<Read>& reads) const {
-    return !kernel.row && reads.size() == 1 && reads[0].phase == Phase::kStore &&
-           ReadsOnlyAxes(reads[0].at) && Elements(kernel.shape) <= program_[id].type.elements() &&
-           CanShareLoop(kernel.folds, {{id, {}}});
+    if (kernel.row || reads.size() > 1 || reads[0].phase != Phase::kStore ||
+        !CanShareLoop(kernel.folds, {{id, {}}}))
+      return false;
+    const Shape& shape = program_[id].type.shape;
+    if (program_[id].as<prim::Scan>() != nullptr)
+      return kernel.shape == shape && reads[0].at == AxesOf(shape);
+    return ReadsOnlyAxes(reads[0].at) && Elements(kernel.shape) <= Elements(shape);
   }
 
   bool CanShareLoop(std::vector<Kernel::Fold> folds, const std::vector<Kernel::Fold>& more) const {
     if (folds.empty() || more.empty()) return true;
-    const auto ragged = [&](const auto& list) {
-      return program_[list[0].reduce].template as<prim::Reduce>()->ragged;
+    const auto stays_alone = [&](const std::vector<Kernel::Fold>& list) {
+      const Program::Node& node = program_[list[0].reduce];
+      return node.is_ragged() || node.as<prim::Scan>() != nullptr;
     };
-    if (ragged(folds) || ragged(more) ||
+    if (stays_alone(folds) || stays_alone(more) ||
         FoldWorkOf(program_, folds).terms != FoldWorkOf(program_, more).terms) {
       return false;
     }
@@ -252,7 +275,7 @@ class Fuser {
   bool TryHostFft(ValueId spectrum, int index, const std::vector<Read>& reads) {
     Draft& draft = drafts_[index];
     Kernel& kernel = draft.kernel;
-    if (kernel.row) return false;
+    if (kernel.row || kernel.is_scan) return false;
     const ValueId fft = *spectra_[spectrum];
     std::vector<Coords> places;
     places.reserve(reads.size());
@@ -303,8 +326,8 @@ class Fuser {
     frontier.insert(b.frontier.begin(), b.frontier.end());
     // The joint kernel runs as early as either would have, so all that it reads must be ready then.
     const ValueId latest_read = std::max(a.latest_stored_read, b.latest_stored_read);
-    if (a.kernel.shape != b.kernel.shape || a.kernel.row || b.kernel.row ||
-        latest_read >= std::min(a.position(), b.position()) ||
+    if (a.kernel.shape != b.kernel.shape || a.kernel.row || b.kernel.row || a.kernel.is_scan ||
+        b.kernel.is_scan || latest_read >= std::min(a.position(), b.position()) ||
         a.code_size + b.code_size > kMaxCodeSize || !CanShareLoop(a.kernel.folds, b.kernel.folds) ||
         !BindingsFit(frontier, a.kernel.roots.size() + b.kernel.roots.size(), true)) {
       return false;
@@ -314,6 +337,7 @@ class Fuser {
     };
     append(a.kernel.roots, b.kernel.roots);
     append(a.kernel.members, b.kernel.members);
+    append(a.kernel.reads, b.kernel.reads);
     append(a.kernel.folds, b.kernel.folds);
     a.frontier = std::move(frontier);
     a.latest_stored_read = latest_read;
@@ -322,7 +346,7 @@ class Fuser {
     return true;
   }
 
-  // Makes a map, view or reduction part of a kernel, which then reads its inputs instead.
+  // Makes a map, view or fold part of a kernel, which then reads its inputs instead.
   void Inline(ValueId id, int kernel, const std::vector<Read>& reads) {
     const Program::Node& node = program_[id];
     Draft& draft = drafts_[kernel];
@@ -336,6 +360,12 @@ class Fuser {
       } else if (node.as<prim::Reduce>() != nullptr) {
         draft.kernel.folds.push_back({id, read.at});
         ReadThroughFold(id, kernel, read);
+      } else if (node.as<prim::Scan>() != nullptr) {
+        draft.kernel.folds.push_back({id, read.at});
+        draft.kernel.is_scan = true;
+        // Once for a chunk's total, once for a thread's, and once for the results.
+        for (const ValueId input : node.inputs)
+          AddRead(input, kernel, {read.at, Phase::kTerm, 3 * read.count});
       } else {
         for (const ValueId input : node.inputs) AddRead(input, kernel, read);
       }
@@ -361,7 +391,7 @@ class Fuser {
 
   void ReadThroughFold(ValueId id, int kernel, const Read& read) {
     std::vector<ValueId> inputs = program_[id].inputs;
-    if (program_[id].as<prim::Reduce>()->ragged) {
+    if (program_[id].is_ragged()) {
       AddRead(inputs.back(), kernel, {read.at, Phase::kTerm, read.count});
       inputs.pop_back();
     }
@@ -391,8 +421,9 @@ class Fuser {
 
 }  // namespace
 
-Fusion Fuse(const Program& program, const DeviceLimits& limits, bool fuse) {
-  return Fuser(program, limits, fuse).Run();
+Fusion Fuse(const Program& program, const DeviceLimits& limits, bool fuse,
+            const std::set<ValueId>& strided) {
+  return Fuser(program, limits, fuse).Run(strided);
 }
 
 }  // namespace wavekiln

@@ -88,7 +88,7 @@ FoldWork FoldWorkOf(const Program& program, const std::vector<Kernel::Fold>& fol
   int fields = 0;
   int widest = 4;
   for (const Kernel::Fold& fold : folds) {
-    const Expr& identity = program[fold.reduce].as<prim::Reduce>()->identity;
+    const Expr& identity = program[fold.reduce].folding()->identity;
     for (const int result : identity.results) {
       const DType dtype = identity.code[result].dtype;
       widest = std::max({widest, SizeOf(dtype), IsComplex(dtype) ? 8 : 4});
@@ -97,7 +97,7 @@ FoldWork FoldWorkOf(const Program& program, const std::vector<Kernel::Fold>& fol
   }
   const Program::Node& first = program[folds[0].reduce];
   const Shape& input = program[first.inputs[0]].type.shape;
-  const std::vector<int>& axes = first.as<prim::Reduce>()->axes;
+  const std::vector<int> axes = FoldedAxes(program, folds[0].reduce);
   const bool contiguous =
       !axes.empty() && Elements({input.begin() + axes.back() + 1, input.end()}) == 1;
   return {Elements(FoldedShape(program, folds[0].reduce)), fields * widest, contiguous};
@@ -132,6 +132,24 @@ FoldGeometry PlanFold(int64_t items, const FoldWork& work, const DeviceLimits& l
           .chunk = chunk,
           .shared_bytes = lanes > 1 ? threads * work.totals_bytes : 0,
           .loop_iterations = FoldIterations(chunk, lanes)};
+}
+
+ScanGeometry PlanScan(int64_t items, const FoldWork& work, const DeviceLimits& limits) {
+  const int threads =
+      std::min(MapThreads(limits), FloorPowerOfTwo(limits.shared_bytes / work.totals_bytes));
+  // Along a strided axis, neighbouring threads take neighbouring items instead of sharing one.
+  const bool shares = work.contiguous || items < limits.subgroup_size;
+  const int64_t run = std::min({shares ? 2 * kLeastTermsPerLane : 128, work.terms,
+                                std::max<int64_t>(MostTermsPerLane(limits) / 2, 2)});
+  const int lanes =
+      shares ? std::min(threads, FloorPowerOfTwo(2 * CeilDiv(work.terms, run) - 1)) : 1;
+  return {.items = items,
+          .terms = work.terms,
+          .threads = threads,
+          .lanes = lanes,
+          .run = run,
+          .shared_bytes = lanes > 1 ? threads * work.totals_bytes : 0,
+          .loop_iterations = 4 * run + (lanes > 1 ? kMergeIterations : 0)};
 }
 
 bool FitsRowKernel(const prim::Fft& fft, int64_t length, DType dtype, const DeviceLimits& limits) {

@@ -40,6 +40,20 @@ struct FoldGeometry {
 };
 FoldGeometry PlanFold(int64_t items, const FoldWork& work, const DeviceLimits& limits);
 
+// One level of a scan. If it has several chunks, the next level scans their totals.
+struct ScanGeometry {
+  int64_t items;  // Lines that are scanned apart.
+  int64_t terms;  // In each.
+  int threads;
+  int lanes;    // Threads that share one item's chunk.
+  int64_t run;  // Terms that each takes in a row.
+  int shared_bytes;
+  int64_t loop_iterations;
+
+  int64_t chunks() const { return CeilDiv(terms, lanes * run); }
+};
+ScanGeometry PlanScan(int64_t items, const FoldWork& work, const DeviceLimits& limits);
+
 struct RowGeometry {
   int points;  // Complex points in a row: half the length of a real one.
   std::vector<int> radices;

@@ -34,9 +34,7 @@ MemoryPlan PlanMemory(const std::vector<Slot>& slots, const DeviceLimits& limits
   // In order of birth; among equals, the hardest to place first.
   std::vector<size_t> order(slots.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto rank = [&](size_t i) {
-    return std::tuple(slots[i].first_step, !slots[i].at_start, -slots[i].bytes, i);
-  };
+  const auto rank = [&](size_t i) { return std::tuple(slots[i].first_step, -slots[i].bytes, i); };
   std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return rank(a) < rank(b); });
 
   // No element is wider than 16 bytes.
@@ -49,8 +47,7 @@ MemoryPlan PlanMemory(const std::vector<Slot>& slots, const DeviceLimits& limits
     for (Pool& pool : pools) {
       if (pool.kind != slot.kind) continue;
       const int64_t offset = FirstFit(pool, slot, alignment);
-      if (offset + slot.bytes > limits.max_binding_bytes || (slot.at_start && offset != 0))
-        continue;
+      if (offset + slot.bytes > limits.max_binding_bytes) continue;
       region = {pool.arena, offset, slot.bytes};
       pool.live.emplace(offset, &slot);
       break;

@@ -14,8 +14,6 @@ struct Slot {
 
   Kind kind;
   int64_t bytes;  // From 1 to the size of a binding.
-  // For VkFFT, which some offsets make silently wrong.
-  bool at_start = false;
   // The steps between which scratch must keep its contents, both included.
   int first_step = 0;
   int last_step = 0;

@@ -7,7 +7,7 @@
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/codegen/glsl.h"
 #include "wavekiln/runtime/codegen/kernels.h"
-#include "wavekiln/runtime/schedule/barriers.h"
+
 #include "wavekiln/runtime/schedule/memory.h"
 
 namespace wavekiln {
@@ -36,7 +36,7 @@ class Scheduler {
         plan_.steps[step].bindings.push_back({memory.regions[slot], is_written});
       }
     }
-    PlaceBarriers(plan_.steps);
+
     for (const auto& [slot, value] : constants_)
       plan_.constants.push_back({value, memory.regions[slot]});
     plan_.inputs = Ports(inputs_, memory);
@@ -65,7 +65,6 @@ class Scheduler {
     for (const auto& [name, id] : values) {
       if (program_[id].type.elements() == 0) continue;
       ports.push_back({name, memory.regions[SlotOf(id)]});
-      ports.back().region.bytes = program_[id].type.bytes();
     }
     return ports;
   }
@@ -90,7 +89,11 @@ class Scheduler {
     Slot::Kind kind = is_result ? Slot::Kind::kOutput : Slot::Kind::kScratch;
     if (input != nullptr) kind = Slot::Kind::kInput;
     if (constant != nullptr) kind = Slot::Kind::kConstant;
-    WK_ASSIGN_OR_RETURN(slot_of_[id], AddSlot(kind, node.type.bytes(), ToString(node.type)));
+    int64_t extent = node.type.elements();
+    if (fusion_.strided.contains(id))
+      extent = fusion_.strided.at(id).layout.Extent(fusion_.strided.at(id).shape);
+    WK_ASSIGN_OR_RETURN(slot_of_[id],
+                        AddSlot(kind, extent * SizeOf(node.type.dtype), ToString(node.type)));
     if (node.type.elements() > kMaxKernelElements) {
       return PastLimit(ToString(node.type), " is past the limit of 2^30 elements", kMakeItSmaller);
     }
@@ -127,21 +130,22 @@ class Scheduler {
     if (kernel.is_library_fft) return AddLibraryFft(kernel);
     WK_ASSIGN_OR_RETURN(const std::vector<Shader> shaders,
                         WriteKernel(program_, fusion_, kernel, limits_));
-    int partials = -1;  // What the last shader left for the next.
+    std::map<int, int> partials;  // Their slots, by id.
     for (const Shader& shader : shaders) {
       std::vector<Use> uses;
-      const int earlier_partials = partials;
       for (const Shader::Buffer& buffer : shader.buffers) {
-        int slot = earlier_partials;
+        int slot = 0;
         if (const auto* value = std::get_if<ValueId>(&buffer.contents)) {
           slot = SlotOf(*value);
         } else if (const auto* table = std::get_if<Tensor>(&buffer.contents)) {
           WK_ASSIGN_OR_RETURN(slot, TableSlot(*table));
-        } else if (buffer.is_written) {
-          const int64_t bytes = std::get<Shader::Partials>(buffer.contents).bytes;
-          WK_ASSIGN_OR_RETURN(partials,
-                              AddSlot(Slot::Kind::kScratch, bytes, "its partial results"));
-          slot = partials;
+        } else {
+          const auto [id, bytes] = std::get<Shader::Partials>(buffer.contents);
+          if (buffer.is_written) {
+            WK_ASSIGN_OR_RETURN(partials[id],
+                                AddSlot(Slot::Kind::kScratch, bytes, "its partial results"));
+          }
+          slot = partials.at(id);
         }
         uses.push_back({slot, buffer.is_written});
       }
@@ -174,13 +178,6 @@ class Scheduler {
         .real = fft.real,
         .is_double = PartOf(type.dtype) == DType::kFloat64,
         .normalize = fft.scale != 1};
-    // VkFFT binds as many bytes of the real side as the complex side has.
-    const int64_t bytes = std::max(type.bytes(), program_[input].type.bytes());
-    for (const ValueId side : {input, id}) {
-      Slot& slot = slots_[SlotOf(side)];
-      slot.bytes = std::max(slot.bytes, bytes);
-      slot.at_start = true;
-    }
     AddStep(kernel, {"vkfft", DescribeFft(program_, id), {}, work},
             {{SlotOf(input), fft.real && fft.inverse}, {SlotOf(id), true}});
     return absl::OkStatus();

@@ -8,7 +8,7 @@
 
 namespace wavekiln {
 
-// Writes each kernel's steps, places their tensors and derives their barriers. Whatever is past a
+// Writes each kernel's steps, and places their tensors. Whatever is past a
 // limit of the device is refused here, with the name of its node.
 absl::StatusOr<Plan> Schedule(const Program& program, const Fusion& fusion,
                               const DeviceLimits& limits);

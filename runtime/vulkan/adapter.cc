@@ -46,6 +46,8 @@ void ReadProperties(Adapter& adapter, bool describes_driver) {
   adapter.info.driver =
       describes_driver ? absl::StrCat(driver.driverName, " ", driver.driverInfo) : "unknown";
   adapter.info.kind = KindOf(device.deviceType);
+  adapter.max_allocation_bytes =
+      static_cast<int64_t>(std::min<VkDeviceSize>(allocation.maxMemoryAllocationSize, INT64_MAX));
   adapter.seconds_per_tick = given.timestampPeriod * 1e-9;
   adapter.identity =
       absl::StrCat(device.deviceName, " ", device.vendorID, " ", device.deviceID, " ",
@@ -88,13 +90,17 @@ void ReadFeatures(Adapter& adapter, bool knows_storage8) {
   limits.storage16 = storage16.storageBuffer16BitAccess == VK_TRUE;
 }
 
-std::optional<Adapter> Describe(VkPhysicalDevice handle) {
+}  // namespace
+
+std::optional<Adapter> Describe(VkPhysicalDevice handle, uint32_t instance_version,
+                                std::optional<uint32_t> queue_family) {
   VkPhysicalDeviceProperties basics;
   vkGetPhysicalDeviceProperties(handle, &basics);
   const auto families =
       Enumerate<VkQueueFamilyProperties>(vkGetPhysicalDeviceQueueFamilyProperties, handle);
-  const auto family = std::find_if(families.begin(), families.end(), [](const auto& f) {
-    return (f.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
+  const auto family = std::find_if(families.begin(), families.end(), [&](const auto& f) {
+    return (f.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0 &&
+           (!queue_family || &f - families.data() == *queue_family);
   });
   if (basics.apiVersion < VK_API_VERSION_1_1 || family == families.end()) return std::nullopt;
 
@@ -107,7 +113,7 @@ std::optional<Adapter> Describe(VkPhysicalDevice handle) {
   for (const char* name : {VK_KHR_8BIT_STORAGE_EXTENSION_NAME, kPortabilitySubset}) {
     if (HasExtension(offered, name)) adapter.extensions.push_back(name);
   }
-  const bool is_1_2 = basics.apiVersion >= VK_API_VERSION_1_2;
+  const bool is_1_2 = std::min(basics.apiVersion, instance_version) >= VK_API_VERSION_1_2;
   ReadProperties(adapter, is_1_2 || HasExtension(offered, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME));
   ReadFeatures(adapter, is_1_2 || HasExtension(offered, VK_KHR_8BIT_STORAGE_EXTENSION_NAME));
 
@@ -121,13 +127,11 @@ std::optional<Adapter> Describe(VkPhysicalDevice handle) {
   return adapter;
 }
 
-}  // namespace
-
 absl::StatusOr<std::vector<Adapter>> FindAdapters(VkInstance instance) {
   std::vector<Adapter> adapters;
   for (VkPhysicalDevice handle :
        Enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
-    std::optional<Adapter> adapter = Describe(handle);
+    std::optional<Adapter> adapter = Describe(handle, Instance::kVersion);
     if (!adapter) continue;
     adapter->info.index = static_cast<int>(adapters.size());
     adapters.push_back(*std::move(adapter));

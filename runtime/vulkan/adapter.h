@@ -2,6 +2,7 @@
 #ifndef WAVEKILN_RUNTIME_VULKAN_ADAPTER_H_
 #define WAVEKILN_RUNTIME_VULKAN_ADAPTER_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,18 @@ struct Adapter {
   uint32_t queue_family;
   std::vector<const char*> extensions;  // Those to enable.
   VkPhysicalDeviceMemoryProperties memory;
+  int64_t max_allocation_bytes;
   uint32_t timestamp_bits;
   double seconds_per_tick;
   bool has_accurate_sine;  // Vulkan promises only 2^-11.
   // Differs if compiled code from one would not suit the other.
   std::string identity;
 };
+
+// Nothing, if it cannot run wavekiln. With no queue family, the first that supports compute is
+// taken.
+std::optional<Adapter> Describe(VkPhysicalDevice handle, uint32_t instance_version,
+                                std::optional<uint32_t> queue_family = std::nullopt);
 
 // Those that can run wavekiln. Having none is an error.
 absl::StatusOr<std::vector<Adapter>> FindAdapters(VkInstance instance);

@@ -30,7 +30,12 @@ absl::StatusOr<uint32_t> MemoryType(const VkPhysicalDeviceMemoryProperties& type
 absl::StatusOr<Buffer> Buffer::Create(Context& context, int64_t bytes, Memory memory) {
   VkDevice device = context.device();
   const std::string doing = "allocate " + FormatBytes(bytes);
+  if (const int64_t limit = context.adapter().max_allocation_bytes; bytes > limit) {
+    return PastLimit("cannot ", doing, " in one piece: the limit of this device is ",
+                     FormatBytes(limit));
+  }
   Buffer result;
+  result.kind_ = memory;
   result.bytes_ = bytes;
   VkBufferCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO};
   info.size = CeilDiv(bytes, 4) * 4;  // A fill writes whole words.

@@ -19,6 +19,7 @@ class Buffer {
   static absl::StatusOr<Buffer> Create(Context& context, int64_t bytes, Memory memory);
 
   VkBuffer get() const { return buffer_.get(); }
+  Memory memory() const { return kind_; }
   BufferSpan whole() const { return {get(), 0, bytes_}; }
   std::span<std::byte> mapped() const { return {static_cast<std::byte*>(mapped_), bytes_}; }
 
@@ -27,6 +28,7 @@ class Buffer {
 
   Handle<VkDeviceMemory, vkFreeMemory> memory_;
   Handle<VkBuffer, vkDestroyBuffer> buffer_;
+  Memory kind_ = Memory::kDevice;
   VkDeviceSize bytes_ = 0;
   void* mapped_ = nullptr;
 };

@@ -23,11 +23,26 @@ void Barrier(VkCommandBuffer to, Side before, Side after) {
   vkCmdPipelineBarrier(to, before.stages, after.stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);
 }
 
+constexpr absl::string_view kRecording = "record commands";
+
+absl::Status RecordInto(VkCommandBuffer buffer, Commands::Recorder recorder) {
+  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  WK_RETURN_IF_ERROR(Check(vkBeginCommandBuffer(buffer, &begin), kRecording));
+  FullBarrier(buffer);
+  absl::Status status = recorder(buffer);
+  status.Update(Check(vkEndCommandBuffer(buffer), kRecording));
+  return status;
+}
+
 }  // namespace
 
 void ComputeBarrier(VkCommandBuffer to) { Barrier(to, kCompute, kCompute); }
 void FullBarrier(VkCommandBuffer to) { Barrier(to, kBoth, kBoth); }
-void HostBarrier(VkCommandBuffer to) { Barrier(to, kTransfer, kHost); }
+void HostBarrier(VkCommandBuffer to) { Barrier(to, kBoth, kHost); }
+
+void Poison(VkCommandBuffer to, VkBuffer buffer) {
+  vkCmdFillBuffer(to, buffer, 0, VK_WHOLE_SIZE, 0x7ff7dead);
+}
 
 void Copy(VkCommandBuffer to, const BufferSpan& source, const BufferSpan& target) {
   const VkBufferCopy region{source.offset, target.offset, source.range};
@@ -37,6 +52,7 @@ void Copy(VkCommandBuffer to, const BufferSpan& source, const BufferSpan& target
 absl::StatusOr<std::unique_ptr<Commands>> Commands::Create(Context& context) {
   std::unique_ptr<Commands> commands(new Commands(context));
   VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
+  pool.flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
   pool.queueFamilyIndex = context.adapter().queue_family;
   const VkFenceCreateInfo fence{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
   WK_RETURN_IF_ERROR(
@@ -46,44 +62,63 @@ absl::StatusOr<std::unique_ptr<Commands>> Commands::Create(Context& context) {
   return commands;
 }
 
-absl::StatusOr<VkCommandBuffer> Commands::Record(Recorder recorder) {
+absl::StatusOr<VkCommandBuffer> Commands::Allocate() {
   const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
                                          pool(), VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
-  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-  constexpr absl::string_view kDoing = "record commands";
   VkCommandBuffer buffer = VK_NULL_HANDLE;
-  WK_RETURN_IF_ERROR(Check(vkAllocateCommandBuffers(context_.device(), &info, &buffer), kDoing));
-  WK_RETURN_IF_ERROR(Check(vkBeginCommandBuffer(buffer, &begin), kDoing));
-  FullBarrier(buffer);
-  WK_RETURN_IF_ERROR(recorder(buffer));
-  WK_RETURN_IF_ERROR(Check(vkEndCommandBuffer(buffer), kDoing));
+  WK_RETURN_IF_ERROR(
+      Check(vkAllocateCommandBuffers(context_.device(), &info, &buffer), kRecording));
   return buffer;
 }
 
-absl::Status Commands::SubmitAndWait(std::initializer_list<VkCommandBuffer> buffers) {
+absl::StatusOr<VkCommandBuffer> Commands::Record(Recorder recorder) {
+  WK_ASSIGN_OR_RETURN(VkCommandBuffer buffer, Allocate());
+  WK_RETURN_IF_ERROR(RecordInto(buffer, recorder));
+  return buffer;
+}
+
+absl::Status Commands::Submit(std::initializer_list<VkCommandBuffer> buffers) {
   VkSubmitInfo info{VK_STRUCTURE_TYPE_SUBMIT_INFO};
   info.commandBufferCount = buffers.size();
   info.pCommandBuffers = buffers.begin();
-  VkFence done = fence();
-  {
-    const std::lock_guard lock(context_.queue_mutex());
-    WK_RETURN_IF_ERROR(Check(vkQueueSubmit(context_.queue(), 1, &info, done), "submit work"));
+  const std::lock_guard lock(context_.queue_mutex());
+  return Check(vkQueueSubmit(context_.queue(), 1, &info, fence()), "submit work");
+}
+
+absl::Status Commands::Start(Recorder recorder) {
+  if (reused_ == VK_NULL_HANDLE) {
+    WK_ASSIGN_OR_RETURN(reused_, Allocate());
   }
+  WK_RETURN_IF_ERROR(RecordInto(reused_, recorder));
+  return Submit({reused_});
+}
+
+// A lost device counts as done, and Wait reports it.
+bool Commands::IsDone() const {
+  return vkGetFenceStatus(context_.device(), fence()) != VK_NOT_READY;
+}
+
+absl::Status Commands::Wait() {
+  VkFence done = fence();
   WK_RETURN_IF_ERROR(
       Check(vkWaitForFences(context_.device(), 1, &done, VK_TRUE, UINT64_MAX), "finish work"));
-  WK_RETURN_IF_ERROR(Check(vkResetFences(context_.device(), 1, &done), "reset a fence"));
+  return Check(vkResetFences(context_.device(), 1, &done), "reset a fence");
+}
+
+absl::Status Commands::SubmitAndWait(std::initializer_list<VkCommandBuffer> buffers) {
+  WK_RETURN_IF_ERROR(Submit(buffers));
+  WK_RETURN_IF_ERROR(Wait());
   return context_.instance().TakeFindings();
 }
 
 absl::Status Commands::RunOnce(Recorder recorder) {
-  WK_ASSIGN_OR_RETURN(VkCommandBuffer buffer, Record(recorder));
-  WK_RETURN_IF_ERROR(SubmitAndWait({buffer}));
-  vkFreeCommandBuffers(context_.device(), pool(), 1, &buffer);
-  return absl::OkStatus();
+  WK_RETURN_IF_ERROR(Start(recorder));
+  WK_RETURN_IF_ERROR(Wait());
+  return context_.instance().TakeFindings();
 }
 
 absl::StatusOr<std::vector<double>> Commands::Time(
-    int count, absl::FunctionRef<absl::Status(VkCommandBuffer, int)> piece) {
+    int count, absl::FunctionRef<void(VkCommandBuffer, int)> piece) {
   const Adapter& adapter = context_.adapter();
   if (adapter.timestamp_bits == 0) return absl::UnimplementedError("the device has no timestamps");
   VkQueryPoolCreateInfo info{VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO};
@@ -95,7 +130,7 @@ absl::StatusOr<std::vector<double>> Commands::Time(
     vkCmdResetQueryPool(to, queries.get(), 0, info.queryCount);
     vkCmdWriteTimestamp(to, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries.get(), 0);
     for (int i = 0; i < count; ++i) {
-      WK_RETURN_IF_ERROR(piece(to, i));
+      piece(to, i);
       ComputeBarrier(to);
       vkCmdWriteTimestamp(to, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries.get(), i + 1);
     }

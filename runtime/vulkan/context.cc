@@ -33,8 +33,21 @@ absl::StatusOr<std::shared_ptr<Context>> Context::Create(std::unique_ptr<Instanc
   VkDevice device = VK_NULL_HANDLE;
   WK_RETURN_IF_ERROR(
       Check(vkCreateDevice(adapter.handle, &info, nullptr, &device), "open " + adapter.info.name));
-  return std::shared_ptr<Context>(
+  std::shared_ptr<Context> context(
       new Context(std::move(instance), adapter, std::move(cache), device));
+  vkGetDeviceQueue(device, adapter.queue_family, 0, &context->queue_);
+  return context;
+}
+
+std::shared_ptr<Context> Context::Borrow(std::unique_ptr<Instance> instance, Adapter adapter,
+                                         DiskCache cache, VkDevice device, VkQueue queue,
+                                         std::mutex* queue_mutex) {
+  std::shared_ptr<Context> context(
+      new Context(std::move(instance), std::move(adapter), std::move(cache), device));
+  context->queue_ = queue;
+  context->is_borrowed_ = true;
+  if (queue_mutex != nullptr) context->queue_mutex_ = queue_mutex;
+  return context;
 }
 
 Context::Context(std::unique_ptr<Instance> instance, Adapter adapter, DiskCache cache,
@@ -42,8 +55,6 @@ Context::Context(std::unique_ptr<Instance> instance, Adapter adapter, DiskCache 
     : instance_(std::move(instance)),
       adapter_(std::move(adapter)),
       cache_(std::move(cache)),
-      device_(device) {
-  vkGetDeviceQueue(device_, adapter_.queue_family, 0, &queue_);
-}
+      device_(device) {}
 
 }  // namespace wavekiln::vulkan

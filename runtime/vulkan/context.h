@@ -24,9 +24,15 @@ class Context {
   static absl::StatusOr<std::shared_ptr<Context>> Create(std::unique_ptr<Instance> instance,
                                                          const Adapter& adapter, DiskCache cache);
 
+  // The caller's device, which is not destroyed. The mutex may be null.
+  static std::shared_ptr<Context> Borrow(std::unique_ptr<Instance> instance, Adapter adapter,
+                                         DiskCache cache, VkDevice device, VkQueue queue,
+                                         std::mutex* queue_mutex);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  ~Context() { vkDestroyDevice(device_, nullptr); }
+  ~Context() {
+    if (!is_borrowed_) vkDestroyDevice(device_, nullptr);
+  }
 
   Instance& instance() { return *instance_; }
   const Adapter& adapter() const { return adapter_; }
@@ -36,7 +42,7 @@ class Context {
 
   // Whoever submits to the queue holds the mutex.
   VkQueue queue() const { return queue_; }
-  std::mutex& queue_mutex() { return queue_mutex_; }
+  std::mutex& queue_mutex() { return *queue_mutex_; }
 
  private:
   Context(std::unique_ptr<Instance> instance, Adapter adapter, DiskCache cache, VkDevice device);
@@ -46,7 +52,9 @@ class Context {
   const DiskCache cache_;
   VkDevice device_;
   VkQueue queue_ = VK_NULL_HANDLE;
-  std::mutex queue_mutex_;
+  bool is_borrowed_ = false;
+  std::mutex own_mutex_;
+  std::mutex* queue_mutex_ = &own_mutex_;
   Counters counters_;
 };
 

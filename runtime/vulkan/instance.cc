@@ -18,7 +18,7 @@ absl::Status NoDevice() {
 absl::StatusOr<std::unique_ptr<Instance>> Instance::Create(bool validate, Listener listener) {
   VkApplicationInfo application{VK_STRUCTURE_TYPE_APPLICATION_INFO};
   application.pEngineName = "wavekiln";
-  application.apiVersion = VK_API_VERSION_1_2;
+  application.apiVersion = kVersion;
   VkInstanceCreateInfo info{VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
   info.pApplicationInfo = &application;
 
@@ -58,6 +58,13 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Create(bool validate, Listen
   return instance;
 }
 
+std::unique_ptr<Instance> Instance::Borrow(VkInstance borrowed) {
+  std::unique_ptr<Instance> instance(new Instance(nullptr));
+  instance->instance_ = borrowed;
+  instance->is_borrowed_ = true;
+  return instance;
+}
+
 absl::Status Instance::Listen() {
   VkDebugUtilsMessengerCreateInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT};
   info.messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
@@ -79,7 +86,7 @@ Instance::~Instance() {
     reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(vkGetInstanceProcAddr(
         instance_, "vkDestroyDebugUtilsMessengerEXT"))(instance_, messenger_, nullptr);
   }
-  vkDestroyInstance(instance_, nullptr);
+  if (!is_borrowed_) vkDestroyInstance(instance_, nullptr);
 }
 
 void Instance::Report(const std::string& finding) {

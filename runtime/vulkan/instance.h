@@ -18,7 +18,11 @@ class Instance {
  public:
   using Listener = std::function<void(const std::string&)>;
 
+  static constexpr uint32_t kVersion = VK_API_VERSION_1_2;
+
   static absl::StatusOr<std::unique_ptr<Instance>> Create(bool validate, Listener listener);
+  // The caller's, which is neither listened to nor destroyed.
+  static std::unique_ptr<Instance> Borrow(VkInstance borrowed);
 
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
@@ -38,6 +42,7 @@ class Instance {
 
   const Listener listener_;
   VkInstance instance_ = VK_NULL_HANDLE;
+  bool is_borrowed_ = false;
   VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
   std::mutex mutex_;
   absl::Status findings_;

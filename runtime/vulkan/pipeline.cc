@@ -33,23 +33,15 @@ std::optional<std::string> Contents(VkDevice device, VkPipelineCache cache) {
 absl::StatusOr<Pipeline> Pipeline::Create(Context& context, const std::string& glsl,
                                           uint32_t buffers) {
   WK_ASSIGN_OR_RETURN(const std::string spirv, Spirv(context, glsl));
-  Pipeline pipeline(context.device());
-  WK_RETURN_IF_ERROR(pipeline.CreateLayouts(buffers));
+  Pipeline pipeline(context.device(), buffers);
+  WK_RETURN_IF_ERROR(pipeline.CreateLayouts());
   WK_RETURN_IF_ERROR(pipeline.CreatePipeline(context, spirv));
   ++context.counters().pipelines;
   return pipeline;
 }
 
-absl::Status Pipeline::CreateLayouts(uint32_t buffers) {
-  std::vector<VkDescriptorSetLayoutBinding> bindings(buffers);
-  for (uint32_t i = 0; i < buffers; ++i) {
-    bindings[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr};
-  }
-  VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO};
-  set.bindingCount = buffers;
-  set.pBindings = bindings.data();
-  WK_RETURN_IF_ERROR(set_layout_.Create(vkCreateDescriptorSetLayout, device_, set, kDoing));
-
+absl::Status Pipeline::CreateLayouts() {
+  WK_ASSIGN_OR_RETURN(set_layout_, CreateSetLayout(device_, buffers_));
   VkDescriptorSetLayout set_layout = set_layout_.get();
   VkPipelineLayoutCreateInfo layout{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
   layout.setLayoutCount = 1;
@@ -94,37 +86,13 @@ absl::Status Pipeline::CreatePipeline(const Context& context, const std::string&
   return absl::OkStatus();
 }
 
-absl::StatusOr<BoundPipeline> Pipeline::Bind(const std::vector<BufferSpan>& buffers) const {
-  constexpr absl::string_view kBinding = "bind buffers";
-  BoundPipeline bound;
-  bound.pipeline_ = pipeline_.get();
-  bound.layout_ = layout_.get();
-  const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                  static_cast<uint32_t>(buffers.size())};
-  const VkDescriptorPoolCreateInfo pool{
-      VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, 1, &size};
-  WK_RETURN_IF_ERROR(bound.pool_.Create(vkCreateDescriptorPool, device_, pool, kBinding));
-  VkDescriptorSetLayout set_layout = set_layout_.get();
-  const VkDescriptorSetAllocateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
-                                        bound.pool_.get(), 1, &set_layout};
-  WK_RETURN_IF_ERROR(Check(vkAllocateDescriptorSets(device_, &set, &bound.set_), kBinding));
-
-  for (uint32_t i = 0; i < buffers.size(); ++i) {
-    VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET};
-    write.dstSet = bound.set_;
-    write.dstBinding = i;
-    write.descriptorCount = 1;
-    write.descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-    write.pBufferInfo = &buffers[i];
-    vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
-  }
-  return bound;
-}
-
-void BoundPipeline::Dispatch(VkCommandBuffer to, uint32_t groups_x, uint32_t groups_y) const {
-  vkCmdBindPipeline(to, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_);
-  vkCmdBindDescriptorSets(to, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, 1, &set_, 0, nullptr);
-  vkCmdDispatch(to, groups_x, groups_y, 1);
+Launch Pipeline::LaunchOf(uint32_t groups_x, uint32_t groups_y) const {
+  Launch launch{.pipeline = pipeline_.get(),
+                .layout = layout_.get(),
+                .set_layout = set_layout_.get(),
+                .groups = {groups_x, groups_y, 1}};
+  for (uint32_t i = 0; i < buffers_; ++i) launch.arguments.emplace_back(static_cast<int>(i));
+  return launch;
 }
 
 }  // namespace wavekiln::vulkan

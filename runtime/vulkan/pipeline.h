@@ -1,27 +1,13 @@
-// Compute pipelines, and their descriptor sets.
+// Compute pipelines.
+
 #ifndef WAVEKILN_RUNTIME_VULKAN_PIPELINE_H_
 #define WAVEKILN_RUNTIME_VULKAN_PIPELINE_H_
 
 #include <string>
-#include <vector>
 
-#include "wavekiln/runtime/vulkan/buffer.h"
+#include "wavekiln/runtime/vulkan/launch.h"
 
 namespace wavekiln::vulkan {
-
-// A pipeline with its buffers. Both must outlive it.
-class BoundPipeline {
- public:
-  void Dispatch(VkCommandBuffer to, uint32_t groups_x, uint32_t groups_y) const;
-
- private:
-  friend class Pipeline;
-
-  VkPipeline pipeline_ = VK_NULL_HANDLE;
-  VkPipelineLayout layout_ = VK_NULL_HANDLE;
-  Handle<VkDescriptorPool, vkDestroyDescriptorPool> pool_;
-  VkDescriptorSet set_ = VK_NULL_HANDLE;
-};
 
 class Pipeline {
  public:
@@ -30,16 +16,17 @@ class Pipeline {
   static absl::StatusOr<Pipeline> Create(Context& context, const std::string& glsl,
                                          uint32_t buffers);
 
-  absl::StatusOr<BoundPipeline> Bind(const std::vector<BufferSpan>& buffers) const;
+  // It takes its step's buffers in order.
+  Launch LaunchOf(uint32_t groups_x, uint32_t groups_y) const;
 
  private:
-  explicit Pipeline(VkDevice device) : device_(device) {}
-
-  absl::Status CreateLayouts(uint32_t buffers);
+  Pipeline(VkDevice device, uint32_t buffers) : device_(device), buffers_(buffers) {}
+  absl::Status CreateLayouts();
   absl::Status CreatePipeline(const Context& context, const std::string& spirv);
 
   VkDevice device_;
-  Handle<VkDescriptorSetLayout, vkDestroyDescriptorSetLayout> set_layout_;
+  uint32_t buffers_;
+  SetLayout set_layout_;
   Handle<VkPipelineLayout, vkDestroyPipelineLayout> layout_;
   Handle<VkPipeline, vkDestroyPipeline> pipeline_;
 };

@@ -4,8 +4,16 @@
 #include <mutex>
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/vulkan/capture.h"
 #include "wavekiln/runtime/vulkan/commands.h"
 #include "wavekiln/runtime/vulkan/glslang.h"
+
+#define vkUpdateDescriptorSets wavekiln::vulkan::Capture::UpdateDescriptorSets
+#define vkCmdBindPipeline wavekiln::vulkan::Capture::BindPipeline
+#define vkCmdBindDescriptorSets wavekiln::vulkan::Capture::BindDescriptorSets
+#define vkCmdPushConstants wavekiln::vulkan::Capture::PushConstants
+#define vkCmdDispatch wavekiln::vulkan::Capture::Dispatch
+#define vkCmdPipelineBarrier wavekiln::vulkan::Capture::PipelineBarrier
 #include "wavekiln/runtime/vulkan/vkfft_include.h"
 
 namespace wavekiln::vulkan {
@@ -69,18 +77,22 @@ VkFFTConfiguration Configure(const Plan::LibraryFft& fft, const Adapter& adapter
   return config;
 }
 
-std::string CacheKey(const Context& context, const Plan::LibraryFft& fft, uint64_t bytes) {
+uint64_t ComplexSideBytes(const Plan::LibraryFft& fft) {
+  Shape bins = fft.lengths;
+  if (fft.real) bins.back() = bins.back() / 2 + 1;
+  return fft.batch * Elements(bins) * (fft.is_double ? 16 : 8);
+}
+
+std::string CacheKey(const Context& context, const Plan::LibraryFft& fft) {
   return absl::StrCat("vkfft ", VkFFTGetVersion(), " ", kConfigurationVersion, " ",
                       GlslangVersion(), " ", context.adapter().identity, "\n", fft.batch, " of ",
-                      ToString(fft.lengths), " in ", bytes, fft.inverse ? " inverse" : "",
-                      fft.real ? " real" : "", fft.is_double ? " double" : "",
-                      fft.normalize ? " normalized" : "");
+                      ToString(fft.lengths), fft.inverse ? " inverse" : "", fft.real ? " real" : "",
+                      fft.is_double ? " double" : "", fft.normalize ? " normalized" : "");
 }
 
 }  // namespace
 
-// VkFFT keeps pointers to all of these, and notices a change of pointer but not one of value. It
-// also has just one descriptor set, which is why an application serves one pair of buffers.
+// VkFFT keeps pointers to all of these.
 struct VkFft::State {
   Plan::LibraryFft fft;
   VkPhysicalDevice physical_device;
@@ -94,17 +106,15 @@ struct VkFft::State {
   VkFFTApplication application = {};
 };
 
-absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context, const Plan::LibraryFft& fft,
-                                                     const BufferSpan& input,
-                                                     const BufferSpan& output) {
-  if (input.offset != 0 || output.offset != 0) return Bug("VkFFT was given an offset");
+absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
+                                                     const Plan::LibraryFft& fft) {
   // Only planning uses this pool and fence.
   WK_ASSIGN_OR_RETURN(const auto commands, Commands::Create(context));
   const bool returns = fft.real && fft.inverse;
   auto state = std::make_unique<State>(
       State{fft, context.adapter().handle, context.device(), context.queue(), commands->pool(),
-            commands->fence(), std::min(input.range, output.range),
-            returns ? output.buffer : input.buffer, returns ? input.buffer : output.buffer});
+            commands->fence(), ComplexSideBytes(fft), Capture::StandIn(returns ? 1 : 0),
+            Capture::StandIn(returns ? 0 : 1)});
   VkFFTConfiguration config = Configure(fft, context.adapter());
   config.physicalDevice = &state->physical_device;
   config.device = &state->device;
@@ -113,7 +123,7 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context, const Pla
   config.fence = &state->fence;
   config.bufferSize = config.inputBufferSize = &state->bytes;
 
-  const std::string key = CacheKey(context, fft, state->bytes);
+  const std::string key = CacheKey(context, fft);
   std::optional<std::string> kept = context.cache().Find(key);
   if (kept) {
     config.loadApplicationFromString = 1;
@@ -122,6 +132,7 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context, const Pla
     config.saveApplicationToString = 1;
     ++context.counters().compilations;
   }
+  Capture capture;
   {
     StartGlslang();
     const ScopedCLocale locale;
@@ -143,6 +154,7 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context, const Pla
   if (!kept)
     context.cache().Keep(key, {static_cast<const char*>(planned.saveApplicationString),
                                planned.applicationStringSize});
+  WK_RETURN_IF_ERROR(result->CaptureLaunches(capture));
   return result;
 }
 
@@ -163,13 +175,23 @@ VkFft::~VkFft() {
   deleteVkFFT(&application);
 }
 
-absl::Status VkFft::Record(VkCommandBuffer to) {
-  VkFFTLaunchParams launch{};
-  launch.commandBuffer = &to;
-  launch.inputBuffer = &state_->formatted;
-  launch.buffer = &state_->main;
-  return CheckVkFft(VkFFTAppend(&state_->application, state_->fft.inverse ? 1 : -1, &launch),
-                    state_->fft);
+absl::Status VkFft::CaptureLaunches(Capture& capture) {
+  VkCommandBuffer nowhere = VK_NULL_HANDLE;
+  VkFFTLaunchParams params{};
+  params.commandBuffer = &nowhere;
+  params.inputBuffer = &state_->formatted;
+  params.buffer = &state_->main;
+  capture.Start();
+  WK_RETURN_IF_ERROR(CheckVkFft(
+      VkFFTAppend(&state_->application, state_->fft.inverse ? 1 : -1, &params), state_->fft));
+  WK_ASSIGN_OR_RETURN(launches_, capture.Finish());
+  // A layout that is defined as VkFFT's is, is compatible with its pipelines.
+  for (Launch& launch : launches_) {
+    WK_ASSIGN_OR_RETURN(set_layouts_.emplace_back(),
+                        CreateSetLayout(state_->device, launch.arguments.size()));
+    launch.set_layout = set_layouts_.back().get();
+  }
+  return absl::OkStatus();
 }
 
 int64_t VkFft::scratch_bytes() const {

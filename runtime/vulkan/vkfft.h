@@ -1,11 +1,13 @@
-// One VkFFT transform between two fixed buffers.
+// One VkFFT transform.
+
 #ifndef WAVEKILN_RUNTIME_VULKAN_VKFFT_H_
 #define WAVEKILN_RUNTIME_VULKAN_VKFFT_H_
 
 #include <memory>
 
 #include "wavekiln/runtime/plan.h"
-#include "wavekiln/runtime/vulkan/buffer.h"
+#include "wavekiln/runtime/vulkan/capture.h"
+#include "wavekiln/runtime/vulkan/launch.h"
 
 namespace wavekiln::vulkan {
 
@@ -13,26 +15,25 @@ namespace wavekiln::vulkan {
 // is called; schedule/fft_routing.h avoids those that depend on the transform.
 class VkFft {
  public:
-  // Both spans start at offset 0, and are as large as the larger side of the transform. An inverse
-  // real transform destroys its input.
   static absl::StatusOr<std::unique_ptr<VkFft>> Create(Context& context,
-                                                       const Plan::LibraryFft& fft,
-                                                       const BufferSpan& input,
-                                                       const BufferSpan& output);
-
+                                                       const Plan::LibraryFft& fft);
   VkFft(const VkFft&) = delete;
   VkFft& operator=(const VkFft&) = delete;
   ~VkFft();
 
-  absl::Status Record(VkCommandBuffer to);
-
+  // From buffer 0 to buffer 1, which for a complex transform may be the same. An inverse real
+  // transform destroys its input.
+  const std::vector<Launch>& launches() const { return launches_; }
   int64_t scratch_bytes() const;
 
  private:
   struct State;
   explicit VkFft(std::unique_ptr<State> state);
+  absl::Status CaptureLaunches(Capture& capture);
 
   std::unique_ptr<State> state_;
+  std::vector<SetLayout> set_layouts_;
+  std::vector<Launch> launches_;
 };
 
 }  // namespace wavekiln::vulkan

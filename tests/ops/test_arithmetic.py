@@ -177,3 +177,19 @@ def test_complex_integers(wavekiln, noise):
         ("abs", ["a"], {}, np.hypot(ar, ai)),
     ]
     wavekiln.check({"a": a, "b": b}, cases, dtypes={"a": "cint16", "b": "cint16"})
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_rest_of_npps_functions(wavekiln, noise, dtype):
+    x, y = noise(dtype, 2, 300) * 3
+    cases = [
+        ("square", ["x"], {}, x * x),
+        ("cbrt", ["x"], {}, np.cbrt(x)),
+        ("atan", ["x"], {}, np.arctan(x)),
+        ("add_product", ["x", "y", 3], {}, x + y * 3),
+        ("normalize", ["x", 2, "y"], {}, (x - 2) / y),
+        ("cauchy", ["x", 2], {}, np.log1p((x / 2) ** 2) / 2),
+        ("cauchy_d", ["x", 2], {}, x / (4 + x * x)),
+        ("cauchy_d2", ["x", 2], {}, (4 - x * x) / (4 + x * x) ** 2),
+    ]
+    wavekiln.check({"x": x, "y": y}, cases)

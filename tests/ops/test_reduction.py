@@ -92,3 +92,34 @@ def test_matmul_with_a_banded_constant(wavekiln, noise):
         ],
         [constant],
     )
+
+
+@pytest.mark.parametrize(
+    "shape", [(1,), (4097,), (3, 70_001), (300, 40), (20_000, 33), (2, 130, 5)]
+)
+def test_cumsum_is_exact_on_every_axis(wavekiln, noise, shape):
+    x = noise("i4", *shape)
+    cases = [("cumsum", ["x"], {"axis": axis}, x.cumsum(axis)) for axis in range(x.ndim)]
+    cases.append(
+        ("cumsum", ["x"], {"dtype": "int32", "exclusive": True}, x.cumsum(dtype="i4") - x.ravel())
+    )
+    wavekiln.check({"x": x}, cases)
+
+
+def test_a_long_float_cumsum_keeps_its_small_terms(wavekiln):
+    x = np.full(20_000_000, 0.1, "f4")
+    cases = [("cumsum", ["x"], {}, x.cumsum(dtype="f8").astype("f4"))]
+    wavekiln.check({"x": x}, cases, verify=False)
+
+
+def test_statistics_of_magnitudes(wavekiln, noise):
+    x = noise("i2", 4, 500)
+    x[1, 7] = -32768
+    size = abs(x.astype("i4")).astype("u2")
+    y = abs(noise("f4", 500)) + 1
+    cases = [(f"{op}_abs", ["x"], {"axes": [1]}, getattr(size, op)(1)) for op in ("min", "max")]
+    cases += [
+        (f"{op}_abs", ["x"], {"axis": 1}, getattr(size, op)(1)) for op in ("argmin", "argmax")
+    ]
+    cases += [("std", ["x"], {"ddof": 1}, x.std(ddof=1)), ("sum_ln", ["y"], {}, np.log(y).sum())]
+    wavekiln.check({"x": x, "y": y}, cases)

@@ -19,9 +19,9 @@ Graph Mixed() {
 TEST(ExecutableTest, LaterRunsAllocateAndCompileNothing) {
   const Graph graph = Mixed();
   Executable job = Must(Compile(graph, TestDevice()));
-  const DeviceCounters before = TestDevice().counters();
   TensorMap outputs;
   RequireOk(job.RunInto({{"x", Noise(kSignal, 1)}}, outputs));
+  const DeviceCounters before = TestDevice().counters();
   const std::byte* memory = outputs.at("y").bytes().data();
 
   const TensorMap second = {{"x", Noise(kSignal, 2)}};
@@ -104,7 +104,9 @@ TEST(ValidationTest, PoisonAndTheLayerCatchABrokenPlan) {
 
   Plan short_of_a_barrier = plan;
   short_of_a_barrier.steps[1].barrier_before = false;
-  EXPECT_THAT(ErrorOf(Executable::Create(short_of_a_barrier, device)), HasSubstr("SYNC-HAZARD"));
+  EXPECT_THAT(
+      ErrorOf(Must(Executable::Create(short_of_a_barrier, device)).Run({{"x", Noise(kSignal)}})),
+      HasSubstr("SYNC-HAZARD"));
 }
 
 TEST(DeviceTest, ARealGpuComesBeforeASoftwareOne) {

@@ -114,7 +114,8 @@ class RandomGraph {
     const Operand banded = MelFilters(
         graph_, {.rate = 8000, .fft_length = 2 * bins - 1, .mels = Pick(4, 9), .norm = "none"});
     return OneOf({Sum(x, over), Mean(x, over), Std(x, over), Max(Real(x), over), Min(Abs(x), over),
-                  Matmul(x, dense), Matmul(x, Transpose(banded)), x - Mean(x, {{axis}, true})});
+                  Matmul(x, dense), Matmul(x, Transpose(banded)), x - Mean(x, {{axis}, true}),
+                  CumSum(x, {axis}) / entry.type.shape[axis]});
   }
 
   Operand NextFft(const Entry& entry, int64_t axis) {

@@ -36,6 +36,27 @@ TEST(FusionTest, MapsAndViewsAreOneStep) {
               ElementsAre("map", "map", "map"));
 }
 
+TEST(FusionTest, AScanFusesWithTheMapsAroundIt) {
+  EXPECT_THAT(KindsOf(PlanOf(kReal, [](Operand x) { return Sqrt(CumSum(x * x, {1})) + x; })),
+              ElementsAre("scan"));
+}
+
+TEST(FusionTest, AllFourMetricsReadTheirPairOnce) {
+  Graph graph;
+  const Operand a = graph.Input("a", DType::kCint64, {1 << 20});
+  const Operand b = graph.Input("b", DType::kCint64, {1 << 20});
+  for (int i = 0;
+       const auto metric : {AverageError, MaximumError, AverageRelativeError, MaximumRelativeError})
+    graph.Output(std::to_string(i++), metric(a, b));
+  const Plan plan = Must(MakePlan(graph, InventedGpu()));
+  int reads = 0;
+  for (const Plan::Step& step : plan.steps) {
+    for (const Plan::Binding& binding : step.bindings)
+      reads += binding.region.arena == plan.inputs[0].region.arena ? 1 : 0;
+  }
+  EXPECT_EQ(reads, 1);
+}
+
 TEST(FusionTest, AReshapeIsNoStep) {
   EXPECT_THAT(PlanOf(kReal,
                      [](Operand x) {
@@ -174,14 +195,13 @@ TEST(MemoryTest, LiveSlotsNeverOverlapAndArenasFitABinding) {
   std::vector<Slot> slots;
   int64_t total = 0;
   for (int i = 0; i < 200; ++i) {
-    slots.push_back(
-        {Slot::Kind::kScratch, 1 + i * 7919 % 3000, i % 9 == 0, i / 2, i / 2 + i * 31 % 7});
+    slots.push_back({Slot::Kind::kScratch, 1 + i * 7919 % 3000, i / 2, i / 2 + i * 31 % 7});
     total += slots.back().bytes;
   }
   const MemoryPlan plan = PlanMemory(slots, limits);
   for (size_t i = 0; i < slots.size(); ++i) {
     const Plan::Region& a = plan.regions[i];
-    EXPECT_EQ(slots[i].at_start ? a.offset : a.offset % limits.binding_alignment, 0);
+    EXPECT_EQ(a.offset % limits.binding_alignment, 0);
     EXPECT_LE(a.offset + a.bytes, std::min(plan.arenas[a.arena].bytes, limits.max_binding_bytes));
     for (size_t j = 0; j < i; ++j) {
       const Plan::Region& b = plan.regions[j];

@@ -64,22 +64,22 @@ TEST(VkFftTest, ImaginaryEndBinsDoNotLeak) {
 }
 
 // Other tensors are alive around the transform, and would push a less careful plan to an offset.
-TEST(VkFftTest, BuffersStartAtZeroAndHoldTheLargerSide) {
-  const FftCase c{"irfft", {16384}, 2};
-  const Graph graph = GraphOf(c.input(), [&](Operand x) {
-    const Operand early = Conj(x);
-    return c.Apply(Conj(early)) + Real(Sum(early)) * 0;
-  });
-  for (const Plan::Step& step :
-       Must(MakePlan(graph, TestDevice().info().limits, {.fuse = false})).steps) {
-    if (step.kind != "vkfft") continue;
-    for (const Plan::Binding& binding : step.bindings) {
-      EXPECT_EQ(binding.region.offset, 0);
-      EXPECT_GE(binding.region.bytes, c.input().bytes());
-    }
+TEST(VkFftTest, BuffersMayStartAtAnOffsetAndEndWithTheirData) {
+  Stream stream(TestDevice());
+  for (const FftCase& c : {FftCase{"irfft", {16384}, 2}, {"rfft", {16384}, 2}}) {
+    const Tensor want = c.Expected(Noise(c.input()));
+    const auto at_offset = [](const TensorType& type) {
+      return Must(Must(DeviceTensor::Allocate(TestDevice(), {DType::kUint8, {type.bytes() + 512}}))
+                      .View(type, {}, 512));
+    };
+    Executable job = Must(Compile(GraphOf(c.input(), [&](Operand x) { return c.Apply(x); }),
+                                  TestDevice(), {.fuse = false}));
+    const DeviceTensor x = at_offset(c.input());
+    const DeviceTensor y = at_offset(job.plan().signature.outputs.at("y"));
+    RequireOk(stream.Upload(Noise(c.input()), x));
+    RequireOk(job.Enqueue(stream, {{"x", x}}, {{"y", y}}));
+    EXPECT_LT(RelativeError(Must(stream.Download(y)), want), 1e-6) << c;
   }
-  const Tensor x = Noise(c.input());
-  EXPECT_LT(RelativeError(RunOnDevice(graph, {{"x", x}}, false).at("y"), c.Expected(x)), 1e-6);
 }
 
 TEST(VkFftTest, EqualTransformsOfOtherBuffersShareACommandBuffer) {

@@ -1,4 +1,5 @@
-wavekiln_layer(bench_jobs NO_INSTALL SOURCES bare_vkfft.cc fft_jobs.cc logmel_job.cc timing.cc)
+wavekiln_layer(bench_jobs NO_INSTALL SOURCES bare_vkfft.cc fft_jobs.cc logmel_job.cc
+  signal_jobs.cc timing.cc)
 target_link_libraries(wavekiln_bench_jobs
   PUBLIC wavekiln PRIVATE wavekiln_graphs wavekiln_vkfft_headers Vulkan::Vulkan)
 set_source_files_properties(bare_vkfft.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")

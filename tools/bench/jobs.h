@@ -8,6 +8,7 @@ namespace wavekiln::bench {
 
 absl::Status LogMel(const Setting& setting);
 absl::Status LoneFfts(const Setting& setting);
+absl::Status SignalCalls(const Setting& setting);
 
 }  // namespace wavekiln::bench
 

@@ -19,7 +19,7 @@ absl::Status RunAll(std::vector<std::string> arguments) {
   std::cout << info.name << ", driver " << info.driver
             << (info.is_software() ? ": software, not a GPU\n\n" : "\n\n");
   PrintHeading();
-  for (const auto job : {LogMel, LoneFfts}) WK_RETURN_IF_ERROR(job({device, quick}));
+  for (const auto job : {LogMel, LoneFfts, SignalCalls}) WK_RETURN_IF_ERROR(job({device, quick}));
   return absl::OkStatus();
 }
 

@@ -29,6 +29,17 @@ int64_t Setting::Scale(int64_t software) const {
   return device.info().is_software() ? software : 16 * software;
 }
 
+absl::StatusOr<Work> DeviceCopy(const Device& device, int64_t bytes_moved) {
+  const auto stream = std::make_shared<Stream>(device);
+  WK_ASSIGN_OR_RETURN(const DeviceTensor source,
+                      stream->Upload(Noise({DType::kUint32, {CeilDiv(bytes_moved, 8)}})));
+  WK_ASSIGN_OR_RETURN(const DeviceTensor target, DeviceTensor::Allocate(device, source.type()));
+  return [=] {
+    WK_RETURN_IF_ERROR(eager::Copy(*stream, source, target));
+    return stream->Synchronize();
+  };
+}
+
 absl::StatusOr<Comparison> Compare(const Setting& setting, const Work& ours, const Work& theirs) {
   std::vector<double> our_times;
   std::vector<double> their_times;
@@ -50,10 +61,12 @@ void PrintHeading() {
 }
 
 void PrintRow(const std::string& job, const std::string& against, const Comparison& times,
-              double goal) {
-  std::cout << absl::StreamFormat("| %s | %s | %.4g | %.4g | %.2f | %.2f to %.2f | %g%s |\n", job,
+              std::optional<double> goal) {
+  const std::string verdict =
+      goal ? absl::StrCat(*goal, times.ratio < *goal ? ", missed" : "") : "";
+  std::cout << absl::StreamFormat("| %s | %s | %.4g | %.4g | %.2f | %.2f to %.2f | %s |\n", job,
                                   against, times.ours_ms, times.theirs_ms, times.ratio, times.low,
-                                  times.high, goal, times.ratio < goal ? ", missed" : "")
+                                  times.high, verdict)
             << std::flush;
 }
 

@@ -15,9 +15,16 @@ struct Setting {
 
   // A size for this device: `software` on a CPU, and on a GPU enough to overflow its caches.
   int64_t Scale(int64_t software) const;
+  // A goal that is only for GPUs.
+  std::optional<double> OnGpu(double goal) const {
+    return device.info().is_software() ? std::nullopt : std::optional(goal);
+  }
 };
 
 using Work = std::function<absl::Status()>;
+
+// The device's own copy, of a size that reads and writes that many bytes in all.
+absl::StatusOr<Work> DeviceCopy(const Device& device, int64_t bytes_moved);
 
 struct Comparison {
   double ours_ms;
@@ -33,7 +40,7 @@ absl::StatusOr<Comparison> Compare(const Setting& setting, const Work& ours, con
 
 void PrintHeading();
 void PrintRow(const std::string& job, const std::string& against, const Comparison& times,
-              double goal);
+              std::optional<double> goal);
 
 absl::Status CheckAgreement(const Tensor& a, const Tensor& b, double tolerance);
 

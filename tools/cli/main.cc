@@ -19,8 +19,8 @@ std::string CheckAssignment(const std::string& text) {
 }
 
 std::string CheckShapeText(const std::string& text) {
-  return std::string(
-      ParseShape(text.substr(text.rfind('=') + 1), DType::kFloat32).status().message());
+  const auto shape = ParseShape(text.substr(text.rfind('=') + 1), DType::kFloat32);
+  return absl::StrCat(shape.status().message());
 }
 
 std::string CheckPositive(const std::string& text) {

@@ -1,8 +1,9 @@
 # Each example checks its own result, and runs as a test.
-foreach(name power_spectrum saved_graph)
+foreach(name from_clfft from_npp own_vulkan power_spectrum saved_graph)
   add_executable(example_${name} ${name}.cc)
   target_link_libraries(example_${name} PRIVATE wavekiln::wavekiln)
   add_test(NAME examples/${name} COMMAND example_${name})
   set_tests_properties(examples/${name} PROPERTIES ENVIRONMENT
                        "WAVEKILN_VALIDATE=1;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
+target_compile_options(example_own_vulkan PRIVATE -Wno-missing-field-initializers)
