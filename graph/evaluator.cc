@@ -178,6 +178,15 @@ class Evaluator {
     Shape shape = program_[node.inputs[0]].type.shape;
     Scalars data;
     ForEachPoint(shape, [&](const Point& at) { data.push_back(Read(node.inputs[0], at)); });
+    if (fft.is_modular()) {
+      std::vector<uint64_t> row(shape.back());
+      for (auto first = data.begin(); first != data.end(); first += std::ssize(row)) {
+        std::transform(first, first + std::ssize(row), row.begin(), [](Scalar x) { return x.re; });
+        std::ranges::transform(HostNtt(row, fft.root, fft.modulus), first,
+                               [](uint64_t x) { return Scalar{x}; });
+      }
+      return data;
+    }
     int axis = node.type.rank() - fft.rank;
     for (const int64_t length : FftLengths(program_, id)) {
       // Dropped first, lest the rounding of large imaginary parts reach the real ones.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
+#include "wavekiln/graph/modular.h"
 
 namespace wavekiln {
 
@@ -14,6 +15,24 @@ std::complex<double> RootOfUnity(int64_t k, int64_t n) {
                             static_cast<double>(-std::sin(angle)));
   for (int64_t i = 0; i < quarters; ++i) root = {root.imag(), -root.real()};
   return root;
+}
+
+std::vector<uint64_t> HostNtt(const std::vector<uint64_t>& x, uint64_t root, uint64_t modulus) {
+  const size_t n = x.size();
+  if (n == 1) return x;
+  // Horner's rule, over the transforms of every second or third element.
+  const size_t radix = n % 2 == 0 ? 2 : 3;
+  std::vector<uint64_t> result(n);
+  for (size_t first = radix; first-- > 0;) {
+    std::vector<uint64_t> part(n / radix);
+    for (size_t i = 0; i < part.size(); ++i) part[i] = x[first + i * radix];
+    part = HostNtt(part, PowMod(root, radix, modulus), modulus);
+    uint64_t power = 1;
+    for (size_t k = 0; k < n; ++k, power = MulMod(power, root, modulus)) {
+      result[k] = (static_cast<__uint128_t>(result[k]) * power + part[k % part.size()]) % modulus;
+    }
+  }
+  return result;
 }
 
 HostFft::HostFft(int64_t length) {

@@ -12,6 +12,9 @@ namespace wavekiln {
 // exp(-2 pi i k / n). It is exact on the axes.
 std::complex<double> RootOfUnity(int64_t k, int64_t n);
 
+// Of a length 2^k or 3 x 2^k, which is the order of the root.
+std::vector<uint64_t> HostNtt(const std::vector<uint64_t>& x, uint64_t root, uint64_t modulus);
+
 // Any length, in O(n log n): radix 2, and Bluestein's method for the rest.
 class HostFft {
  public:

@@ -24,6 +24,10 @@ bool Fits(AttrKind kind, const Attr& value) {
       return size >= 0 && size <= kMaxElements;
     case AttrKind::kLength:
       return size >= 1 && size <= kMaxElements;
+    case AttrKind::kUnsigned:
+      // A float past 2^53 may have been rounded on its way here.
+      return value.get<uint64_t>() != nullptr ||
+             (size >= 0 && (value.get<double>() == nullptr || size <= int64_t{1} << 53));
     case AttrKind::kNumber:
       return std::isfinite(value.AsNumber().value_or(NAN));
     case AttrKind::kIntegers:
@@ -48,6 +52,8 @@ std::string Describe(AttrKind kind) {
       return "an integer from 0 to 2^56";
     case AttrKind::kLength:
       return "an integer from 1 to 2^56";
+    case AttrKind::kUnsigned:
+      return "an integer from 0 to 2^64 - 1";
     case AttrKind::kNumber:
       return "a number";
     case AttrKind::kIntegers:

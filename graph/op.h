@@ -19,8 +19,9 @@ class Value;
 enum class AttrKind {
   kBool,
   kInteger,
-  kSize,    // 0 to kMaxElements.
-  kLength,  // 1 to kMaxElements.
+  kSize,      // 0 to kMaxElements.
+  kLength,    // 1 to kMaxElements.
+  kUnsigned,  // 0 to 2^64 - 1.
   kNumber,
   kIntegers,  // A list; one integer stands for a list of one.
   kChoice,

@@ -38,6 +38,9 @@ class OpCall {
   const Attr& Get(const std::string& name) const { return attrs_.find(name)->second; }
   bool Bool(const std::string& name) const { return *Get(name).get<bool>(); }
   int64_t Integer(const std::string& name) const { return *Get(name).AsInteger(); }
+  uint64_t Unsigned(const std::string& name) const {
+    return Get(name).get<uint64_t>() != nullptr ? *Get(name).get<uint64_t>() : Integer(name);
+  }
   double Number(const std::string& name) const { return *Get(name).AsNumber(); }
   std::string Text(const std::string& name) const { return *Get(name).get<std::string>(); }
   DType Type(const std::string& name) const { return *ParseDType(Text(name)); }

@@ -45,6 +45,8 @@ struct View {
   // [0, lookup_size), is one more variable for `index`, numbered after the axes.
   std::optional<Coords> lookup = {};
   int64_t lookup_size = 0;
+  // Set by the scheduler, where it wants data to lie in memory in just this order.
+  bool is_stored = false;
   bool operator==(const View&) const = default;
 };
 
@@ -79,6 +81,12 @@ struct Fft {
   bool inverse = false;
   bool real = false;
   double scale = 1;
+  // If set, this is the transform of residues modulo a prime, over one axis of 2^k or 3 x 2^k and
+  // not scaled. `root` is the one that it uses, whichever its direction.
+  uint64_t modulus = 0;
+  uint64_t root = 0;
+
+  bool is_modular() const { return modulus != 0; }
   bool operator==(const Fft&) const = default;
 };
 

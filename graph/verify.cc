@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "wavekiln/graph/modular.h"
 #include "wavekiln/graph/status.h"
 
 #define WK_VERIFY(...) \
@@ -128,6 +129,12 @@ struct NodeVerifier {
 
   absl::Status operator()(const prim::Fft& fft) const {
     WK_VERIFY(inputs.size() == 1 && fft.rank >= 1 && fft.rank <= std::min(3, result.rank()));
+    if (fft.is_modular()) {
+      WK_VERIFY(fft.rank == 1 && !fft.real && fft.scale == 1 && inputs[0] == result &&
+                IsUnsigned(result.dtype));
+      WK_VERIFY(result.shape.back() > 1 && PowMod(fft.root, result.shape.back(), fft.modulus) == 1);
+      return absl::OkStatus();
+    }
     TensorType signal = fft.inverse ? result : inputs[0];
     WK_VERIFY(IsFloating(signal.dtype) && IsComplex(signal.dtype) != fft.real);
     WK_VERIFY(std::count(signal.shape.end() - fft.rank, signal.shape.end(), 1) == 0);

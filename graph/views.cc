@@ -112,6 +112,7 @@ Value Joined(const Values& parts, int axis) {
   const Value head = Joined({parts.begin(), middle}, axis);
   const Value tail = Joined({middle, parts.end()}, axis);
   if (tail.size(axis) == 0) return head;
+  if (head.size(axis) == 0) return tail;
   return Overlaid(head, axis, 0, Padded(tail, axis, head.size(axis), 0, PadMode::kEdge));
 }
 

@@ -7,6 +7,7 @@
 
 #include "wavekiln/graph/graph.h"
 #include "wavekiln/graph/op_call.h"
+#include "wavekiln/graph/residues.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
@@ -21,6 +22,9 @@ std::vector<OpDef> FftOps();
 std::vector<OpDef> LayoutOps();
 std::vector<OpDef> MatmulOps();
 std::vector<OpDef> MetricOps();
+std::vector<OpDef> ModularOps();
+std::vector<OpDef> NttOps();
+std::vector<OpDef> ProductOps();
 std::vector<OpDef> ReductionOps();
 std::vector<OpDef> ScaledOps();
 std::vector<OpDef> SpectralOps();
@@ -42,6 +46,10 @@ inline int LastAxis(const Value& x) { return x.rank() - 1; }
 
 // The type of a sum: integers are added in 64 bits.
 DType SumType(DType dtype);
+
+// The attribute "modulus", and the ring of that and of the first `inputs` inputs.
+AttrDef ModulusAttr();
+absl::StatusOr<Residues> ResiduesOf(const OpCall& call, int inputs);
 
 // Padded and Framed, for sizes that a user chose.
 absl::StatusOr<Value> CheckedPad(const Value& x, int axis, int64_t before, int64_t after,

@@ -7,9 +7,9 @@ namespace wavekiln {
 const OpTable& StandardOps() {
   static const OpTable* const kTable = [] {
     std::vector<OpDef> ops;
-    for (const auto family :
-         {FftOps, SpectralOps, WindowOps, LayoutOps, ArithmeticOps, ScaledOps, BitwiseOps,
-          ThresholdOps, MatmulOps, ReductionOps, MetricOps, ConstantOps}) {
+    for (const auto family : {FftOps, SpectralOps, WindowOps, LayoutOps, ArithmeticOps, ScaledOps,
+                              BitwiseOps, ThresholdOps, MatmulOps, ReductionOps, MetricOps,
+                              ModularOps, NttOps, ProductOps, ConstantOps}) {
       for (OpDef& op : family()) ops.push_back(std::move(op));
     }
     return new OpTable(std::move(ops));

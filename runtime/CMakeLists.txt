@@ -5,6 +5,7 @@ wavekiln_layer(runtime
   SOURCES
     device.cc device_tensor.cc enqueuer.cc executable.cc executable_cache.cc host_runner.cc interop.cc
     loaded_plan.cc placement.cc plan.cc stream.cc work_queue.cc
+    schedule/access.cc schedule/ntt_passes.cc schedule/row_geometry.cc
     schedule/barriers.cc schedule/fft_routing.cc schedule/fusion.cc schedule/geometry.cc
     schedule/memory.cc schedule/ports.cc schedule/schedule.cc schedule/spectrum.cc
     codegen/butterfly.cc codegen/emitter.cc codegen/fold_kernels.cc codegen/functions.cc

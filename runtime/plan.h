@@ -75,6 +75,8 @@ struct Plan {
     std::variant<Dispatch, LibraryFft> work;
     std::vector<Binding> bindings = {};
     bool barrier_before = false;
+    // Why the work is not part of a later step. It finishes the sentence "its result ...".
+    std::string why = {};
   };
 
   // An empty tensor has no port.

@@ -1,32 +1,19 @@
-// The row kernel, part 4:  load -> FFT -> maps -> [fold over bins] -> maps -> store.
-// Loops test at their ends, since a software driver runs a body once more after a test at its top.
+// The row kernel: transforms ROWS rows, and computes the ITEMS elements that each gives.
 
-#if REAL && !INVERSE
-void untangle_rows() {
-  const int pairs = POINTS / 2 + 1;
-  barrier();
-  int done = 0;
-  do {
-    int job = done + thread();
-    if (job < ROWS * pairs) untangle(quot(job, pairs), rem(job, pairs));
-  } while ((done += THREADS) < ROWS * pairs);
-}
-#endif
-
-#if !DIRECT
 #if !FOLDS
 #define LANES 1
 #endif
-// Computes the ITEMS elements that each row gives, from the bins in the tile.
-void store_items() {
+
+void main() {
+  transform();
+#if !DIRECT
   barrier();
   int done = 0;
   do {
     int wanted = done + quot(thread(), LANES);
     int job = min(wanted, ROWS * ITEMS - 1);
-    // Neighbouring threads store neighbouring elements.
-    current_slot = ROWS_FIRST == 1 ? rem(job, ROWS) : quot(job, ITEMS);
-    int item = ROWS_FIRST == 1 ? quot(job, ROWS) : rem(job, ITEMS);
+    current_slot = slot_of(job, ITEMS, STORES_ACROSS == 1);
+    int item = index_of(job, ITEMS, STORES_ACROSS == 1);
     int row = row_of(current_slot);
     bool is_real = job == wanted && has_row(current_slot);
 #if FOLDS
@@ -36,15 +23,5 @@ void store_items() {
     if (is_real) store(row, item);
 #endif
   } while ((done += THREADS / LANES) < ROWS * ITEMS);
-}
-#endif
-
-void main() {
-  transform();
-#if REAL && !INVERSE
-  untangle_rows();
-#endif
-#if !DIRECT
-  store_items();
 #endif
 }

@@ -1,55 +1,70 @@
-// The row kernel, part 2: from samples to the POINTS points of a forward complex transform, and
-// from its points to results. A real row is a complex one of half the length. An inverse transform
-// is a forward one with the parts exchanged on the way in and on the way out.
+// The row kernel: from the samples of transform $link to its $points points, and from those to its
+// results. A real row is a complex one of half the length. An inverse complex transform is a
+// forward one with the parts exchanged on the way in and on the way out.
 
-Complex load_point(int slot, int n) {
+Point load_point$link(int slot, int n) {
+  current_slot = slot;
   int row = row_of(slot);
-#if REAL && INVERSE
-  Complex a = load(row, n);
-  Complex b = conj(load(row, POINTS - n));
+  int term = term_of(slot);
+#if $real && $inverse
+  Point a = load$link(row, term, n);
+  Point b = conj(load$link(row, term, $points - n));
   if (n == 0) a.y = b.y = 0;
-  return (a + b + times_i(times(a - b, conj(TWIDDLES[n])))).yx;
-#elif REAL
-  return Complex(load(row, 2 * n), load(row, 2 * n + 1));
-#elif INVERSE
-  return load(row, n).yx;
+  return (a + b + times_i(times(a - b, conj($twiddles[n])))).yx;
+#elif $real
+  return Point(load$link(row, term, 2 * n), load$link(row, term, 2 * n + 1));
+#elif $inverse
+  return load$link(row, term, n).yx;
 #else
-  return load(row, n);
+  return load$link(row, term, n);
 #endif
 }
 
-void put_result(int slot, int k, Result x) {
-#if DIRECT
-  if (has_row(slot)) store(row_of(slot), k, x * SCALE);
-#elif KEEPS_COMPLEX
-  tile[at(slot, k)] = keep(x * SCALE);
+void put_result$link(int slot, int k, $Result x) {
+#if $direct
+  if (has_row(slot)) store(row_of(slot), k, x$scaled);
+#elif $keeps_point
+  tile[at(slot, k)] = keep$link(x$scaled);
 #else
-  tile[at(slot, k)].x = keep(x * SCALE);
+  tile[at(slot, k)].x = keep$link(x$scaled);
 #endif
 }
 
 // A thread puts points only where it read them, so this needs no barrier before it.
-void put_point(int slot, int k, Complex z) {
-#if REAL && INVERSE && DIRECT
-  put_result(slot, 2 * k, z.y);
-  put_result(slot, 2 * k + 1, z.x);
-#elif REAL && INVERSE
-  tile[at(slot, k)] = Complex(keep(z.y * SCALE), keep(z.x * SCALE));
-#elif REAL
+void put_point$link(int slot, int k, Point z) {
+#if $real && $inverse && $direct
+  put_result$link(slot, 2 * k, z.y);
+  put_result$link(slot, 2 * k + 1, z.x);
+#elif $real && $inverse
+  tile[at(slot, k)] = Point(keep$link(z.y$scaled), keep$link(z.x$scaled));
+#elif $real
   tile[at(slot, k)] = z;
+#elif $inverse
+  put_result$link(slot, k, z.yx);
 #else
-  put_result(slot, k, INVERSE == 1 ? z.yx : z);
+  put_result$link(slot, k, z);
 #endif
 }
 
-#if REAL && !INVERSE
-// Points k and POINTS - k hold the spectra of the even and the odd samples, which make those bins.
-void untangle(int slot, int k) {
-  Complex a = tile[at(slot, k)] * 0.5;
-  Complex b = conj(tile[at(slot, k == 0 ? 0 : POINTS - k)]) * 0.5;
-  Complex even = a + b;
-  Complex odd = times(times_i(b - a), TWIDDLES[k]);
-  put_result(slot, k, even + odd);
-  put_result(slot, POINTS - k, conj(even - odd));
+#if $real && !$inverse
+// Points k and $points - k hold the spectra of the even and the odd samples, which make those bins.
+void untangle$link() {
+  const int pairs = $points / 2 + 1;
+  const bool across = $direct * STORES_ACROSS == 1;
+  barrier();
+  int done = 0;
+  do {
+    int job = done + thread();
+    if (job < ROWS * pairs) {
+      int slot = slot_of(job, pairs, across);
+      int k = index_of(job, pairs, across);
+      Point a = tile[at(slot, k)] * 0.5;
+      Point b = conj(tile[at(slot, k == 0 ? 0 : $points - k)]) * 0.5;
+      Point even = a + b;
+      Point odd = times(times_i(b - a), $twiddles[k]);
+      put_result$link(slot, k, even + odd);
+      put_result$link(slot, $points - k, conj(even - odd));
+    }
+  } while ((done += THREADS) < ROWS * pairs);
 }
 #endif

@@ -21,14 +21,14 @@ int FirstFactor(int n) {
 
 class ButterflyWriter {
  public:
-  explicit ButterflyWriter(DType part) : part_(part) {}
+  explicit ButterflyWriter(const Ring& ring) : ring_(ring) {}
 
   // Cooley and Tukey's split, down to primes.
   Names Dft(const Names& x) {
     const int n = static_cast<int>(x.size());
     const int outer = FirstFactor(n);
-    if (n == 2) return {Let(x[0], " + ", x[1]), Let(x[0], " - ", x[1])};
-    if (outer == n) return OddPrime(x);
+    if (n == 2) return {Plus(x[0], x[1]), Minus(x[0], x[1])};
+    if (outer == n) return ring_.part ? OddPrime(x) : Three(x);
     const int inner = n / outer;
     std::vector<Names> columns(inner);
     for (int r = 0; r < outer; ++r) {
@@ -48,6 +48,13 @@ class ButterflyWriter {
   const std::string& text() const { return text_; }
 
  private:
+  // In any ring, 1 + w + w^2 is 0, so one product is enough.
+  Names Three(const Names& x) {
+    const std::string turned = Rotated(Minus(x[1], x[2]), 1, 3);
+    return {Plus(x[0], Plus(x[1], x[2])), Plus(Minus(x[0], x[2]), turned),
+            Minus(Minus(x[0], x[1]), turned)};
+  }
+
   // Pairs x[j] with x[n - j], so that every product is by a real constant.
   Names OddPrime(const Names& x) {
     const int n = static_cast<int>(x.size());
@@ -76,38 +83,42 @@ class ButterflyWriter {
     return y;
   }
 
-  // x exp(-2 pi i k / n)
+  // x w^k, where w has order n.
   std::string Rotated(const std::string& x, int k, int n) {
     if (k == 0) return x;
-    if (4 * k == n) return Let("-times_i(", x, ")");
-    if (2 * k == n) return Let("-", x);
-    return Let("times(", x, ", ",
-               GlslLiteral(Scalar::Complex(RootOfUnity(k, n)), *ComplexOf(part_)), ")");
+    if (ring_.part && 4 * k == n) return Let("-times_i(", x, ")");
+    if (ring_.part && 2 * k == n) return Let("-", x);
+    return Let("times(", x, ", ", ring_.root(k, n), ")");
   }
 
-  std::string Real(double value) const { return GlslLiteral(Scalar::Float(value), part_); }
+  std::string Plus(const std::string& a, const std::string& b) {
+    return Let("plus(", a, ", ", b, ")");
+  }
+  std::string Minus(const std::string& a, const std::string& b) {
+    return Let("minus(", a, ", ", b, ")");
+  }
+  std::string Real(double value) const { return GlslLiteral(Scalar::Float(value), *ring_.part); }
 
   template <typename... Pieces>
   std::string Let(const Pieces&... value) {
     std::string name = absl::StrCat("t", temporaries_++);
-    absl::StrAppend(&text_, "  Complex ", name, " = ", value..., ";\n");
+    absl::StrAppend(&text_, "  Point ", name, " = ", value..., ";\n");
     return name;
   }
 
-  DType part_;
+  const Ring& ring_;
   std::string text_;
   int temporaries_ = 0;
 };
 
 }  // namespace
 
-std::string ButterflySource(int radix, DType part) {
+std::string ButterflySource(const std::string& name, int radix, const Ring& ring) {
   Names x;
   for (int i = 0; i < radix; ++i) x.push_back(absl::StrCat("x[", i, "]"));
-  ButterflyWriter writer(part);
+  ButterflyWriter writer(ring);
   const Names y = writer.Dft(x);
-  std::string text =
-      absl::StrCat("void dft", radix, "(inout Complex x[", radix, "]) {\n", writer.text());
+  std::string text = absl::StrCat("void ", name, "(inout Point x[", radix, "]) {\n", writer.text());
   for (int i = 0; i < radix; ++i) absl::StrAppend(&text, "  ", x[i], " = ", y[i], ";\n");
   return text + "}\n";
 }

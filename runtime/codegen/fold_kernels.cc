@@ -3,6 +3,7 @@
 
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/codegen/skeletons.h"
+#include "wavekiln/runtime/schedule/access.h"
 #include "wavekiln/runtime/schedule/geometry.h"
 #include "wavekiln/shaders/shaders.h"
 
@@ -15,11 +16,20 @@ constexpr int64_t kMaxTerms = (int64_t{1} << 31) - (1 << 20);
 // One level's work, and the buffers that join it to its neighbours.
 struct Level {
   static Level First(const KernelJob& job) {
-    const FoldWork work = FoldWorkOf(job.program, job.kernel.folds);
-    return {0, Elements(job.kernel.shape) / (job.kernel.is_scan ? work.terms : 1), work};
+    const Kernel& kernel = job.kernel;
+    FoldWork work = FoldWorkOf(job.program, kernel.folds);
+    work.contiguous = FoldsAlongMemory(job.program, kernel);
+    if (kernel.is_scan)
+      return {0,
+              Elements(kernel.shape) / work.terms,
+              work,
+              {FoldedAxes(job.program, kernel.folds[0].reduce)}};
+    const Shape parts = kernel.rows ? Shape() : PlanParts(job.program, kernel, work, job.limits);
+    work.totals_bytes *= static_cast<int>(Elements(parts));
+    return {0, Elements(kernel.shape) / Elements(parts), work, {.parts = parts}};
   }
   Level Next(int64_t chunks) const {
-    return {depth + 1, items, {chunks, work.totals_bytes, false}};
+    return {depth + 1, items, {chunks, work.totals_bytes, false}, traversal};
   }
 
   // Past the first level: its terms, and a scan's running totals of those.
@@ -29,15 +39,16 @@ struct Level {
   int depth;
   int64_t items;
   FoldWork work;
+  Traversal traversal;
 };
 
 void WriteTerms(const KernelJob& job, const Level& level, int64_t chunks, ShaderWriter& shader) {
   shader.Define("ITEMS", level.items);
   shader.Define("TERMS", level.work.terms);
   shader.Define("CHUNKS", chunks);
-  job.Functions(shader).WriteTotals();
+  job.Functions(shader, level.traversal).WriteTotals();
   if (level.depth == 0) {
-    job.Functions(shader).WriteFold();
+    job.Functions(shader, level.traversal).WriteFold();
   } else {
     shader.Define("EARLIER", shader.BindPartials(level.terms(), false));
     shader.Append(ShaderFile("partials.glsl"));
@@ -49,7 +60,7 @@ absl::StatusOr<Shader> WriteReduceLevel(const KernelJob& job, const Level& level
   ShaderWriter shader(job.limits);
   WriteTerms(job, level, fold.chunks(), shader);
   if (fold.chunks() == 1) {
-    job.Functions(shader).WriteStore();
+    job.Functions(shader, level.traversal).WriteStore();
   } else {
     shader.Define("PARTIALS", shader.BindPartials(level.Next(fold.chunks()).terms(), true));
   }
@@ -64,6 +75,15 @@ absl::StatusOr<Shader> WriteReduceLevel(const KernelJob& job, const Level& level
       CeilDiv(fold.items * fold.chunks(), fold.threads / fold.lanes));
 }
 
+absl::Status AppendReduction(const KernelJob& job, Level level, std::vector<Shader>& shaders) {
+  do {
+    const FoldGeometry fold = PlanFold(level.items, level.work, job.limits);
+    WK_ASSIGN_OR_RETURN(shaders.emplace_back(), WriteReduceLevel(job, level, fold));
+    level = level.Next(fold.chunks());
+  } while (level.work.terms > 1);
+  return absl::OkStatus();
+}
+
 enum class Leaves { kChunkTotals, kRunningTotals };
 
 absl::StatusOr<Shader> WriteScanLevel(const KernelJob& job, const Level& level,
@@ -76,7 +96,7 @@ absl::StatusOr<Shader> WriteScanLevel(const KernelJob& job, const Level& level,
   } else {
     if (scan.chunks() > 1) shader.Define("CARRIES", shader.BindPartials(next.prefixes(), false));
     if (level.depth > 0) shader.Define("PREFIXES", shader.BindPartials(level.prefixes(), true));
-    if (level.depth == 0) job.Functions(shader).WriteStore();
+    if (level.depth == 0) job.Functions(shader, level.traversal).WriteStore();
   }
   shader.Define("LANES", scan.lanes);
   shader.Define("RUN", scan.run);
@@ -116,17 +136,21 @@ void AppendLanes(ShaderWriter& shader, int lanes, int lane_stride, int64_t terms
 }
 
 absl::StatusOr<std::vector<Shader>> WriteReduction(const KernelJob& job) {
-  Level level = Level::First(job);
+  const Level level = Level::First(job);
   if (level.work.terms > kMaxTerms) {
     return PastLimit("it reduces ", level.work.terms, " terms; the limit is ", kMaxTerms);
   }
   std::vector<Shader> shaders;
-  do {
-    const FoldGeometry fold = PlanFold(level.items, level.work, job.limits);
-    WK_ASSIGN_OR_RETURN(shaders.emplace_back(), WriteReduceLevel(job, level, fold));
-    level = level.Next(fold.chunks());
-  } while (level.work.terms > 1);
+  WK_RETURN_IF_ERROR(AppendReduction(job, level, shaders));
   return shaders;
+}
+
+Shader::Partials FirstPartials(const KernelJob& job, int64_t chunks) {
+  return Level::First(job).Next(chunks).terms();
+}
+
+absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks, std::vector<Shader>& shaders) {
+  return AppendReduction(job, Level::First(job).Next(chunks), shaders);
 }
 
 absl::StatusOr<std::vector<Shader>> WriteScan(const KernelJob& job) {

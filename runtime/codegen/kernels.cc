@@ -10,13 +10,19 @@ namespace {
 
 absl::StatusOr<Shader> WriteMap(const KernelJob& job) {
   ShaderWriter shader(job.limits);
-  const int64_t items = Elements(job.kernel.shape);
-  const int threads = MapThreads(job.limits);
-  shader.Define("ITEMS", items);
-  job.Functions(shader).WriteStore();
-  shader.Append(ShaderFile("map.comp"));
-  return std::move(shader).Finish("map", ToString(job.kernel.shape), {.threads = threads},
-                                  CeilDiv(items, threads));
+  const MapGeometry map = PlanMap(job.program, job.kernel, job.limits);
+  shader.Define("ITEMS", map.items);
+  shader.Define("REPEATS", map.repeats);
+  if (map.row_axis) {
+    shader.Define("ROW_COUNT", job.kernel.shape[*map.row_axis]);
+    shader.Define("WIDTH", map.width);
+  }
+  job.Functions(shader, {map.row_axis ? std::vector{*map.row_axis} : std::vector<int>()})
+      .WriteStore();
+  shader.Append(ShaderFile(map.row_axis ? "transpose.comp" : "map.comp"));
+  return std::move(shader).Finish("map",
+                                  ToString(job.kernel.shape) + (map.row_axis ? ", in blocks" : ""),
+                                  {.threads = map.threads}, map.groups);
 }
 
 }  // namespace
@@ -25,14 +31,18 @@ absl::StatusOr<std::vector<Shader>> WriteKernel(const Program& program, const Fu
                                                 const Kernel& kernel, const DeviceLimits& limits) {
   const KernelJob job{program, fusion, kernel, limits};
   if (kernel.is_scan) return WriteScan(job);
-  if (!kernel.row && !kernel.folds.empty()) return WriteReduction(job);
-  WK_ASSIGN_OR_RETURN(Shader shader, kernel.row ? WriteRow(job) : WriteMap(job));
+  if (kernel.rows) return WriteRows(job);
+  if (!kernel.folds.empty()) return WriteReduction(job);
+  WK_ASSIGN_OR_RETURN(Shader shader, WriteMap(job));
   return std::vector{std::move(shader)};
 }
 
 std::string DescribeFft(const Program& program, ValueId fft) {
   const prim::Fft& transform = *program[fft].as<prim::Fft>();
-  return absl::StrCat(transform.inverse ? "inverse " : "", transform.real ? "real " : "complex ",
+  return absl::StrCat(transform.inverse ? "inverse " : "",
+                      transform.is_modular() ? "modular "
+                      : transform.real       ? "real "
+                                             : "complex ",
                       ToString(FftLengths(program, fft)));
 }
 

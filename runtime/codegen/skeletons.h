@@ -16,14 +16,19 @@ struct KernelJob {
   const Kernel& kernel;
   const DeviceLimits& limits;
 
-  KernelFunctions Functions(ShaderWriter& shader) const {
-    return {program, fusion, kernel, shader};
+  KernelFunctions Functions(ShaderWriter& shader, Traversal traversal = {}) const {
+    return {program, fusion, kernel, shader, std::move(traversal)};
   }
 };
 
 absl::StatusOr<std::vector<Shader>> WriteReduction(const KernelJob& job);
 absl::StatusOr<std::vector<Shader>> WriteScan(const KernelJob& job);
-absl::StatusOr<Shader> WriteRow(const KernelJob& job);
+absl::StatusOr<std::vector<Shader>> WriteRows(const KernelJob& job);
+
+// For a row kernel that leaves totals for several chunks: their buffer, and the shaders that
+// finish.
+Shader::Partials FirstPartials(const KernelJob& job, int64_t chunks);
+absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks, std::vector<Shader>& shaders);
 
 // lanes.glsl, for folds of up to `terms` terms.
 void AppendLanes(ShaderWriter& shader, int lanes, int lane_stride, int64_t terms);

@@ -1,9 +1,11 @@
 #include "wavekiln/runtime/schedule/fft_routing.h"
 
+#include <algorithm>
 #include "wavekiln/graph/passes.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
-#include "wavekiln/runtime/schedule/geometry.h"
+#include "wavekiln/runtime/schedule/ntt_passes.h"
+#include "wavekiln/runtime/schedule/row_geometry.h"
 
 namespace wavekiln {
 namespace {
@@ -79,9 +81,15 @@ class Router {
  public:
   Router(const DeviceLimits& limits, bool fuse) : limits_(limits), fuse_(fuse) {}
 
-  Value Route(const Value& x, Job job) const {
+  // `is_lone`: VkFFT would take it from memory to memory, with nothing to fuse on either side.
+  Value Route(const Value& x, Job job, bool is_lone = false) const {
+    if (job.fft.is_modular()) {
+      const bool fits = FitsRowKernel(job.fft, job.length(), job.dtype, limits_);
+      return fits ? x.builder().Add(job.fft, {x}, x.type()) : NttInPasses(x, job.fft, limits_);
+    }
     if (FitsRow(job)) return Apply(x, job);
-    if (job.fft.rank > 1 && (IsAwkwardReal(job, limits_) || OverflowsGrid(job, limits_))) {
+    if (job.fft.rank > 1 && (IsAwkwardReal(job, limits_) || OverflowsGrid(job, limits_) ||
+                             (!is_lone && EachAxisFitsRow(job)))) {
       return LastAxisApart(x, job);
     }
     if (IsAwkwardReal(job, limits_) || (job.fft.real && FitsRow(AsComplex(job)))) {
@@ -104,6 +112,16 @@ class Router {
 
   bool FitsRow(const Job& job) const {
     return fuse_ && FitsRowKernel(job.fft, job.length(), job.dtype, limits_);
+  }
+
+  // Then the row kernel takes no more passes than VkFFT, and each of them fuses.
+  bool EachAxisFitsRow(Job job) const {
+    const auto strided = std::span(job.signal).last(job.fft.rank).first(job.fft.rank - 1);
+    job.fft.rank = 1;
+    return FitsRow(job) && std::ranges::all_of(strided, [&](int64_t length) {
+             return length <= MostStridedPoints(limits_) &&
+                    FitsRowKernel({}, length, job.dtype, limits_);
+           });
   }
 
   Value ThroughComplex(const Value& x, const Job& job) const {
@@ -144,13 +162,20 @@ Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse)
   const Router router(limits, fuse);
   return RemoveDeadNodes(Rewrite(program, [&](ValueId id, const Values& inputs, ProgramBuilder&) {
     if (program[id].as<prim::Fft>() == nullptr) return std::optional<Value>();
-    return std::optional(router.Route(inputs[0], JobOf(program, id)));
+    const auto reads_it = [&](const Program::Node& node) {
+      return std::ranges::count(node.inputs, id) > 0;
+    };
+    const bool is_lone = SuitsVkFft(program, id, limits) &&
+                         program[program[id].inputs[0]].is_data() &&
+                         std::ranges::none_of(program.nodes, reads_it);
+    return std::optional(router.Route(inputs[0], JobOf(program, id), is_lone));
   }));
 }
 
 bool SuitsVkFft(const Program& program, ValueId id, const DeviceLimits& limits) {
   const Job job = JobOf(program, id);
-  return !job.fft.real && !OverflowsGrid(job, limits) && !HasOtherScale(job);
+  return !job.fft.real && !job.fft.is_modular() && !OverflowsGrid(job, limits) &&
+         !HasOtherScale(job);
 }
 
 }  // namespace wavekiln

@@ -7,9 +7,9 @@
 
 namespace wavekiln {
 
-// Afterwards each FFT either fits the row kernel (only if `fuse`), or is safe for VkFFT. The result
-// must not be interned: VkFFT destroys the input of an inverse real transform, so that has to stay
-// a value of its own.
+// Afterwards each FFT either fits the row kernel (only if `fuse`, or if it is modular), or is safe
+// for VkFFT. The result must not be interned: VkFFT destroys the input of an inverse real
+// transform, so that has to stay a value of its own.
 Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse);
 
 // Whether VkFFT takes this FFT at full speed, with no pass before or after it. It does not take a

@@ -5,17 +5,14 @@
 #include <set>
 #include <tuple>
 
+#include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/schedule/fft_routing.h"
 #include "wavekiln/runtime/schedule/geometry.h"
+#include "wavekiln/runtime/schedule/row_geometry.h"
 #include "wavekiln/runtime/schedule/spectrum.h"
 
 namespace wavekiln {
 namespace {
-
-// Variables besides the roots' axes.
-constexpr int kTermVariable = kMaxRank;
-constexpr int kSampleVariable = kMaxRank + 1;
-constexpr int kFirstLookupVariable = kMaxRank + 2;
 
 // In the units of OpcodeInfo::cost. A value this cheap is computed again rather than stored.
 constexpr int kLoadCost = 3;
@@ -28,16 +25,7 @@ constexpr int kMaxCodeSize = 1200;
 constexpr size_t kMaxIndexText = 1000;
 constexpr size_t kMaxReadsPerKernel = 16;
 
-// The function of a kernel that a read is part of.
-enum class Phase { kStore, kTerm, kLoad };
-
-// A kernel needs a value's element at these coordinates.
-struct Read {
-  Coords at;
-  Phase phase;
-  double count;  // About how many times in one run.
-};
-using Readers = std::map<int, std::vector<Read>>;  // By kernel.
+using Readers = std::map<int, std::vector<Need>>;  // By kernel.
 
 // A kernel that is still growing, from its roots back toward the inputs.
 struct Draft {
@@ -88,15 +76,15 @@ class Fuser {
         limits_(limits),
         fuse_(fuse),
         costs_(RecomputeCosts(program)),
-        spectra_(fuse ? FindSpectra(program, limits) : decltype(spectra_)(program.size())),
+        spectra_(FindSpectra(program, limits, fuse)),
         readers_(program.size()),
-        must_store_(program.size()),
+        why_stored_(program.size()),
         home_(program.size(), Fusion::kInlined) {}
 
   Fusion Run(const std::set<ValueId>& strided) && {
-    for (const ValueId result : ResultsOf(program_)) must_store_[result] = true;
+    for (const ValueId result : ResultsOf(program_)) why_stored_[result] = "is an output";
     for (ValueId id = program_.size() - 1; id >= 0; --id) {
-      if (must_store_[id] || !readers_[id].empty()) Visit(id);
+      if (!why_stored_[id].empty() || !readers_[id].empty()) Visit(id);
     }
     for (ValueId& home : home_) {
       if (home != Fusion::kInlined) home = home_[home];
@@ -121,46 +109,38 @@ class Fuser {
       readers_[id] = std::move(readers);
       readers = TakeReaders(id);
     }
-    if (!node.is_data() && !must_store_[id] && TryInline(id, readers)) return;
+    if (!node.is_data() && why_stored_[id].empty()) {
+      const absl::Status inlined = TryInline(id, readers);
+      if (inlined.ok()) return;
+      why_stored_[id] = absl::StrCat(inlined.message());
+    }
 
     home_[id] = id;
-    for (const auto& [kernel, reads] : readers) NoteStored(drafts_[kernel], id, reads);
+    for (const auto& [kernel, needs] : readers) NoteStored(drafts_[kernel], id, needs);
     if (IsReshape(program_, id)) {
       home_[id] = node.inputs[0];
-      must_store_[node.inputs[0]] = true;
+      why_stored_[node.inputs[0]] = why_stored_[id];
     } else if (!node.is_data()) {
       StartKernel(id);
     }
   }
 
-  void NoteStored(Draft& draft, ValueId id, const std::vector<Read>& reads) const {
+  void NoteStored(Draft& draft, ValueId id, const std::vector<Need>& needs) const {
     draft.latest_stored_read = std::max(draft.latest_stored_read, id);
-    Kernel& kernel = draft.kernel;
-    for (const Read& read : reads) {
-      Index position = Flatten(read.at, program_[id].type.shape);
-      // A workgroup has loaded a row before it stores any of it, so a sample counts as its bin.
-      if (read.phase == Phase::kLoad && kernel.row->direct &&
-          !program_[kernel.row->fft].as<prim::Fft>()->real &&
-          std::ranges::all_of(position.Variables(),
-                              [](int variable) { return variable <= kSampleVariable; })) {
-        Coords variables = AxesOf(kernel.shape);
-        variables.resize(kSampleVariable + 1, Index(variables.back()));
-        position = position.Substitute(variables);
-      }
-      kernel.reads.push_back({id, position});
-    }
+    for (const Need& need : needs)
+      draft.kernel.reads.push_back({id, Flatten(need.at, program_[id].type.shape), need.phase});
   }
 
   void StartKernel(ValueId id) {
     const TensorType& type = program_[id].type;
     const int kernel = static_cast<int>(drafts_.size());
-    const std::vector<Read> whole = {
-        {AxesOf(type.shape), Phase::kStore, static_cast<double>(type.elements())}};
-    drafts_.push_back({{type.shape, {id}}});
-    if (spectra_[id] && TryHostFft(id, kernel, whole)) return;
+    const std::vector<Need> whole = {
+        {AxesOf(type.shape), {Phase::kStore}, static_cast<double>(type.elements())}};
+    drafts_.push_back({{.shape = type.shape, .roots = {id}, .why = why_stored_[id]}});
+    if (spectra_[id] && TryHostFft(id, kernel, whole).ok()) return;
     if (program_[id].as<prim::Fft>() != nullptr) {
       drafts_.back().kernel = LibraryKernel(id);
-      must_store_[program_[id].inputs[0]] = true;
+      why_stored_[program_[id].inputs[0]] = "goes to VkFFT, which reads memory";
     } else {
       Inline(id, kernel, whole);
     }
@@ -168,94 +148,112 @@ class Fuser {
 
   Kernel LibraryKernel(ValueId fft) const {
     const Shape& shape = program_[fft].type.shape;
-    // VkFFT can work in place, so likewise a sample counts as its bin.
+    // VkFFT can work in place, as if each bin needed only its own sample.
     return {.shape = shape,
             .roots = {fft},
             .members = {fft},
             .reads = {{program_[fft].inputs[0], Flatten(AxesOf(shape), shape)}},
-            .is_library_fft = true};
+            .is_library_fft = true,
+            .why = why_stored_[fft]};
   }
 
   // A row kernel from memory to memory with nothing fused, where VkFFT is tuned for more devices.
   bool SavesNoPass(const Kernel& kernel) const {
-    return kernel.row && kernel.members.size() == 1 &&
-           home_[program_[kernel.row->fft].inputs[0]] != Fusion::kInlined &&
-           SuitsVkFft(program_, kernel.row->fft, limits_);
+    return kernel.rows && kernel.members.size() == 1 &&
+           home_[program_[kernel.rows->chain[0].fft].inputs[0]] != Fusion::kInlined &&
+           SuitsVkFft(program_, kernel.rows->chain[0].fft, limits_);
   }
 
   // The distinct reads of a value, by the kernels as they now are.
   Readers TakeReaders(ValueId id) {
     Readers readers;
     std::set<std::tuple<int, Phase, std::string>> seen;
-    for (auto& [first, reads] : std::exchange(readers_[id], {})) {
+    for (auto& [first, needs] : std::exchange(readers_[id], {})) {
       int kernel = first;
       while (drafts_[kernel].merged_into >= 0) kernel = drafts_[kernel].merged_into;
-      for (Read& read : reads) {
-        if (seen.emplace(kernel, read.phase, ToString(read.at)).second) {
-          readers[kernel].push_back(std::move(read));
+      for (Need& need : needs) {
+        if (seen.emplace(kernel, need.phase, ToString(need.at)).second) {
+          readers[kernel].push_back(std::move(need));
         }
       }
     }
     return readers;
   }
 
-  bool TryInline(ValueId id, const Readers& readers) {
+  // The error says why not, as Kernel::why does.
+  absl::Status TryInline(ValueId id, const Readers& readers) {
     const Program::Node& node = program_[id];
-    if (!fuse_ && node.as<prim::View>() == nullptr) return false;
-    const auto& [first_kernel, first_reads] = *readers.begin();
+    const auto* view = node.as<prim::View>();
+    if (view != nullptr && view->is_stored)
+      return Invalid("is a pass of a transform that is too long for shared memory");
+    if (!fuse_ && view == nullptr) return Invalid("is not to be fused");
     double count = 0;
-    for (const auto& [kernel, reads] : readers) {
-      if (!HasRoom(drafts_[kernel], id, reads)) return false;
-      for (const Read& read : reads) count += read.count;
+    for (const auto& [kernel, needs] : readers) {
+      WK_RETURN_IF_ERROR(CheckRoom(drafts_[kernel], id, needs));
+      for (const Need& need : needs) count += need.count;
     }
+
+    const auto& [first_kernel, first_needs] = *readers.begin();
+    if (node.as<prim::Fft>() != nullptr && !spectra_[id])
+      return Invalid("comes from VkFFT, which writes memory");
+    if (readers.size() > 1 && (spectra_[id] || node.folding() != nullptr))
+      return Invalid("is read by several steps");
     // If it cannot be hosted, a spectrum is the narrowest value for its FFT's own kernel to store.
-    if (spectra_[id]) return readers.size() == 1 && TryHostFft(id, first_kernel, first_reads);
-    if (node.as<prim::Fft>() != nullptr) return false;
+    if (spectra_[id]) return TryHostFft(id, first_kernel, first_needs);
     if (node.folding() != nullptr) {
-      if (readers.size() > 1 || !CanHostFold(drafts_[first_kernel].kernel, id, first_reads))
-        return false;
-    } else if (node.as<prim::Map>() != nullptr) {
-      if (costs_[id] > kCheap && count > kOnce * static_cast<double>(node.type.elements()))
-        return false;
+      if (TryHostMean(id, first_kernel, first_needs)) return absl::OkStatus();
+      if (!CanHostFold(drafts_[first_kernel].kernel, id, first_needs))
+        return Invalid("is a fold that its reader would repeat, or has no loop for");
+    } else if (view == nullptr && costs_[id] > kCheap &&
+               count > kOnce * static_cast<double>(node.type.elements())) {
+      return Invalid("is costly, and is read more than once");
     }
-    for (const auto& [kernel, reads] : readers) Inline(id, kernel, reads);
-    return true;
+    for (const auto& [kernel, needs] : readers) Inline(id, kernel, needs);
+    return absl::OkStatus();
   }
 
-  // Partial totals and twiddles take a binding each.
-  bool BindingsFit(const std::set<ValueId>& frontier, size_t roots, bool has_extra) const {
-    return std::ssize(frontier) + static_cast<int>(roots) + (has_extra ? 1 : 0) <=
-           limits_.max_bindings;
+  // The twiddles of each transform take a binding, and so do partial totals.
+  static int ExtraBindings(const Kernel& kernel) {
+    if (kernel.rows)
+      return static_cast<int>(kernel.rows->chain.size()) + (kernel.rows->accumulates ? 1 : 0);
+    return kernel.folds.empty() ? 0 : 1;
   }
 
-  bool HasRoom(const Draft& draft, ValueId id, const std::vector<Read>& reads) const {
+  bool BindingsFit(const std::set<ValueId>& frontier, size_t roots, int extra) const {
+    return std::ssize(frontier) + static_cast<int>(roots) + extra <= limits_.max_bindings;
+  }
+
+  absl::Status CheckRoom(const Draft& draft, ValueId id, const std::vector<Need>& needs) const {
     const Program::Node& node = program_[id];
     // A stored view may be far larger than its source, so views get more room.
     const int room = node.as<prim::View>() != nullptr ? 2 * kMaxCodeSize : kMaxCodeSize;
-    if (reads.size() > kMaxReadsPerKernel || draft.code_size + CodeSize(node) > room) return false;
-    for (const Read& read : reads) {
-      if (ToString(read.at).size() > kMaxIndexText) return false;
+    const auto is_long = [](const Need& need) { return ToString(need.at).size() > kMaxIndexText; };
+    if (needs.size() > kMaxReadsPerKernel || draft.code_size + CodeSize(node) > room ||
+        std::ranges::any_of(needs, is_long)) {
+      return Invalid("would make its reader's shader too large");
     }
+
     std::set<ValueId> frontier = draft.frontier;
     frontier.erase(id);
     for (const ValueId input : node.inputs) {
       if (!program_[input].is_fill()) frontier.insert(input);
     }
-    const bool adds_extra = spectra_[id] || node.folding() != nullptr;
-    const Kernel& kernel = draft.kernel;
-    return (!adds_extra && frontier.size() <= draft.frontier.size()) ||
-           BindingsFit(frontier, kernel.roots.size(),
-                       adds_extra || kernel.row || !kernel.folds.empty());
+    const int more = spectra_[id] || node.folding() != nullptr ? 1 : 0;
+    if ((more == 0 && frontier.size() <= draft.frontier.size()) ||
+        BindingsFit(frontier, draft.kernel.roots.size(), ExtraBindings(draft.kernel) + more)) {
+      return absl::OkStatus();
+    }
+    return Invalid("would give its reader more buffers than the device binds");
   }
 
-  bool CanHostFold(const Kernel& kernel, ValueId id, const std::vector<Read>& reads) const {
-    if (kernel.row || reads.size() > 1 || reads[0].phase != Phase::kStore ||
+  bool CanHostFold(const Kernel& kernel, ValueId id, const std::vector<Need>& needs) const {
+    if (kernel.rows || needs.size() > 1 || needs[0].phase.kind != Phase::kStore ||
         !CanShareLoop(kernel.folds, {{id, {}}}))
       return false;
     const Shape& shape = program_[id].type.shape;
     if (program_[id].as<prim::Scan>() != nullptr)
-      return kernel.shape == shape && reads[0].at == AxesOf(shape);
-    return ReadsOnlyAxes(reads[0].at) && Elements(kernel.shape) <= Elements(shape);
+      return kernel.shape == shape && needs[0].at == AxesOf(shape);
+    return ReadsOnlyAxes(needs[0].at) && Elements(kernel.shape) <= Elements(shape);
   }
 
   bool CanShareLoop(std::vector<Kernel::Fold> folds, const std::vector<Kernel::Fold>& more) const {
@@ -272,30 +270,56 @@ class Fuser {
     return FoldWorkOf(program_, folds).totals_bytes * MapThreads(limits_) <= limits_.shared_bytes;
   }
 
-  bool TryHostFft(ValueId spectrum, int index, const std::vector<Read>& reads) {
+  // Keeps the rows only if the kernel fits the device with them.
+  bool TrySetRows(Kernel& kernel, Kernel::Rows rows) const {
+    std::optional<Kernel::Rows> earlier = std::exchange(kernel.rows, std::move(rows));
+    if (PlanRows(program_, kernel, limits_)) return true;
+    kernel.rows = std::move(earlier);
+    return false;
+  }
+
+  double RowsIn(const Kernel& kernel) const {
+    return static_cast<double>(RowCount(kernel.shape, *kernel.rows) *
+                               RowsAddedUp(program_, kernel, *kernel.rows));
+  }
+
+  absl::Status TryHostFft(ValueId spectrum, int index, const std::vector<Need>& needs) {
     Draft& draft = drafts_[index];
     Kernel& kernel = draft.kernel;
-    if (kernel.row || kernel.is_scan) return false;
     const ValueId fft = *spectra_[spectrum];
-    std::vector<Coords> places;
-    places.reserve(reads.size());
-    for (const Read& read : reads) places.push_back(read.at);
-    kernel.row = HostRow(program_, kernel, spectrum, fft, places);
-    const std::optional<RowGeometry> geometry =
-        kernel.row ? PlanRow(program_, kernel, limits_) : std::nullopt;
-    if (!geometry) {
-      kernel.row.reset();
-      return false;
-    }
+    WK_ASSIGN_OR_RETURN(Kernel::Rows rows, HostSpectrum(program_, kernel, spectrum, fft, needs));
+    if (!TrySetRows(kernel, std::move(rows)))
+      return Invalid("would need more of a workgroup than its reader has left");
+
     draft.frontier.erase(spectrum);
     for (ValueId id = spectrum; id != fft; id = program_[id].inputs[0])
       kernel.members.push_back(id);
     kernel.members.push_back(fft);
     const ValueId signal = program_[fft].inputs[0];
     const int64_t length = program_[signal].type.shape.back();
-    Coords at = kernel.row->at;
+    Coords at = kernel.rows->chain.back().at;
     at.push_back(Index::Variable(kSampleVariable, length));
-    AddRead(signal, index, {at, Phase::kLoad, static_cast<double>(geometry->row_count * length)});
+    const Phase phase = {Phase::kLoad, static_cast<int>(kernel.rows->chain.size()) - 1};
+    AddNeed(signal, index, {at, phase, RowsIn(kernel) * static_cast<double>(length)});
+    return absl::OkStatus();
+  }
+
+  bool TryHostMean(ValueId id, int index, const std::vector<Need>& needs) {
+    Draft& draft = drafts_[index];
+    Kernel& kernel = draft.kernel;
+    if (!IsRowMean(program_, kernel, id, needs) || !CanShareLoop(kernel.rows->means, {{id, {}}}))
+      return false;
+    Kernel::Rows rows = *kernel.rows;
+    rows.means.push_back({id, needs[0].at});
+    if (!TrySetRows(kernel, std::move(rows))) return false;
+
+    draft.frontier.erase(id);
+    kernel.members.push_back(id);
+    const int64_t terms = Elements(FoldedShape(program_, id));
+    const Coords at =
+        TermCoords(program_, id, needs[0].at, Index::Variable(kSampleVariable, terms));
+    for (const ValueId input : program_[id].inputs)
+      AddNeed(input, index, {at, {Phase::kMean}, RowsIn(kernel) * static_cast<double>(terms)});
     return true;
   }
 
@@ -304,13 +328,13 @@ class Fuser {
     bool merged = false;
     const Readers::value_type* host = nullptr;
     for (const auto& reader : readers) {
-      const std::vector<Read>& reads = reader.second;
-      if (reads.size() > 1 ||
-          reads[0].count > kOnce * static_cast<double>(program_[id].type.elements())) {
+      const std::vector<Need>& needs = reader.second;
+      if (needs.size() > 1 ||
+          needs[0].count > kOnce * static_cast<double>(program_[id].type.elements())) {
         continue;
       }
-      if (host != nullptr && reads[0].phase == host->second[0].phase &&
-          reads[0].at == host->second[0].at && TryMerge(host->first, reader.first)) {
+      if (host != nullptr && needs[0].phase == host->second[0].phase &&
+          needs[0].at == host->second[0].at && TryMerge(host->first, reader.first)) {
         merged = true;
       } else {
         host = &reader;
@@ -326,10 +350,10 @@ class Fuser {
     frontier.insert(b.frontier.begin(), b.frontier.end());
     // The joint kernel runs as early as either would have, so all that it reads must be ready then.
     const ValueId latest_read = std::max(a.latest_stored_read, b.latest_stored_read);
-    if (a.kernel.shape != b.kernel.shape || a.kernel.row || b.kernel.row || a.kernel.is_scan ||
+    if (a.kernel.shape != b.kernel.shape || a.kernel.rows || b.kernel.rows || a.kernel.is_scan ||
         b.kernel.is_scan || latest_read >= std::min(a.position(), b.position()) ||
         a.code_size + b.code_size > kMaxCodeSize || !CanShareLoop(a.kernel.folds, b.kernel.folds) ||
-        !BindingsFit(frontier, a.kernel.roots.size() + b.kernel.roots.size(), true)) {
+        !BindingsFit(frontier, a.kernel.roots.size() + b.kernel.roots.size(), 1)) {
       return false;
     }
     const auto append = [](auto& to, const auto& more) {
@@ -347,65 +371,65 @@ class Fuser {
   }
 
   // Makes a map, view or fold part of a kernel, which then reads its inputs instead.
-  void Inline(ValueId id, int kernel, const std::vector<Read>& reads) {
+  void Inline(ValueId id, int kernel, const std::vector<Need>& needs) {
     const Program::Node& node = program_[id];
     Draft& draft = drafts_[kernel];
     draft.frontier.erase(id);
     draft.kernel.members.push_back(id);
-    for (const Read& read : reads) {
+    for (const Need& need : needs) {
       // A row's load is repeated for each point of a butterfly.
-      draft.code_size += CodeSize(node) * (read.phase == Phase::kLoad ? 4 : 1);
+      draft.code_size += CodeSize(node) * (need.phase.kind == Phase::kLoad ? 4 : 1);
       if (node.as<prim::View>() != nullptr) {
-        ReadThroughView(id, kernel, read);
+        NeedThroughView(id, kernel, need);
       } else if (node.as<prim::Reduce>() != nullptr) {
-        draft.kernel.folds.push_back({id, read.at});
-        ReadThroughFold(id, kernel, read);
+        draft.kernel.folds.push_back({id, need.at});
+        NeedThroughFold(id, kernel, need);
       } else if (node.as<prim::Scan>() != nullptr) {
-        draft.kernel.folds.push_back({id, read.at});
+        draft.kernel.folds.push_back({id, need.at});
         draft.kernel.is_scan = true;
         // Once for a chunk's total, once for a thread's, and once for the results.
         for (const ValueId input : node.inputs)
-          AddRead(input, kernel, {read.at, Phase::kTerm, 3 * read.count});
+          AddNeed(input, kernel, {need.at, {Phase::kTerm}, 3 * need.count});
       } else {
-        for (const ValueId input : node.inputs) AddRead(input, kernel, read);
+        for (const ValueId input : node.inputs) AddNeed(input, kernel, need);
       }
     }
   }
 
-  void ReadThroughView(ValueId id, int kernel, Read read) {
+  void NeedThroughView(ValueId id, int kernel, Need need) {
     const Program::Node& node = program_[id];
     const prim::View& view = *node.as<prim::View>();
     if (view.guard) {
       const double share = static_cast<double>(program_[node.inputs[0]].type.elements()) /
                            static_cast<double>(node.type.elements());
-      AddRead(node.inputs[1], kernel, {read.at, read.phase, read.count * (1 - share)});
-      read.count *= share;
+      AddNeed(node.inputs[1], kernel, {need.at, need.phase, need.count * (1 - share)});
+      need.count *= share;
     }
     if (view.lookup) {
-      AddRead(node.inputs.back(), kernel,
-              {Substitute(*view.lookup, read.at), read.phase, read.count});
-      read.at.push_back(Index::Variable(kFirstLookupVariable + id, view.lookup_size));
+      AddNeed(node.inputs.back(), kernel,
+              {Substitute(*view.lookup, need.at), need.phase, need.count});
+      need.at.push_back(Index::Variable(kFirstLookupVariable + id, view.lookup_size));
     }
-    AddRead(node.inputs[0], kernel, {Substitute(view.index, read.at), read.phase, read.count});
+    AddNeed(node.inputs[0], kernel, {Substitute(view.index, need.at), need.phase, need.count});
   }
 
-  void ReadThroughFold(ValueId id, int kernel, const Read& read) {
+  void NeedThroughFold(ValueId id, int kernel, const Need& need) {
     std::vector<ValueId> inputs = program_[id].inputs;
     if (program_[id].is_ragged()) {
-      AddRead(inputs.back(), kernel, {read.at, Phase::kTerm, read.count});
+      AddNeed(inputs.back(), kernel, {need.at, {Phase::kTerm}, need.count});
       inputs.pop_back();
     }
     const int64_t terms = Elements(FoldedShape(program_, id));
-    const Coords at = TermCoords(program_, id, read.at, Index::Variable(kTermVariable, terms));
+    const Coords at = TermCoords(program_, id, need.at, Index::Variable(kTermVariable, terms));
     for (const ValueId input : inputs) {
-      AddRead(input, kernel, {at, Phase::kTerm, read.count * static_cast<double>(terms)});
+      AddNeed(input, kernel, {at, {Phase::kTerm}, need.count * static_cast<double>(terms)});
     }
   }
 
-  void AddRead(ValueId id, int kernel, Read read) {
+  void AddNeed(ValueId id, int kernel, Need need) {
     if (program_[id].is_fill()) return;
     drafts_[kernel].frontier.insert(id);
-    readers_[id][kernel].push_back(std::move(read));
+    readers_[id][kernel].push_back(std::move(need));
   }
 
   const Program& program_;
@@ -414,7 +438,7 @@ class Fuser {
   const std::vector<int> costs_;
   const std::vector<std::optional<ValueId>> spectra_;
   std::vector<Readers> readers_;
-  std::vector<bool> must_store_;
+  std::vector<std::string> why_stored_;  // Empty for a value that may be inlined.
   std::vector<ValueId> home_;
   std::vector<Draft> drafts_;
 };

@@ -14,15 +14,37 @@ namespace wavekiln {
 // A lane folds this many terms apart before it adds them to its total, which keeps sums accurate.
 inline constexpr int kTermsPerBlock = 32;
 
+// Lanes with fewer terms than this would spend their time merging.
+inline constexpr int64_t kLeastTermsPerLane = 8;
+
 int MapThreads(const DeviceLimits& limits);
+int64_t MostTermsPerLane(const DeviceLimits& limits);
+// The turns of one thread's loops, when `lanes` threads fold that many terms.
+int64_t FoldIterations(int64_t terms, int lanes);
+int FloorPowerOfTwo(int64_t n);
+
+struct MapGeometry {
+  int64_t items;  // For each row.
+  int threads;
+  int repeats;  // Elements for each thread.
+  int64_t groups;
+  // If set, a workgroup takes a block of rows along this axis, `width` items wide.
+  std::optional<int> row_axis = {};
+  int width = 0;
+};
+MapGeometry PlanMap(const Program& program, const Kernel& kernel, const DeviceLimits& limits);
 
 // The folds of a kernel, taken together.
 struct FoldWork {
   int64_t terms = 0;
   int totals_bytes = 0;     // At least the size of their totals as a GLSL struct.
-  bool contiguous = false;  // Whether neighbouring terms are neighbours in the input.
+  bool contiguous = false;  // Whether neighbouring threads should take neighbouring terms.
 };
 FoldWork FoldWorkOf(const Program& program, const std::vector<Kernel::Fold>& folds);
+
+// How many results on each axis a thread computes together, so that they share their loads.
+Shape PlanParts(const Program& program, const Kernel& kernel, const FoldWork& work,
+                const DeviceLimits& limits);
 
 // One dispatch of a reduction. If it has several chunks, it leaves a total for each, and another
 // dispatch folds those.
@@ -53,26 +75,6 @@ struct ScanGeometry {
   int64_t chunks() const { return CeilDiv(terms, lanes * run); }
 };
 ScanGeometry PlanScan(int64_t items, const FoldWork& work, const DeviceLimits& limits);
-
-struct RowGeometry {
-  int points;  // Complex points in a row: half the length of a real one.
-  std::vector<int> radices;
-  int64_t row_count;
-  int64_t items;  // Elements of a root for each row.
-  int rows;       // In a workgroup.
-  int threads;
-  int pitch;    // Elements of shared memory for each row.
-  bool padded;  // With one element in 16, against bank conflicts.
-  int lanes;    // Threads that share one item's fold.
-  int shared_bytes;
-  int64_t loop_iterations;
-};
-// Nothing, if the kernel does not fit the device.
-std::optional<RowGeometry> PlanRow(const Program& program, const Kernel& kernel,
-                                   const DeviceLimits& limits);
-
-// Whether a row kernel can compute such a transform, at least with nothing fused after it.
-bool FitsRowKernel(const prim::Fft& fft, int64_t length, DType dtype, const DeviceLimits& limits);
 
 }  // namespace wavekiln
 

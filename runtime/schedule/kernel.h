@@ -1,9 +1,11 @@
 // What fusion decides: which values get memory, and which kernel computes each.
+
 #ifndef WAVEKILN_RUNTIME_SCHEDULE_KERNEL_H_
 #define WAVEKILN_RUNTIME_SCHEDULE_KERNEL_H_
 
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "wavekiln/graph/program.h"
@@ -18,28 +20,52 @@ inline Index PositionIn(const Layout& layout, const Coords& at) {
   return position;
 }
 
-// Coordinates in a Kernel are expressions in its roots' axes, which are variables 0, 1, ...
+// Coordinates in a Kernel are expressions in its roots' axes, which are variables 0, 1, ..., and in
+// these: the term of its folds, the sample of a row, and indices that are looked up.
+inline constexpr int kTermVariable = kMaxRank;
+inline constexpr int kSampleVariable = kMaxRank + 1;
+inline constexpr int kFirstLookupVariable = kMaxRank + 2;
+
+// The function of a kernel that a read is part of.
+struct Phase {
+  enum Kind { kStore, kTerm, kLoad, kMean };
+  Kind kind;
+  int link = 0;  // Whose load it is.
+  auto operator<=>(const Phase&) const = default;
+};
+
 struct Kernel {
   struct Fold {
     ValueId reduce;
-    Coords at;  // The element of it that a root's element needs.
+    Coords at;  // The element of it that is needed.
   };
 
-  // An FFT that a workgroup computes in shared memory before it computes the roots.
-  struct Row {
+  // One transform of a row. Its bins wait in shared memory, after the unary maps on the way to
+  // `kept`.
+  struct Link {
     ValueId fft;
-    std::vector<int> axes;  // The roots' axes that say which row is needed.
-    Coords at;              // That row's coordinates in the FFT's batch.
-    // Whether each bin goes from its register to one element of the roots. Otherwise the bins wait
-    // in shared memory, after the unary maps on the way to `kept`.
-    bool direct;
+    Coords at;  // The row's coordinates in its batch.
     ValueId kept;
+  };
+
+  // Transforms that a workgroup computes before it computes the roots:
+  //   [means] -> load -> FFT -> [maps -> FFT ...] -> maps -> [fold over bins or over rows] -> store
+  struct Rows {
+    std::vector<Link> chain;  // The last to run comes first, and each loads from the next.
+    std::vector<int> axes;    // The roots' axes that say which row is needed.
+    // Whether the folds' term says so too, so that they add up rows.
+    bool accumulates = false;
+    // If set, each of the last bins goes from its register to that place on this axis of the roots.
+    std::optional<int> bin_axis = {};
+    // Reductions of each row that the loads read, such as its mean.
+    std::vector<Fold> means = {};
   };
 
   // An element of a value in memory that an element of the roots depends on, by its flat position.
   struct Read {
     ValueId value;
     Index position;
+    Phase phase = {Phase::kStore};
   };
 
   // A kernel pulls each element of its roots through the inlined values behind them.
@@ -49,11 +75,13 @@ struct Kernel {
   std::vector<Read> reads = {};
   // Reductions over the same number of terms, which share one loop.
   std::vector<Fold> folds = {};
-  std::optional<Row> row = {};
+  std::optional<Rows> rows = {};
   // Whether the one fold is a scan, in the roots' shape, rather than a reduction.
   bool is_scan = false;
   // Instead of all that, the one root is an FFT that VkFFT computes.
   bool is_library_fft = false;
+  // Why the first root is stored. It finishes "its result ...".
+  std::string why = {};
 };
 
 struct Fusion {

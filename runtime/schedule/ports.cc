@@ -59,7 +59,10 @@ class OutputPlacer {
     }
     const bool in_place = endangered.size() == 1 && endangered[0].second &&
                           FollowsItsReads(root, endangered[0].first, strided);
-    if (!endangered.empty() && !in_place) AppendCopy(output);
+    if (!endangered.empty() && !in_place) {
+      fusion_.kernels[WriterOf(root)].why = "would overwrite an input that is still being read";
+      AppendCopy(output);
+    }
 
     const ValueId home = fusion_.home[output.value];
     for (ValueId id = 0; id < program_.size(); ++id) {
@@ -79,7 +82,8 @@ class OutputPlacer {
     fusion_.kernels.push_back({.shape = type.shape,
                                .roots = {copy},
                                .members = {copy},
-                               .reads = {{source, Flatten(axes, type.shape)}}});
+                               .reads = {{source, Flatten(axes, type.shape)}},
+                               .why = "is an output"});
   }
 
   std::optional<ValueId> FindInput(const std::string& name) const {
@@ -112,6 +116,20 @@ class OutputPlacer {
     });
   }
 
+  // A workgroup has loaded a row before it stores any of it, so there a sample counts as its bin.
+  Index PositionByBin(const Kernel& kernel, const Kernel::Read& read) const {
+    const bool is_plain = std::ranges::all_of(
+        read.position.Variables(), [](int variable) { return variable < kFirstLookupVariable; });
+    if (read.phase.kind != Phase::kLoad || !kernel.rows->bin_axis || !is_plain)
+      return read.position;
+    const ValueId signal = program_[kernel.rows->chain[read.phase.link].fft].inputs[0];
+    if (program_[signal].type.shape.back() != kernel.shape[*kernel.rows->bin_axis])
+      return read.position;
+    Coords variables = AxesOf(kernel.shape);
+    variables.resize(kSampleVariable + 1, Index(variables[*kernel.rows->bin_axis]));
+    return read.position.Substitute(variables);
+  }
+
   // Whether the root's kernel is the input's last reader, and reads each element just where it then
   // writes.
   bool FollowsItsReads(ValueId root, ValueId input, const Fusion::Strided& strided) const {
@@ -122,7 +140,7 @@ class OutputPlacer {
            strided.layout.Extent(strided.shape) == program_[input].type.elements() &&
            !IsReadFrom(writer + 1, input) &&
            std::ranges::all_of(kernel.reads, [&](const Kernel::Read& read) {
-             return fusion_.home[read.value] != input || read.position == written;
+             return fusion_.home[read.value] != input || PositionByBin(kernel, read) == written;
            });
   }
 

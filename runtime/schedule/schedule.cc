@@ -53,7 +53,7 @@ class Scheduler {
 
   // The node that a message about a kernel names.
   static ValueId Culprit(const Kernel& kernel) {
-    if (kernel.row) return kernel.row->fft;
+    if (kernel.rows) return kernel.rows->chain[0].fft;
     return kernel.folds.empty() ? kernel.roots[0] : kernel.folds[0].reduce;
   }
 
@@ -114,6 +114,7 @@ class Scheduler {
   }
 
   void AddStep(const Kernel& kernel, Plan::Step step, std::vector<Use> uses) {
+    step.why = kernel.why;
     std::set<int> origins;
     for (const ValueId member : kernel.members) origins.insert(program_[member].origin);
     for (const int origin : origins) step.nodes.push_back(program_.origins[origin].name);
@@ -150,6 +151,8 @@ class Scheduler {
         uses.push_back({slot, buffer.is_written});
       }
       AddStep(kernel, {shader.kind, shader.detail, {}, shader.dispatch}, std::move(uses));
+      if (&shader != &shaders.back())
+        plan_.steps.back().why = "is totals that several workgroups have a part in";
     }
     return absl::OkStatus();
   }

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "wavekiln/runtime/schedule/geometry.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/schedule/row_geometry.h"
 
 namespace wavekiln {
 namespace {
@@ -31,7 +32,7 @@ ValueId LastUnaryMap(const Program& program, ValueId fft,
     const Program::Node& next = program[*readers[id]];
     const bool is_map = next.as<prim::Map>() != nullptr;
     if (next.inputs.size() != 1 || next.type.elements() > program[id].type.elements() ||
-        !(is_map || next.as<prim::View>() != nullptr)) {
+        !(is_map || (next.as<prim::View>() != nullptr && !next.as<prim::View>()->is_stored))) {
       break;
     }
     id = *readers[id];
@@ -41,17 +42,71 @@ ValueId LastUnaryMap(const Program& program, ValueId fft,
   return last;
 }
 
+std::set<int> VariablesOf(const Coords& at) {
+  std::set<int> variables;
+  for (const Index& index : at) {
+    for (const int variable : index.Variables()) variables.insert(variable);
+  }
+  return variables;
+}
+
+// Whether each of the kernel's rows has one element of `count`, at `at`, and no two have the same.
+bool HasOneForEachRow(const Program& program, const Kernel& kernel, const Kernel::Rows& rows,
+                      const Coords& at, int64_t count) {
+  const auto picks_row = [&](int variable) {
+    return variable == kTermVariable ? rows.accumulates
+                                     : std::ranges::count(rows.axes, variable) > 0;
+  };
+  return std::ranges::all_of(VariablesOf(at), picks_row) &&
+         Elements({RowCount(kernel.shape, rows), RowsAddedUp(program, kernel, rows)}) <= count;
+}
+
+// Rows for a kernel that has none yet. `bins` are all that it needs of the row at `at`.
+Kernel::Rows StartRows(const Program& program, const Kernel& kernel, const Coords& at,
+                       const Coords& bins, int64_t length) {
+  Kernel::Rows rows;
+  for (const int variable : VariablesOf(at)) {
+    if (variable < kMaxRank) rows.axes.push_back(variable);
+    if (variable == kTermVariable) rows.accumulates = !program[kernel.folds[0].reduce].is_ragged();
+  }
+  if (!kernel.folds.empty() || Elements(kernel.shape) != RowCount(kernel.shape, rows) * length)
+    return rows;
+  const Coords axes = AxesOf(kernel.shape);
+  for (int axis = 0; axis < std::ssize(axes); ++axis) {
+    if (kernel.shape[axis] == length && std::ranges::count(rows.axes, axis) == 0 &&
+        std::ranges::count(bins, axes[axis]) == std::ssize(bins))
+      rows.bin_axis = axis;
+  }
+  return rows;
+}
+
+absl::Status CheckChain(const Program& program, const Kernel::Rows& rows, ValueId fft,
+                        const std::vector<Need>& needs) {
+  constexpr size_t kLongestChain = 4;
+  const Phase first_load = {Phase::kLoad, static_cast<int>(rows.chain.size()) - 1};
+  if (rows.chain.size() == kLongestChain ||
+      std::ranges::any_of(needs, [&](const Need& need) { return need.phase != first_load; })) {
+    return Invalid("goes to a kernel whose shared memory holds another transform");
+  }
+  const ValueId next = rows.chain.back().fft;
+  if (PointType(program, fft) != PointType(program, next) ||
+      program[fft].as<prim::Fft>()->modulus != program[next].as<prim::Fft>()->modulus) {
+    return Invalid("goes to a transform of another type");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-std::vector<std::optional<ValueId>> FindSpectra(const Program& program,
-                                                const DeviceLimits& limits) {
+std::vector<std::optional<ValueId>> FindSpectra(const Program& program, const DeviceLimits& limits,
+                                                bool fuse) {
   const std::vector<std::optional<ValueId>> readers = SoleReaders(program);
   std::vector<std::optional<ValueId>> spectra(program.size());
   for (ValueId id = 0; id < program.size(); ++id) {
     const auto* fft = program[id].as<prim::Fft>();
-    if (fft != nullptr &&
+    if (fft != nullptr && (fuse || fft->is_modular()) &&
         FitsRowKernel(*fft, FftLengths(program, id).back(), program[id].type.dtype, limits)) {
-      spectra[id] = spectra[LastUnaryMap(program, id, readers)] = id;
+      spectra[id] = spectra[fuse ? LastUnaryMap(program, id, readers) : id] = id;
     }
   }
   return spectra;
@@ -64,35 +119,53 @@ Coords BinCoords(const Program& program, ValueId spectrum, Coords at) {
   return at;
 }
 
-std::optional<Kernel::Row> HostRow(const Program& program, const Kernel& kernel, ValueId spectrum,
-                                   ValueId fft, const std::vector<Coords>& reads) {
-  const int rank = static_cast<int>(kernel.shape.size());
-  Kernel::Row row{fft, {}, {}, kernel.folds.empty() && rank > 0, spectrum};
-  for (const Coords& read : reads) {
-    Coords at = BinCoords(program, spectrum, read);
-    row.direct = row.direct && at.back() == AxesOf(kernel.shape).back();
+absl::StatusOr<Kernel::Rows> HostSpectrum(const Program& program, const Kernel& kernel,
+                                          ValueId spectrum, ValueId fft,
+                                          const std::vector<Need>& needs) {
+  if (kernel.is_scan) return Invalid("goes to a scan");
+  if (kernel.rows) WK_RETURN_IF_ERROR(CheckChain(program, *kernel.rows, fft, needs));
+  Coords row;
+  Coords bins;
+  for (const Need& need : needs) {
+    Coords at = BinCoords(program, spectrum, need.at);
+    bins.push_back(at.back());
     at.pop_back();
-    if (&read != &reads.front() && at != row.at) return std::nullopt;
-    row.at = std::move(at);
+    if (&need != &needs.front() && at != row) return Invalid("is needed in several rows at once");
+    row = std::move(at);
   }
 
-  std::set<int> axes;
-  for (const Index& index : row.at) {
-    for (const int variable : index.Variables()) axes.insert(variable);
-  }
-  int64_t rows = 1;
-  for (const int axis : axes) {
-    if (axis >= rank) return std::nullopt;  // A fold's term or a looked-up index picks the row.
-    rows *= kernel.shape[axis];
-  }
   const TensorType& result = program[fft].type;
-  if (rows > result.elements() / result.shape.back()) return std::nullopt;
-  row.axes.assign(axes.begin(), axes.end());
-  row.direct = row.direct && !axes.contains(rank - 1) &&
-               kernel.shape.back() == result.shape.back() &&
-               Elements(kernel.shape) / rows == result.shape.back();
-  if (row.direct) row.kept = fft;
-  return row;
+  Kernel::Rows rows =
+      kernel.rows ? *kernel.rows : StartRows(program, kernel, row, bins, result.shape.back());
+  if (!HasOneForEachRow(program, kernel, rows, row, result.elements() / result.shape.back())) {
+    return Invalid("is not read row by row, each row once");
+  }
+  rows.chain.push_back({fft, std::move(row), rows.chain.empty() && rows.bin_axis ? fft : spectrum});
+  return rows;
+}
+
+bool IsRowMean(const Program& program, const Kernel& kernel, ValueId reduce,
+               const std::vector<Need>& needs) {
+  const auto is_load = [&](const Need& need) {
+    return need.phase.kind == Phase::kLoad && need.at == needs[0].at;
+  };
+  if (program[reduce].as<prim::Reduce>() == nullptr || program[reduce].is_ragged() ||
+      !std::ranges::all_of(needs, is_load))
+    return false;
+  const int64_t length = FftLengths(program, kernel.rows->chain[needs[0].phase.link].fft)[0];
+  return Elements(FoldedShape(program, reduce)) <= 2 * length &&
+         HasOneForEachRow(program, kernel, *kernel.rows, needs[0].at,
+                          program[reduce].type.elements());
+}
+
+int64_t RowCount(const Shape& shape, const Kernel::Rows& rows) {
+  int64_t count = 1;
+  for (const int axis : rows.axes) count *= shape[axis];
+  return count;
+}
+
+int64_t RowsAddedUp(const Program& program, const Kernel& kernel, const Kernel::Rows& rows) {
+  return rows.accumulates ? Elements(FoldedShape(program, kernel.folds[0].reduce)) : 1;
 }
 
 }  // namespace wavekiln

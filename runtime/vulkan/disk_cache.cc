@@ -38,7 +38,7 @@ std::optional<std::string> DiskCache::Find(const std::string& key) const {
   if (!absl::ConsumePrefix(&rest, Heading(key)) || rest.size() < kDigestLength) return std::nullopt;
   const absl::string_view value = rest.substr(kDigestLength);
   if (rest.substr(0, kDigestLength) != Digest(value)) return std::nullopt;
-  return std::string(value);
+  return std::string(value.data(), value.size());
 }
 
 void DiskCache::Keep(const std::string& key, const std::string& value) const {

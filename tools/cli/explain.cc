@@ -29,7 +29,8 @@ void PrintText(const Plan& plan, const DeviceInfo& device) {
     std::cout << absl::StreamFormat("\n%d. %s %s\n   nodes: %s\n   reads %s, writes %s\n", number++,
                                     step.kind, step.detail, absl::StrJoin(step.nodes, ", "),
                                     FormatBytes(BytesMoved(step, false)),
-                                    FormatBytes(BytesMoved(step, true)));
+                                    FormatBytes(BytesMoved(step, true)))
+              << "   ends since its result " << step.why << "\n";
   }
 }
 
@@ -46,6 +47,7 @@ void PrintJson(const Plan& plan, const DeviceInfo& device) {
     schedule.push_back({{"kind", step.kind},
                         {"detail", step.detail},
                         {"nodes", step.nodes},
+                        {"why", "its result " + step.why},
                         {"barrier_before", step.barrier_before},
                         {"bytes_read", BytesMoved(step, false)},
                         {"bytes_written", BytesMoved(step, true)}});

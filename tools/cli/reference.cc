@@ -77,6 +77,7 @@ Json SchemaOf(const AttrDef& attr) {
       return {{"type", "integer"}};
     case AttrKind::kSize:
       return {{"type", "integer"}, {"minimum", 0}};
+    case AttrKind::kUnsigned:
     case AttrKind::kLength:
       return {{"type", "integer"}, {"minimum", 1}};
     case AttrKind::kNumber:
