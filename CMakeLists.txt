@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(wavekiln VERSION 0.1.0 DESCRIPTION "A signal-processing graph runtime for any GPU"
         LANGUAGES C CXX)
 
-option(WAVEKILN_BUILD_CLI "Build the program (needs CLI11, libsndfile and Cairo)" ${PROJECT_IS_TOP_LEVEL})
+option(WAVEKILN_BUILD_CLI "Build the program (needs the packages in tools/setup)" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEKILN_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -8,13 +8,13 @@ target_link_libraries(wavekiln_test_support
 
 add_executable(wavekiln_tests
   graph/files_test.cc graph/graph_file_test.cc graph/graph_test.cc graph/index_test.cc
-  graph/passes_test.cc
-  ops/builders_test.cc ops/fft_test.cc
+  graph/modular_test.cc graph/passes_test.cc
+  ops/builders_test.cc ops/fft_test.cc ops/products_test.cc
   runtime/api/eager_test.cc runtime/api/fft_plan_test.cc runtime/api/image_test.cc
   runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc
   runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
   runtime/row_kernel_test.cc runtime/schedule_test.cc runtime/vkfft_traps_test.cc)
-target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support)
+target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support PkgConfig::WAVEKILN_GMP)
 target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
 gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST)
 
@@ -34,9 +34,10 @@ set_tests_properties(package PROPERTIES ENVIRONMENT
 # These drive the program, and compare its files with NumPy and SciPy.
 if(WAVEKILN_BUILD_CLI)
   set(WAVEKILN_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
-  foreach(file ops/test_arithmetic ops/test_layout ops/test_metrics ops/test_reduction
+  foreach(file ops/test_arithmetic ops/test_layout ops/test_metrics ops/test_ntt ops/test_reduction
                ops/test_scaled ops/test_spectral ops/test_threshold
-               tools/test_commands tools/test_files tools/test_logmel tools/test_pictures)
+               tools/test_commands tools/test_files tools/test_logmel tools/test_multiply
+               tools/test_pictures)
     add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
     set_tests_properties(${file} PROPERTIES ENVIRONMENT WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>)

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include "absl/strings/str_cat.h"
 
 namespace wavekiln {
 
@@ -13,7 +14,7 @@ void RequireOk(const absl::Status& status) {
 }
 
 std::string ErrorOf(const absl::Status& status) {
-  return status.ok() ? "no error" : std::string(status.message());
+  return status.ok() ? "no error" : absl::StrCat(status.message());
 }
 
 Device OpenTestDevice(const std::string& cache_folder) {

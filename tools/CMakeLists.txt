@@ -1,3 +1,7 @@
+if(WAVEKILN_BUILD_CLI OR WAVEKILN_BUILD_TESTS)
+  find_package(CLI11 REQUIRED)
+  pkg_check_modules(WAVEKILN_GMP REQUIRED IMPORTED_TARGET GLOBAL gmpxx)
+endif()
 add_subdirectory(graphs)
 if(WAVEKILN_BUILD_CLI)
   add_subdirectory(io)

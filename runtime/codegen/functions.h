@@ -48,8 +48,7 @@ class KernelFunctions {
   using Folds = std::vector<Kernel::Fold>;
 
   // Declares the row and the item as variables 0 and 1. Gives what the Kernel's variables stand
-  // for,
-  // with room for the term.
+  // for, with room for the term.
   Coords Locate(Emitter& emitter) const;
   // The same, for the thread's element in one part.
   Coords InPart(Coords variables, int64_t part) const;

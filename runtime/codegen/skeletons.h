@@ -25,8 +25,7 @@ absl::StatusOr<std::vector<Shader>> WriteReduction(const KernelJob& job);
 absl::StatusOr<std::vector<Shader>> WriteScan(const KernelJob& job);
 absl::StatusOr<std::vector<Shader>> WriteRows(const KernelJob& job);
 
-// For a row kernel that leaves totals for several chunks: their buffer, and the shaders that
-// finish.
+// For a row kernel that leaves totals for several chunks: their buffer, and the later shaders.
 Shader::Partials FirstPartials(const KernelJob& job, int64_t chunks);
 absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks, std::vector<Shader>& shaders);
 

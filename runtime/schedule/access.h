@@ -25,8 +25,8 @@ std::vector<int> ReusedAxes(const Program& program, const Kernel& kernel);
 
 // Threads run along a row, or across the rows of a workgroup.
 struct RowAccess {
-  std::vector<int>
-      axes;  // Those of Kernel::Rows, with the one that the rows of a workgroup differ in last.
+  // Those of Kernel::Rows. The rows of a workgroup differ in the last.
+  std::vector<int> axes;
   std::vector<bool> loads_across;  // For each link.
   bool stores_across;
 };

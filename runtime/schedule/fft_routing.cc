@@ -160,14 +160,14 @@ class Router {
 
 Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse) {
   const Router router(limits, fuse);
+  std::vector<bool> is_read(program.size());
+  for (const Program::Node& node : program.nodes) {
+    for (const ValueId input : node.inputs) is_read[input] = true;
+  }
   return RemoveDeadNodes(Rewrite(program, [&](ValueId id, const Values& inputs, ProgramBuilder&) {
     if (program[id].as<prim::Fft>() == nullptr) return std::optional<Value>();
-    const auto reads_it = [&](const Program::Node& node) {
-      return std::ranges::count(node.inputs, id) > 0;
-    };
-    const bool is_lone = SuitsVkFft(program, id, limits) &&
-                         program[program[id].inputs[0]].is_data() &&
-                         std::ranges::none_of(program.nodes, reads_it);
+    const bool is_lone =
+        SuitsVkFft(program, id, limits) && program[program[id].inputs[0]].is_data() && !is_read[id];
     return std::optional(router.Route(inputs[0], JobOf(program, id), is_lone));
   }));
 }

@@ -212,7 +212,7 @@ class Fuser {
     return absl::OkStatus();
   }
 
-  // The twiddles of each transform take a binding, and so do partial totals.
+  // The twiddles of each transform take a binding, and so do partial totals or a scan's carries.
   static int ExtraBindings(const Kernel& kernel) {
     if (kernel.rows)
       return static_cast<int>(kernel.rows->chain.size()) + (kernel.rows->accumulates ? 1 : 0);

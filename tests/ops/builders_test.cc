@@ -7,17 +7,13 @@
 namespace wavekiln {
 namespace {
 
-// Each output is named after the op that must have made it.
-Graph EveryOp() {
-  Graph g;
-  const Operand x = g.Input("x", DType::kFloat32, {"batch", 4, 6});
-  const Operand z = g.Input("z", DType::kComplex64, {"batch", 4, 6});
+// Each operand is named after the op that must have made it.
+using Ops = std::map<std::string, Operand>;
+
+Ops Transforms(Graph& g, Operand x, Operand z) {
   const FftOptions one = {{5}, {1}, "ortho"};
   const FftOptions two = {{3, 8}, {2, 0}, "forward"};
-  const ReduceOptions over = {{0, -1}, true};
-  const Operand n = Cast(Maximum(x, -0.5) * 64 + 0.5, DType::kInt16);
-  const ScaleOptions scale = {-1, "away", DType::kInt32};
-  const std::map<std::string, Operand> ops = {
+  return {
       {"fft", Fft(z, one)},
       {"fft2d", Fft2d(z, two)},
       {"fft3d", Fft3d(z)},
@@ -39,6 +35,12 @@ Graph EveryOp() {
       {"stft", Stft(z, {"hamming", 4, 1, 8, false, true, "even", false, "psd", 2.5})},
       {"mel_filters", MelFilters(g, {8000, 64, 5, 100, 3000, "htk", "none", DType::kFloat64})},
       {"window", Window(g, "blackman", 7, {false, DType::kFloat64})},
+  };
+}
+
+Ops ArrayOps(Graph& g, Operand x, Operand z) {
+  const ReduceOptions over = {{0, -1}, true};
+  return {
       {"constant", Constant(g, Noise({DType::kCint64, {2}}))},
       {"reshape", Reshape(x, {-1, 3})},
       {"broadcast_to", BroadcastTo(x, {2, 2, 4, 6})},
@@ -86,6 +88,14 @@ Graph EveryOp() {
       {"max", Max(x)},
       {"argmin", ArgMin(x)},
       {"argmax", ArgMax(x, 1)},
+  };
+}
+
+Ops NppOps(Graph& g, Operand x, Operand z) {
+  const ReduceOptions over = {{0, -1}, true};
+  const Operand n = Cast(Maximum(x, -0.5) * 64 + 0.5, DType::kInt16);
+  const ScaleOptions scale = {-1, "away", DType::kInt32};
+  return {
       {"set", Set(g, {DType::kCint64, {3}}, std::vector<int64_t>{INT64_MIN, INT64_MAX})},
       {"zero", Zero(g, {DType::kCint16, {2, 2}})},
       {"copy", Copy(x)},
@@ -136,6 +146,32 @@ Graph EveryOp() {
       {"norm_diff", NormDiff(x, z)},
       {"dot_prod", DotProd(x, z)},
   };
+}
+
+Ops ExactOps(Operand x) {
+  const Operand u = Cast(Abs(x) * 1024, DType::kUint32);
+  return {
+      {"mod_add", ModAdd(u, 5, 97)},
+      {"mod_sub", ModSub(u, 5, 97)},
+      {"mod_mul", ModMul(Cast(u, DType::kUint64), 5, 18446744069414584321U)},
+      {"mod_neg", ModNeg(u, 97)},
+      {"mod_pow", ModPow(u, -5, 97)},
+      {"mod_inv", ModInv(u, 97)},
+      {"ntt", Ntt(u, {13, 2, true, 3})},
+      {"intt", Intt(u, {97})},
+      {"ntt_factor3_columns", NttFactor3Columns(Cast(u, DType::kInt32), {2, true, 1, 1})},
+      {"poly_mul", PolyMul(u, u, 97)},
+      {"bigint_mul", BigintMul(u, u)},
+  };
+}
+
+Graph EveryOp() {
+  Graph g;
+  const Operand x = g.Input("x", DType::kFloat32, {"batch", 4, 6});
+  const Operand z = g.Input("z", DType::kComplex64, {"batch", 4, 6});
+  Ops ops;
+  for (Ops family : {Transforms(g, x, z), ArrayOps(g, x, z), NppOps(g, x, z), ExactOps(x)})
+    ops.merge(family);
   for (const auto& [name, operand] : ops) g.Output(name, operand);
   return g;
 }

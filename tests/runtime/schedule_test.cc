@@ -100,10 +100,29 @@ TEST(FusionTest, TheRowKernelIsChosenWhereItSavesAPass) {
               ElementsAre("vkfft", "map"));
 }
 
-TEST(FusionTest, PowerRatherThanBinsIsStoredForASumOverRows) {
+TEST(FusionTest, RowsAreAddedUpBeforeTheyAreStored) {
   const Plan plan = PlanOf(kComplex, [](Operand x) { return Mean(Abs2(Fft(x)), {.axes = {0}}); });
-  EXPECT_THAT(KindsOf(plan), ElementsAre("row fft", "reduce"));
-  EXPECT_EQ(plan.steps[1].bindings[0].region.bytes, kReal.bytes());
+  EXPECT_EQ(plan.steps[0].kind, "row fft");
+  EXPECT_LE(plan.device_bytes(), kComplex.bytes() * 9 / 8);
+}
+
+TEST(FusionTest, AConvolutionIsOnePassInOneDimensionAndThreeInTwo) {
+  const TensorType type = {DType::kComplex64, {4, 1024, 1024}};
+  EXPECT_THAT(KindsOf(PlanOf(type, [](Operand x) { return Ifft(Fft(x) * x); })),
+              ElementsAre("row fft"));
+  EXPECT_THAT(KindsOf(PlanOf(type, [](Operand x) { return Ifft2d(Fft2d(x) * x); })),
+              ElementsAre("vkfft", "row fft", "row fft"));
+  EXPECT_THAT(KindsOf(PlanOf({DType::kFloat32, {4, 1024, 1024}},
+                             [](Operand x) { return Irfft2d(Square(Rfft2d(x))); })),
+              ElementsAre("row fft", "row fft", "row fft"));
+}
+
+TEST(FusionTest, EachStepSaysWhyItEnds) {
+  const Plan plan = PlanOf({DType::kComplex64, {4, 22}}, [](Operand x) { return Abs2(Fft(-x)); });
+  ASSERT_EQ(plan.steps.size(), 3);
+  EXPECT_THAT(plan.steps[0].why, HasSubstr("goes to VkFFT"));
+  EXPECT_THAT(plan.steps[1].why, HasSubstr("comes from VkFFT"));
+  EXPECT_EQ(plan.steps[2].why, "is an output");
 }
 
 TEST(FusionTest, LogMelIsFourStepsInLittleMemory) {

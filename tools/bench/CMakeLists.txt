@@ -1,11 +1,12 @@
-wavekiln_layer(bench_jobs NO_INSTALL SOURCES bare_vkfft.cc fft_jobs.cc logmel_job.cc
-  signal_jobs.cc timing.cc)
+wavekiln_layer(bench_jobs NO_INSTALL SOURCES bare_vkfft.cc fft_jobs.cc fusion_jobs.cc
+  ntt_jobs.cc overhead_jobs.cc signal_jobs.cc timing.cc)
 target_link_libraries(wavekiln_bench_jobs
-  PUBLIC wavekiln PRIVATE wavekiln_graphs wavekiln_vkfft_headers Vulkan::Vulkan)
+  PUBLIC wavekiln PRIVATE wavekiln_graphs wavekiln_vkfft_headers Vulkan::Vulkan
+  PkgConfig::WAVEKILN_GMP)
 set_source_files_properties(bare_vkfft.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
 
 add_executable(wavekiln_bench main.cc)
-target_link_libraries(wavekiln_bench PRIVATE wavekiln_bench_jobs)
+target_link_libraries(wavekiln_bench PRIVATE wavekiln_bench_jobs CLI11::CLI11)
 set_target_properties(wavekiln_bench PROPERTIES OUTPUT_NAME wavekiln-bench
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -6,7 +6,10 @@
 
 namespace wavekiln::bench {
 
-absl::Status LogMel(const Setting& setting);
+absl::Status WholeJobs(const Setting& setting);
+absl::Status BareFfts(const Setting& setting);
+absl::Status Ntts(const Setting& setting);
+absl::Status Overheads(const Setting& setting);
 absl::Status LoneFfts(const Setting& setting);
 absl::Status SignalCalls(const Setting& setting);
 

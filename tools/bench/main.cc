@@ -1,33 +1,51 @@
-// wavekiln-bench [--quick] [DEVICE]: prints the table of docs/performance.md.
+// Prints the tables of docs/performance.md that need no peer.
 
+#include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/tools/bench/jobs.h"
 
 namespace wavekiln::bench {
 namespace {
 
-absl::Status RunAll(std::vector<std::string> arguments) {
-  const bool quick = std::erase(arguments, "--quick") > 0;
-  if (arguments.size() > 1 || (!arguments.empty() && arguments[0].starts_with("-"))) {
-    return Invalid("usage: wavekiln-bench [--quick] [DEVICE]");
-  }
-  WK_ASSIGN_OR_RETURN(const Device device,
-                      Device::Open({.selector = arguments.empty() ? "" : arguments[0]}));
+using Groups = std::map<std::string, absl::Status (*)(const Setting&)>;
+
+Groups AllGroups() {
+  return {{"fusion", WholeJobs}, {"lone", LoneFfts},     {"vkfft", BareFfts},
+          {"ntt", Ntts},         {"calls", SignalCalls}, {"overhead", Overheads}};
+}
+
+absl::Status Run(const std::string& selector, bool quick, const std::vector<std::string>& groups) {
+  WK_ASSIGN_OR_RETURN(const Device device, Device::Open({.selector = selector}));
   const DeviceInfo& info = device.info();
   std::cout << info.name << ", driver " << info.driver
             << (info.is_software() ? ": software, not a GPU\n\n" : "\n\n");
   PrintHeading();
-  for (const auto job : {LogMel, LoneFfts, SignalCalls}) WK_RETURN_IF_ERROR(job({device, quick}));
+  for (const std::string& group : groups)
+    WK_RETURN_IF_ERROR(AllGroups().at(group)({device, quick}));
   return absl::OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  std::string selector;
+  bool quick = false;
+  std::vector<std::string> groups = KeysOf(AllGroups());
+  CLI::App app("Times wavekiln against baselines, within one run.");
+  app.add_option("DEVICE", selector, "A device's index, or part of its name");
+  app.add_flag("--quick", quick, "Tiny inputs and one round, to check the benchmark itself");
+  app.add_option("--only", groups, "Some groups of jobs")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(groups));
+  CLI11_PARSE(app, argc, argv);
+  const absl::Status status = Run(selector, quick, groups);
+  if (!status.ok()) std::cerr << "wavekiln-bench: " << status.message() << "\n";
+  return status.ok() ? 0 : 1;
 }
 
 }  // namespace
 }  // namespace wavekiln::bench
 
-int main(int argc, char** argv) {
-  const absl::Status status = wavekiln::bench::RunAll({argv + 1, argv + argc});
-  if (!status.ok()) std::cerr << "wavekiln-bench: " << status.message() << "\n";
-  return status.ok() ? 0 : 1;
-}
+int main(int argc, char** argv) { return wavekiln::bench::Main(argc, argv); }

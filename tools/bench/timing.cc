@@ -8,7 +8,6 @@
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln::bench {
-namespace {
 
 absl::StatusOr<double> Milliseconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -22,11 +21,22 @@ double Quartile(std::vector<double> values, size_t which) {
   return values[(values.size() - 1) * which / 4];
 }
 
-}  // namespace
-
 int64_t Setting::Scale(int64_t software) const {
   if (quick) return std::max<int64_t>(software / 256, 1);
   return device.info().is_software() ? software : 16 * software;
+}
+
+Shape Setting::Batch(Shape lengths) const {
+  lengths.insert(lengths.begin(), std::max<int64_t>(Scale(1 << 21) / Elements(lengths), 1));
+  return lengths;
+}
+
+absl::StatusOr<Ready> Prepare(const Setting& setting, const Graph& graph, const TensorMap& inputs,
+                              bool fuse) {
+  WK_ASSIGN_OR_RETURN(Executable job,
+                      Compile(graph, setting.device, {.inputs = TypesOf(inputs), .fuse = fuse}));
+  WK_ASSIGN_OR_RETURN(const TensorMap results, job.Run(inputs));
+  return Ready{std::make_shared<Executable>(std::move(job)), results.begin()->second};
 }
 
 absl::StatusOr<Work> DeviceCopy(const Device& device, int64_t bytes_moved) {
@@ -46,7 +56,7 @@ absl::StatusOr<Comparison> Compare(const Setting& setting, const Work& ours, con
   std::vector<double> ratios;
   WK_RETURN_IF_ERROR(ours());
   WK_RETURN_IF_ERROR(theirs());
-  for (int round = 0; round < (setting.quick ? 1 : 21); ++round) {
+  for (int round = 0; round < setting.rounds(); ++round) {
     WK_ASSIGN_OR_RETURN(our_times.emplace_back(), Milliseconds(ours));
     WK_ASSIGN_OR_RETURN(their_times.emplace_back(), Milliseconds(theirs));
     ratios.push_back(their_times.back() / our_times.back());

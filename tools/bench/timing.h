@@ -15,6 +15,9 @@ struct Setting {
 
   // A size for this device: `software` on a CPU, and on a GPU enough to overflow its caches.
   int64_t Scale(int64_t software) const;
+  // That many signals of these lengths.
+  Shape Batch(Shape lengths) const;
+  int rounds() const { return quick ? 1 : 21; }
   // A goal that is only for GPUs.
   std::optional<double> OnGpu(double goal) const {
     return device.info().is_software() ? std::nullopt : std::optional(goal);
@@ -22,6 +25,21 @@ struct Setting {
 };
 
 using Work = std::function<absl::Status()>;
+
+// A graph with one output that has run once, and so has its data on the device.
+struct Ready {
+  std::shared_ptr<Executable> job;
+  Tensor result;
+
+  Work replay() const {
+    return [job = job] { return job->Replay(); };
+  }
+};
+absl::StatusOr<Ready> Prepare(const Setting& setting, const Graph& graph, const TensorMap& inputs,
+                              bool fuse = true);
+
+absl::StatusOr<double> Milliseconds(const Work& work);
+double Quartile(std::vector<double> values, size_t which);
 
 // The device's own copy, of a size that reads and writes that many bytes in all.
 absl::StatusOr<Work> DeviceCopy(const Device& device, int64_t bytes_moved);

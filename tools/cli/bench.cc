@@ -42,7 +42,7 @@ absl::StatusOr<Timings> Measure(Executable& executable, int runs) {
 
 absl::Status Bench(const JobOptions& options, int runs, bool json) {
   WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
-  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options));
+  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
   WK_RETURN_IF_ERROR(FillWithNoise(job));
   WK_RETURN_IF_ERROR(compiled.executable.Run(job.data).status());  // Uploads, and warms up.
   WK_ASSIGN_OR_RETURN(const Timings timings, Measure(compiled.executable, runs));

@@ -20,6 +20,14 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format);
 absl::Status Verify(const JobOptions& options, std::optional<double> tolerance);
 absl::Status Bench(const JobOptions& options, int runs, bool json);
 
+struct MultiplyOptions {
+  std::string a;
+  std::string b;
+  std::string output = "-";
+  std::string device;
+};
+absl::Status Multiply(const MultiplyOptions& options);
+
 absl::Status PrintDevices();
 // All of them in brief, if `name` is empty.
 absl::Status PrintOps(const std::string& name);

@@ -168,9 +168,9 @@ absl::Status FillWithNoise(Job& job) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<CompiledJob> CompileJob(const Job& job, const JobOptions& options) {
+absl::StatusOr<CompiledJob> CompileJob(const Job& job, const std::string& selector) {
   WK_RETURN_IF_ERROR(CheckJob(job).status());
-  WK_ASSIGN_OR_RETURN(Device device, Device::Open({.selector = options.device}));
+  WK_ASSIGN_OR_RETURN(Device device, Device::Open({.selector = selector}));
   WK_ASSIGN_OR_RETURN(Executable executable, Compile(job.graph, device, job.options));
   if (device.info().is_software()) {
     std::cerr << "wavekiln: running on " << device.info().name

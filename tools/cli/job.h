@@ -45,7 +45,7 @@ struct CompiledJob {
   Executable executable;
 };
 // Says on standard error if the device is software.
-absl::StatusOr<CompiledJob> CompileJob(const Job& job, const JobOptions& options);
+absl::StatusOr<CompiledJob> CompileJob(const Job& job, const std::string& selector);
 
 // Splits [NAME=]VALUE, where NAME is one of `names` and may be left out if there is only one.
 absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(

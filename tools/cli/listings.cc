@@ -42,7 +42,7 @@ std::string DescribeCall(const OpDef& op) {
 absl::Status PrintOps(const std::string& name) {
   if (name.empty()) {
     for (const OpDef& op : StandardOps().ops())
-      std::cout << absl::StreamFormat("%-14s%s\n", op.name, op.doc);
+      std::cout << absl::StreamFormat("%-23s %s\n", op.name, op.doc);
     return absl::OkStatus();
   }
   WK_ASSIGN_OR_RETURN(const OpDef* op, StandardOps().Find(name));

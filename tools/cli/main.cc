@@ -36,6 +36,7 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.footer("Example:\n  wavekiln run logmel speech.wav -o mel.png -o mel.npy");
     AddJobCommands();
+    AddMultiply();
     AddListings();
   }
 
@@ -72,6 +73,11 @@ class CommandLine {
     return command->add_option(flags, values, help)->allow_extra_args(false)->type_name(form);
   }
 
+  static void AddDevice(CLI::App* command, std::string& selector) {
+    command->add_option("--device", selector, "A device's index, or part of its name")
+        ->type_name("N|NAME");
+  }
+
   CLI::App* WithJob(CLI::App* command, bool takes_shapes) {
     command->add_option("GRAPH", job_.graph, "A .json file, or the name of a built-in graph")
         ->required();
@@ -88,8 +94,7 @@ class CommandLine {
     command->add_option("--rate", job_.rate, "The sample rate, in place of the file's")
         ->type_name("HZ")
         ->check(CheckPositive);
-    command->add_option("--device", job_.device, "A device's index, or part of its name")
-        ->type_name("N|NAME");
+    AddDevice(command, job_.device);
     command->add_flag("--no-fuse", job_.no_fuse,
                       "Give each op its own step, and every FFT to VkFFT");
     return command;
@@ -134,6 +139,19 @@ class CommandLine {
     bench->add_flag("--json", json_, "As JSON");
   }
 
+  void AddMultiply() {
+    CLI::App* command = Add("multiply", "Multiply two integers of any size",
+                            " a.txt b.txt -o product.txt", [this] { return Multiply(multiply_); });
+    command->add_option("A", multiply_.a, "A text file with one integer, in decimal or 0x hex")
+        ->required();
+    command->add_option("B", multiply_.b, "Another")->required();
+    command
+        ->add_option("-o,--output", multiply_.output,
+                     "Write the decimal product; without this, print it")
+        ->type_name("FILE");
+    AddDevice(command, multiply_.device);
+  }
+
   void AddListings() {
     Add("devices", "List the Vulkan devices", "", PrintDevices);
     CLI::App* ops = Add("ops", "List the ops, or describe one", " rfft", [this] {
@@ -153,6 +171,7 @@ class CommandLine {
   CLI::App app_{"Runs signal-processing graphs on any Vulkan GPU.", "wavekiln"};
   std::map<std::string, Action> actions_;
   JobOptions job_;
+  MultiplyOptions multiply_;
   std::vector<std::string> outputs_;
   ExplainFormat format_ = ExplainFormat::kText;
   std::optional<double> tolerance_;

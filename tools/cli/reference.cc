@@ -76,8 +76,8 @@ Json SchemaOf(const AttrDef& attr) {
     case AttrKind::kInteger:
       return {{"type", "integer"}};
     case AttrKind::kSize:
-      return {{"type", "integer"}, {"minimum", 0}};
     case AttrKind::kUnsigned:
+      return {{"type", "integer"}, {"minimum", 0}};
     case AttrKind::kLength:
       return {{"type", "integer"}, {"minimum", 1}};
     case AttrKind::kNumber:

@@ -17,7 +17,7 @@ absl::Status Run(const JobOptions& options, const std::vector<std::string>& outp
   }
   WK_RETURN_IF_ERROR(CheckOutputs(files, signature));
 
-  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options));
+  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
   WK_ASSIGN_OR_RETURN(const TensorMap results, compiled.executable.Run(job.data));
   if (!files.empty()) return WriteOutputs(files, job, results);
   for (const auto& [name, tensor] : results) {

@@ -21,7 +21,7 @@ double DefaultTolerance(const Signature& signature) {
 
 absl::Status Verify(const JobOptions& options, std::optional<double> tolerance) {
   WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
-  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options));
+  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
   WK_RETURN_IF_ERROR(FillWithNoise(job));
   WK_ASSIGN_OR_RETURN(const TensorMap got, compiled.executable.Run(job.data));
   WK_ASSIGN_OR_RETURN(const TensorMap want,

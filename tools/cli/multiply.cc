@@ -1,0 +1,36 @@
+#include <iostream>
+
+#include "wavekiln/graph/files.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/ops/products.h"
+#include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/tools/io/integer_text.h"
+
+namespace wavekiln::cli {
+
+absl::Status Multiply(const MultiplyOptions& options) {
+  const bool prints = options.output == "-";
+  if (!prints) WK_RETURN_IF_ERROR(PendingFile::Create(options.output).status());
+  WK_ASSIGN_OR_RETURN(const BigInteger a, ReadInteger(options.a, kMaxProductLimbs));
+  WK_ASSIGN_OR_RETURN(const BigInteger b, ReadInteger(options.b, kMaxProductLimbs));
+
+  Job job = {.graph = {}, .data = {{"a", Tensor(a.limbs)}}};
+  const Operand first = job.graph.Input({"a"});
+  Operand second = first;  // A square transforms its operand once.
+  if (a.limbs != b.limbs) {
+    second = job.graph.Input({"b"});
+    job.data.emplace("b", b.limbs);
+  }
+  job.graph.Output("product", BigintMul(first, second).Named("product"));
+  job.options.inputs = TypesOf(job.data);
+  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
+  WK_ASSIGN_OR_RETURN(const TensorMap results, compiled.executable.Run(job.data));
+
+  const std::string text =
+      ToDecimal(a.negative != b.negative, results.at("product").values<uint32_t>()) + "\n";
+  if (!prints) return WriteFile(options.output, text);
+  std::cout << text;
+  return absl::OkStatus();
+}
+
+}  // namespace wavekiln::cli
