@@ -12,7 +12,7 @@ wavekiln_layer(runtime
     codegen/glsl.cc codegen/kernels.cc codegen/row_kernel.cc codegen/shader.cc
     vulkan/adapter.cc vulkan/buffer.cc vulkan/capture.cc vulkan/commands.cc vulkan/context.cc
     vulkan/disk_cache.cc vulkan/glslang.cc vulkan/handle.cc vulkan/instance.cc vulkan/launch.cc
-    vulkan/pipeline.cc vulkan/vkfft.cc
+    vulkan/pipeline.cc vulkan/pipeline_store.cc vulkan/vkfft.cc
   PUBLIC_HEADERS
     device.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h stream.h)
 target_link_libraries(wavekiln_runtime

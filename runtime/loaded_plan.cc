@@ -5,6 +5,7 @@
 
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/vulkan/commands.h"
+#include "wavekiln/runtime/vulkan/pipeline_store.h"
 
 namespace wavekiln {
 
@@ -82,12 +83,9 @@ absl::Status LoadedPlan::AddStep(const Plan::Step& step) {
     return absl::OkStatus();
   }
   const auto& dispatch = std::get<Plan::Dispatch>(step.work);
-  if (!pipelines_.contains(dispatch.glsl)) {
-    WK_ASSIGN_OR_RETURN(auto pipeline,
-                        vulkan::Pipeline::Create(context_, dispatch.glsl, step.bindings.size()));
-    pipelines_.emplace(dispatch.glsl, std::move(pipeline));
-  }
-  steps_.push_back({pipelines_.at(dispatch.glsl).LaunchOf(dispatch.groups_x, dispatch.groups_y)});
+  WK_ASSIGN_OR_RETURN(pipelines_.emplace_back(),
+                      context_.pipelines().Get(context_, dispatch.glsl, step.bindings.size()));
+  steps_.push_back({pipelines_.back()->LaunchOf(dispatch.groups_x, dispatch.groups_y)});
   return absl::OkStatus();
 }
 

@@ -59,7 +59,7 @@ class LoadedPlan {
   vulkan::Context& context_;
   const Plan& plan_;
   std::vector<std::optional<vulkan::Buffer>> arenas_;
-  std::map<std::string_view, vulkan::Pipeline> pipelines_;  // By source: equal kernels share one.
+  std::vector<std::shared_ptr<const vulkan::Pipeline>> pipelines_;
   std::vector<std::unique_ptr<vulkan::VkFft>> transforms_;
   std::vector<std::vector<vulkan::Launch>> steps_;
 };

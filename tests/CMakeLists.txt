@@ -13,7 +13,8 @@ add_executable(wavekiln_tests
   runtime/api/eager_test.cc runtime/api/fft_plan_test.cc runtime/api/image_test.cc
   runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc
   runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
-  runtime/row_kernel_test.cc runtime/schedule_test.cc runtime/vkfft_traps_test.cc)
+  runtime/random_rows_test.cc runtime/row_kernel_test.cc runtime/schedule_test.cc
+  runtime/vkfft_traps_test.cc)
 target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support PkgConfig::WAVEKILN_GMP)
 target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
 gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST)
@@ -42,4 +43,17 @@ if(WAVEKILN_BUILD_CLI)
              COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
     set_tests_properties(${file} PROPERTIES ENVIRONMENT WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>)
   endforeach()
+
+  # This checks that the comparison runs and agrees. It judges no time.
+  add_test(NAME bench/peers COMMAND ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py
+           ${PROJECT_BINARY_DIR} --runs 1 --points 8192 --only whole)
+  set_tests_properties(bench/peers PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR})
+
+  set(bundled wavekiln_cli wavekiln_bench wavekiln_tests)
+  list(TRANSFORM bundled REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE programs)
+  add_custom_target(bundle VERBATIM DEPENDS ${bundled}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_BINARY_DIR}/bundle "-DPROGRAMS=${programs}"
+            "-DLIBRARY_FOLDERS=${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES}" -DLOCALES=${locales}
+            -DBENCH=${PROJECT_SOURCE_DIR}/tools/bench -DSTRIP=${CMAKE_STRIP}
+            -P ${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake)
 endif()

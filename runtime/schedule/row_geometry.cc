@@ -16,8 +16,8 @@ constexpr double kStageCost = 4;   // A trip through shared memory, with its twi
 constexpr double kMemoryCost = 8;  // A load or a store in device memory.
 constexpr double kSectorBytes = 32;  // The least that memory moves,
 constexpr double kLineBytes = 128;   // and the most in one request.
-// A thread that holds more points than this leaves room for fewer threads.
-constexpr double kRegisterBytes = 160;
+// Up to here, a thread's share of the tile limits how many threads run before its registers do.
+constexpr double kRegisterBytes = 256;
 constexpr int kMostThreads = 512;
 
 // Too much work for each row is better spread over workgroups of its own.

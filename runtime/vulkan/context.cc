@@ -1,6 +1,7 @@
 #include "wavekiln/runtime/vulkan/context.h"
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/vulkan/pipeline_store.h"
 
 namespace wavekiln::vulkan {
 
@@ -55,6 +56,12 @@ Context::Context(std::unique_ptr<Instance> instance, Adapter adapter, DiskCache 
     : instance_(std::move(instance)),
       adapter_(std::move(adapter)),
       cache_(std::move(cache)),
-      device_(device) {}
+      device_(device),
+      pipelines_(std::make_unique<PipelineStore>()) {}
+
+Context::~Context() {
+  pipelines_.reset();
+  if (!is_borrowed_) vkDestroyDevice(device_, nullptr);
+}
 
 }  // namespace wavekiln::vulkan

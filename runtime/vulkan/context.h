@@ -12,6 +12,8 @@
 
 namespace wavekiln::vulkan {
 
+class PipelineStore;
+
 // It must outlive every object that is made on it.
 class Context {
  public:
@@ -30,14 +32,13 @@ class Context {
                                          std::mutex* queue_mutex);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  ~Context() {
-    if (!is_borrowed_) vkDestroyDevice(device_, nullptr);
-  }
+  ~Context();
 
   Instance& instance() { return *instance_; }
   const Adapter& adapter() const { return adapter_; }
   VkDevice device() const { return device_; }
   const DiskCache& cache() const { return cache_; }
+  PipelineStore& pipelines() { return *pipelines_; }
   Counters& counters() { return counters_; }
 
   // Whoever submits to the queue holds the mutex.
@@ -56,6 +57,7 @@ class Context {
   std::mutex own_mutex_;
   std::mutex* queue_mutex_ = &own_mutex_;
   Counters counters_;
+  std::unique_ptr<PipelineStore> pipelines_;
 };
 
 }  // namespace wavekiln::vulkan

@@ -43,9 +43,11 @@ TEST(ExecutableTest, ACopyOfAResultIsNotOverwritten) {
 
 TEST(ExecutableTest, EqualKernelsShareAPipeline) {
   const Graph graph = GraphOf(kSignal, [](Operand x) { return Sin(Sin(Sin(Sin(x)))); });
-  const int64_t before = TestDevice().counters().pipelines;
-  EXPECT_EQ(Must(Compile(graph, TestDevice(), {.fuse = false})).plan().steps.size(), 4);
-  EXPECT_EQ(TestDevice().counters().pipelines - before, 1);
+  const Device device = OpenTestDevice();
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_EQ(Must(Compile(graph, device, {.fuse = false})).plan().steps.size(), 4);
+    EXPECT_EQ(device.counters().pipelines, 1);
+  }
 }
 
 TEST(ExecutableTest, OutlivesItsGraphAndItsDeviceHandle) {

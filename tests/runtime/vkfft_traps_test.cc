@@ -136,7 +136,8 @@ TEST(VkFftTest, ConvolutionAtAPrimeLengthWithASharedKernel) {
 }
 
 TEST(VkFftTest, PlansUnderAGermanLocaleAndLeavesItAlone) {
-  setenv("LOCPATH", WAVEKILN_TEST_LOCALES, 1);
+  const char* bundled = std::getenv("WAVEKILN_TEST_LOCALES");
+  setenv("LOCPATH", bundled != nullptr ? bundled : WAVEKILN_TEST_LOCALES, 1);
   ASSERT_NE(std::setlocale(LC_ALL, "de_DE"), nullptr);
   const locale_t german = duplocale(LC_GLOBAL_LOCALE);
   for (const locale_t own : {german, LC_GLOBAL_LOCALE}) {

@@ -28,9 +28,23 @@ absl::Status Run(const std::string& selector, bool quick, const std::vector<std:
   return absl::OkStatus();
 }
 
+absl::Status PrintCopyRate(const std::string& selector) {
+  WK_ASSIGN_OR_RETURN(const Device device, Device::Open({.selector = selector}));
+  const Setting setting = {device, false};
+  const int64_t bytes = setting.Scale(1 << 26);
+  WK_ASSIGN_OR_RETURN(const Work copy, DeviceCopy(device, bytes));
+  std::vector<double> times(setting.rounds());
+  for (double& time : times) {
+    WK_ASSIGN_OR_RETURN(time, Milliseconds(copy));
+  }
+  std::cout << static_cast<double>(bytes) / Quartile(times, 2) * 1e3 << "\n";
+  return absl::OkStatus();
+}
+
 int Main(int argc, char** argv) {
   std::string selector;
   bool quick = false;
+  bool copy_rate = false;
   std::vector<std::string> groups = KeysOf(AllGroups());
   CLI::App app("Times wavekiln against baselines, within one run.");
   app.add_option("DEVICE", selector, "A device's index, or part of its name");
@@ -39,8 +53,10 @@ int Main(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember(groups));
+  app.add_flag("--copy-rate", copy_rate,
+               "Only print the bytes that a copy reads and writes in a second");
   CLI11_PARSE(app, argc, argv);
-  const absl::Status status = Run(selector, quick, groups);
+  const absl::Status status = copy_rate ? PrintCopyRate(selector) : Run(selector, quick, groups);
   if (!status.ok()) std::cerr << "wavekiln-bench: " << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

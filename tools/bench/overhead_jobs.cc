@@ -6,27 +6,31 @@
 #include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/vulkan/commands.h"
+#include "wavekiln/runtime/vulkan/pipeline.h"
 #include "wavekiln/tools/bench/jobs.h"
 #include "wavekiln/tools/graphs/builtin.h"
 
 namespace wavekiln::bench {
 namespace {
 
-// Each round opens the device anew, so that only the cache on disk is warm.
-absl::Status WarmCompile(const Setting& setting) {
+// With `reopens`, only the cache on disk is warm; else the device still has the pipelines too.
+absl::Status WarmCompile(const Setting& setting, bool reopens) {
   WK_ASSIGN_OR_RETURN(const Graph graph, LoadBuiltinGraph("logmel"));
   const CompileOptions options = {
       .inputs = {{"audio", {DType::kFloat32, {setting.Scale(4), 480000}}}}};
-  WK_RETURN_IF_ERROR(Compile(graph, setting.device, options).status());
+  Device device = setting.device;
+  WK_RETURN_IF_ERROR(Compile(graph, device, options).status());
   std::vector<double> times;
   for (int round = 0; round < setting.rounds(); ++round) {
-    WK_ASSIGN_OR_RETURN(const Device device,
-                        Device::Open({.selector = absl::StrCat(setting.device.info().index)}));
+    if (reopens) {
+      WK_ASSIGN_OR_RETURN(device, Device::Open({.selector = absl::StrCat(device.info().index)}));
+    }
     WK_ASSIGN_OR_RETURN(times.emplace_back(),
                         Milliseconds([&] { return Compile(graph, device, options).status(); }));
   }
-  std::cout << absl::StreamFormat("| compiling log-mel, warm cache | | %.4g | | | | 20 ms%s |\n",
-                                  Quartile(times, 2), Quartile(times, 2) > 20 ? ", missed" : "");
+  std::cout << absl::StreamFormat(
+      "| compiling log-mel again, %s device | | %.4g | | | | 20 ms%s |\n",
+      reopens ? "reopened" : "same", Quartile(times, 2), Quartile(times, 2) > 20 ? ", missed" : "");
   return absl::OkStatus();
 }
 
@@ -36,25 +40,36 @@ absl::Status SmallReplay(const Setting& setting) {
   WK_ASSIGN_OR_RETURN(const Ready small,
                       Prepare(setting, graph, {{"x", Noise({DType::kComplex64, {64}})}}));
   WK_ASSIGN_OR_RETURN(const auto commands, vulkan::Commands::Create(*setting.device.context()));
-  WK_ASSIGN_OR_RETURN(VkCommandBuffer nothing,
-                      commands->Record([](VkCommandBuffer) { return absl::OkStatus(); }));
+  WK_ASSIGN_OR_RETURN(
+      const auto idle,
+      vulkan::Pipeline::Create(*setting.device.context(), "#version 450\nvoid main() {}\n", 0));
   const auto many = [](const Work& work) -> Work {
     return [work] {
       for (int i = 0; i < 1000; ++i) WK_RETURN_IF_ERROR(work());
       return absl::OkStatus();
     };
   };
-  WK_ASSIGN_OR_RETURN(const Comparison times, Compare(setting, many(small.replay()), many([&] {
-                                                        return commands->SubmitAndWait({nothing});
-                                                      })));
-  PrintRow("1000 replays of a small graph", "empty submits", times, 0.83);
+  for (const bool dispatches : {false, true}) {
+    WK_ASSIGN_OR_RETURN(VkCommandBuffer recorded, commands->Record([&](VkCommandBuffer to) {
+      if (dispatches) {
+        vkCmdBindPipeline(to, VK_PIPELINE_BIND_POINT_COMPUTE, idle.LaunchOf(1, 1).pipeline);
+        vkCmdDispatch(to, 1, 1, 1);
+      }
+      return absl::OkStatus();
+    }));
+    const Work submit = [&] { return commands->SubmitAndWait({recorded}); };
+    WK_ASSIGN_OR_RETURN(const Comparison times,
+                        Compare(setting, many(small.replay()), many(submit)));
+    PrintRow("1000 replays of a small graph", dispatches ? "empty shaders" : "empty submits", times,
+             0.83);
+  }
   return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status Overheads(const Setting& setting) {
-  WK_RETURN_IF_ERROR(WarmCompile(setting));
+  for (const bool reopens : {false, true}) WK_RETURN_IF_ERROR(WarmCompile(setting, reopens));
   return SmallReplay(setting);
 }
 

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "wavekiln/graph/status.h"
@@ -13,28 +14,40 @@ namespace {
 
 // Milliseconds, each list sorted.
 struct Timings {
-  std::vector<double> whole;
   std::vector<std::vector<double>> steps;
+  std::vector<double> whole = {};
+  std::vector<double> host_to_host = {};
 };
 
 double Median(const std::vector<double>& sorted) {
   return (sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2;
 }
 
-absl::StatusOr<Timings> Measure(Executable& executable, int runs) {
+absl::StatusOr<std::vector<double>> Time(int runs, absl::FunctionRef<absl::Status()> work) {
   using Clock = std::chrono::steady_clock;
-  Timings timings{{}, std::vector<std::vector<double>>(executable.plan().steps.size())};
+  std::vector<double> times;
+  WK_RETURN_IF_ERROR(work());
   for (int run = 0; run < runs; ++run) {
     const Clock::time_point start = Clock::now();
-    WK_RETURN_IF_ERROR(executable.Replay());
-    timings.whole.push_back(
-        std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    WK_RETURN_IF_ERROR(work());
+    times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return times;
+}
+
+absl::StatusOr<Timings> Measure(Executable& executable, const TensorMap& inputs, int runs) {
+  Timings timings{std::vector<std::vector<double>>(executable.plan().steps.size())};
+  TensorMap outputs;
+  WK_ASSIGN_OR_RETURN(timings.host_to_host,
+                      Time(runs, [&] { return executable.RunInto(inputs, outputs); }));
+  WK_ASSIGN_OR_RETURN(timings.whole, Time(runs, [&] { return executable.Replay(); }));
+  for (int run = 0; run < runs; ++run) {
     WK_ASSIGN_OR_RETURN(const std::vector<double> seconds, executable.Profile());
     for (size_t step = 0; step < seconds.size(); ++step)
       timings.steps[step].push_back(seconds[step] * 1e3);
   }
-  std::sort(timings.whole.begin(), timings.whole.end());
-  for (std::vector<double>& step : timings.steps) std::sort(step.begin(), step.end());
+  for (std::vector<double>& step : timings.steps) std::ranges::sort(step);
   return timings;
 }
 
@@ -44,8 +57,7 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
   WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
   WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
   WK_RETURN_IF_ERROR(FillWithNoise(job));
-  WK_RETURN_IF_ERROR(compiled.executable.Run(job.data).status());  // Uploads, and warms up.
-  WK_ASSIGN_OR_RETURN(const Timings timings, Measure(compiled.executable, runs));
+  WK_ASSIGN_OR_RETURN(const Timings timings, Measure(compiled.executable, job.data, runs));
 
   const DeviceInfo& device = compiled.device.info();
   const std::vector<Plan::Step>& steps = compiled.executable.plan().steps;
@@ -56,6 +68,7 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
                                      {"median_ms", Median(timings.whole)},
                                      {"min_ms", timings.whole.front()},
                                      {"max_ms", timings.whole.back()},
+                                     {"host_to_host_ms", Median(timings.host_to_host)},
                                      {"device_bytes", compiled.executable.device_bytes()},
                                      {"steps", nlohmann::json::array()}};
     for (size_t i = 0; i < steps.size(); ++i) {
@@ -75,6 +88,7 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
   std::cout << absl::StreamFormat(
       "%10.3f ms  in all (%.3f to %.3f), using %s\n", Median(timings.whole), timings.whole.front(),
       timings.whole.back(), FormatBytes(compiled.executable.device_bytes()));
+  std::cout << absl::StreamFormat("%10.3f ms  from host to host\n", Median(timings.host_to_host));
   return absl::OkStatus();
 }
 

@@ -1,0 +1,31 @@
+// The pipelines that a device has used lately, so that equal kernels share one.
+
+#ifndef WAVEKILN_RUNTIME_VULKAN_PIPELINE_STORE_H_
+#define WAVEKILN_RUNTIME_VULKAN_PIPELINE_STORE_H_
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "wavekiln/runtime/vulkan/pipeline.h"
+
+namespace wavekiln::vulkan {
+
+// Any thread may use it. A pipeline that it drops lives on with those who hold it.
+class PipelineStore {
+ public:
+  // As Pipeline::Create. The context is always the same.
+  absl::StatusOr<std::shared_ptr<const Pipeline>> Get(Context& context, const std::string& glsl,
+                                                      uint32_t buffers);
+
+ private:
+  using Entry = std::pair<std::string, std::shared_ptr<const Pipeline>>;
+
+  std::mutex mutex_;
+  std::list<Entry> entries_;  // The latest first.
+};
+
+}  // namespace wavekiln::vulkan
+
+#endif  // WAVEKILN_RUNTIME_VULKAN_PIPELINE_STORE_H_
