@@ -16,6 +16,7 @@ foreach(program ${PROGRAMS})
   execute_process(COMMAND ${STRIP} ${FOLDER}/libexec/${name} COMMAND_ERROR_IS_FATAL ANY)
   file(COPY_FILE ${BENCH}/launcher ${FOLDER}/${name})
 endforeach()
-file(COPY ${BENCH}/compare.py ${BENCH}/peer_jobs.py ${BENCH}/peers.py DESTINATION ${FOLDER})
+file(GLOB scripts ${BENCH}/*.py)
+file(COPY ${scripts} DESTINATION ${FOLDER})
 execute_process(COMMAND ${CMAKE_COMMAND} -E tar czf ${FOLDER}.tar.gz ${FOLDER}
                 WORKING_DIRECTORY ${FOLDER}/.. COMMAND_ERROR_IS_FATAL ANY)

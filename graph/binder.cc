@@ -100,7 +100,9 @@ absl::StatusOr<Attr> Binder::Resolve(const Attr& value) const {
   const auto declared = graph_->params.find(param->name);
   if (declared != graph_->params.end() && declared->second) return *declared->second;
   if (declared != graph_->params.end() || param->name == kRate) {
-    return Invalid("the parameter '", param->name, "' has no default, so it must be set");
+    const std::string doc = graph_->DocOf(param->name);
+    return Invalid("the parameter '", param->name, "' has no default, so it must be set",
+                   doc.empty() ? "" : ". ", doc);
   }
   return UnknownName("parameter", param->name, KeysOf(graph_->params));
 }

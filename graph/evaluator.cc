@@ -92,6 +92,7 @@ class Evaluator {
       id = inputs[0];
     }
     const Program::Node& node = program_[id];
+    if (node.as<prim::Iota>() != nullptr) return Scalar::Int(at[0]);
     int64_t position = 0;
     for (size_t axis = 0; axis < at.size(); ++axis) {
       position = position * node.type.shape[axis] + at[axis];

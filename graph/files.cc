@@ -57,7 +57,7 @@ absl::StatusOr<PendingFile> PendingFile::Create(const fs::path& path) {
   std::random_device random;
   fs::path temporary =
       target.parent_path() / absl::StrCat(".wavekiln-", absl::Hex(random()), absl::Hex(random()));
-  const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const int descriptor = open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) return CannotWrite(path, errno);
   if (fs::exists(existing)) fs::permissions(temporary, existing.permissions(), error);
   return PendingFile(std::move(target), std::move(temporary), descriptor);

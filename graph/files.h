@@ -31,6 +31,9 @@ class PendingFile {
   absl::Status Append(absl::string_view text) { return Append(std::as_bytes(std::span(text))); }
   absl::Status Commit();
 
+  // For libraries that write by themselves.
+  int descriptor() const { return descriptor_; }
+
  private:
   PendingFile(std::filesystem::path path, std::filesystem::path temporary, int descriptor);
 

@@ -35,6 +35,22 @@ Operand Operand::Named(const std::string& name) const {
   return *this;
 }
 
+Operand Operand::Repeated(Attr count) const {
+  if (graph_ == nullptr) return *this;
+  GraphData::Node& node = graph_->nodes[node_];
+  if (node.inputs.empty() || node.repeat) {
+    graph_->status.Update(Invalid(DescribeNode(node.name, node.op, node.location),
+                                  ": it cannot repeat, since it ",
+                                  node.repeat ? "already does" : "has no input"));
+  }
+  node.repeat = std::move(count);
+  return *this;
+}
+
+const OpDef& Graph::Keep(OpDef op) {
+  return *data_->kept_ops.emplace_back(std::make_shared<OpDef>(std::move(op)));
+}
+
 Operand Graph::Input(InputSpec spec, SourceLocation location) {
   const int node = static_cast<int>(data_->nodes.size());
   data_->nodes.push_back({"", nullptr, {}, {}, std::move(location)});
@@ -50,7 +66,8 @@ void Graph::Output(std::string name, Operand value, PlotLabels plot) {
   data_->outputs.push_back({std::move(name), value.node_, std::move(plot)});
 }
 
-Param Graph::Parameter(std::string name, std::optional<Attr> fallback) {
+Param Graph::Parameter(std::string name, std::optional<Attr> fallback, std::string doc) {
+  if (!doc.empty()) data_->param_docs[name] = std::move(doc);
   if (!data_->params.emplace(name, std::move(fallback)).second) {
     data_->status.Update(Invalid("two parameters are called '", name, "'"));
   }

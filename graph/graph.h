@@ -46,6 +46,9 @@ struct PlotLabels {
   std::string x;
   std::string y;
   std::string value;
+  bool decibels = false;  // Draws 10 log10 of the values.
+  bool photo = false;     // Draws a matrix in grey, with square pixels and row 0 at the top.
+
   bool operator==(const PlotLabels&) const = default;
 };
 
@@ -58,6 +61,7 @@ struct GraphData {
     std::vector<std::variant<int, Attr>> inputs;
     Attrs attrs;
     SourceLocation location;
+    std::optional<Attr> repeat = {};
   };
   struct Input {
     InputSpec spec;
@@ -71,9 +75,14 @@ struct GraphData {
 
   // A distinct name for every node: its own, or else its op's with a number.
   std::vector<std::string> NodeNames() const;
+  std::string DocOf(const std::string& param) const {
+    return param_docs.contains(param) ? param_docs.at(param) : "";
+  }
 
   std::string doc;
   std::map<std::string, std::optional<Attr>> params;
+  std::map<std::string, std::string> param_docs;
+  std::vector<std::shared_ptr<const OpDef>> kept_ops;
   std::vector<Node> nodes;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
@@ -89,6 +98,9 @@ class Operand {
 
   // Names the node, for messages and files.
   Operand Named(const std::string& name) const;
+  // Has the node's op applied `count` times, each time with the last result as its first input.
+  // The count is an integer or a Param.
+  Operand Repeated(Attr count) const;
 
  private:
   friend class Graph;
@@ -135,10 +147,13 @@ class Graph {
   void Output(std::string name, Operand value, PlotLabels plot = {});
 
   // Declares a parameter, which attributes, shapes and operands may then refer to.
-  Param Parameter(std::string name, std::optional<Attr> fallback = std::nullopt);
+  Param Parameter(std::string name, std::optional<Attr> fallback = std::nullopt,
+                  std::string doc = {});
 
   void set_doc(std::string doc) { data_->doc = std::move(doc); }
 
+  // Keeps an op, such as a Subgraph, for as long as the graph lives.
+  const OpDef& Keep(OpDef op);
   // Appends a node. `op` must outlive the graph.
   Operand Apply(const OpDef& op, const std::vector<Arg>& inputs, Attrs attrs = {},
                 SourceLocation location = {});

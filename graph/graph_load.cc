@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include <span>
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "wavekiln/graph/compose.h"
 #include "wavekiln/graph/files.h"
 #include "wavekiln/graph/graph_file.h"
 #include "wavekiln/graph/json_text.h"
@@ -74,6 +76,18 @@ absl::StatusOr<Attr> ReadAttr(const Json& json) {
   return Invalid("expected a number, a string or a list, not ", json.type_name());
 }
 
+absl::Status ReadParam(const std::string& name, const Json& json, Graph& graph) {
+  const bool is_described = json.is_object() && !json.contains("float");
+  if (is_described) WK_RETURN_IF_ERROR(CheckObject(json, {{"default", {}}, {"doc", Kind::string}}));
+  const Json& value = is_described ? Member(json, "default") : json;
+  std::optional<Attr> fallback;
+  if (!value.is_null()) {
+    WK_ASSIGN_OR_RETURN(fallback, ReadAttr(value));
+  }
+  graph.Parameter(name, std::move(fallback), is_described ? json.value("doc", "") : "");
+  return absl::OkStatus();
+}
+
 absl::StatusOr<InputSpec> ReadInput(const std::string& name, const Json& json) {
   WK_RETURN_IF_ERROR(CheckObject(json, {{"dtype", {}},
                                         {"shape", Kind::array},
@@ -102,26 +116,84 @@ absl::StatusOr<PlotLabels> ReadPlot(const Json& json) {
   WK_RETURN_IF_ERROR(CheckObject(json, {{"title", Kind::string},
                                         {"x", Kind::string},
                                         {"y", Kind::string},
-                                        {"value", Kind::string}}));
-  return PlotLabels{json.value("title", ""), json.value("x", ""), json.value("y", ""),
-                    json.value("value", "")};
+                                        {"value", Kind::string},
+                                        {"decibels", Kind::boolean},
+                                        {"photo", Kind::boolean}}));
+  return PlotLabels{json.value("title", ""),       json.value("x", ""),
+                    json.value("y", ""),           json.value("value", ""),
+                    json.value("decibels", false), json.value("photo", false)};
 }
 
+// The ops that a file may name: the table's, and the subgraphs that have been read so far.
+struct Scope {
+  absl::StatusOr<const OpDef*> Find(const std::string& name) const {
+    if (const auto found = subgraphs.find(name); found != subgraphs.end()) return found->second;
+    const absl::StatusOr<const OpDef*> op = table.Find(name);
+    if (op.ok()) return op;
+    std::vector<std::string> names = NamesOf(table.ops());
+    for (const auto& entry : subgraphs) names.push_back(entry.first);
+    return UnknownName("op", name, names);
+  }
+
+  const OpTable& table;
+  std::map<std::string, const OpDef*> subgraphs = {};
+};
+
+// Reads the graph of a file, or one of its subgraphs.
 class Loader {
  public:
-  Loader(const JsonText& text, const OpTable& ops, const std::filesystem::path& path)
-      : root_(text.root), lines_(text.node_lines), ops_(ops), path_(path) {}
+  Loader(const Json& root, std::span<const int> lines, Scope& ops,
+         const std::filesystem::path& path)
+      : root_(root), lines_(lines), ops_(ops), path_(path) {}
 
-  absl::StatusOr<Graph> Load() && {
-    WK_RETURN_IF_ERROR(ReadHead());
-    WK_RETURN_IF_ERROR(IndexNodes());
-    WK_RETURN_IF_ERROR(AddNodes());
+  absl::StatusOr<Graph> Load(std::span<const int> subgraph_lines) && {
+    WK_RETURN_IF_ERROR(CheckHead());
+    for (const Json& json : Member(root_, "subgraphs")) {
+      const Json& name = Member(json, "name");
+      WK_RETURN_IF_ERROR(
+          Within(name.is_string() ? "subgraph '" + name.get<std::string>() + "'" : "subgraphs",
+                 AddSubgraph(json, subgraph_lines)));
+      subgraph_lines = subgraph_lines.subspan(Member(json, "nodes").size());
+    }
+    for (const auto& item : Member(root_, "inputs").items())
+      WK_RETURN_IF_ERROR(AddInput(item.key(), item.value()));
+    WK_RETURN_IF_ERROR(ReadBody());
     WK_RETURN_IF_ERROR(AddOutputs());
     WK_RETURN_IF_ERROR(graph_.data().status);
     return std::move(graph_);
   }
 
  private:
+  absl::Status AddSubgraph(const Json& json, std::span<const int> lines) {
+    WK_RETURN_IF_ERROR(CheckObject(json, {{"name", Kind::string, true},
+                                          {"doc", Kind::string},
+                                          {"params", Kind::object},
+                                          {"inputs", Kind::array},
+                                          {"nodes", Kind::array},
+                                          {"output", Kind::string, true}}));
+    const auto name = json["name"].get<std::string>();
+    if (ops_.subgraphs.contains(name)) return Invalid("another subgraph has that name");
+    WK_ASSIGN_OR_RETURN(Graph body, Loader(json, lines, ops_, path_).LoadSubgraph());
+    ops_.subgraphs[name] = &graph_.Keep(Subgraph(name, std::move(body)));
+    return absl::OkStatus();
+  }
+
+  // Its inputs are a list, since their order matters. Each is a name, or {name: what it takes}.
+  absl::StatusOr<Graph> LoadSubgraph() && {
+    for (const Json& input : Member(root_, "inputs")) {
+      if (!input.is_string() && !(input.is_object() && input.size() == 1))
+        return Invalid("'inputs' must list names");
+      WK_RETURN_IF_ERROR(input.is_string() ? AddInput(input.get<std::string>(), Json::object())
+                                           : AddInput(input.begin().key(), input.front()));
+    }
+    WK_RETURN_IF_ERROR(ReadBody());
+    const auto output = root_["output"].get<std::string>();
+    if (!operands_.contains(output)) return Within("output", UnknownNode(output));
+    graph_.Output(output, operands_[output]);
+    WK_RETURN_IF_ERROR(graph_.data().status);
+    return std::move(graph_);
+  }
+
   const Json& Node(int i) const { return root_["nodes"][i]; }
 
   std::string Where(int i) const {
@@ -131,43 +203,45 @@ class Loader {
                         name.is_string() ? ": node '" + name.get<std::string>() + "'" : "");
   }
 
-  absl::Status ReadHead() {
+  absl::Status CheckHead() const {
     const Json& format = Member(root_, "wavekiln");
     if (!format.is_number()) return Invalid("it is not a graph file: it lacks \"wavekiln\": 1");
     if (format != kGraphFormat) {
       return Invalid("it has format version ", format.dump(), ", but this release reads version ",
                      kGraphFormat, "; a later one needs a newer wavekiln");
     }
-    WK_RETURN_IF_ERROR(CheckObject(root_, {{"wavekiln", {}},
-                                           {"$schema", Kind::string},
-                                           {"doc", Kind::string},
-                                           {"params", Kind::object},
-                                           {"inputs", Kind::object},
-                                           {"nodes", Kind::array},
-                                           {"outputs", Kind::object, true},
-                                           {"plots", Kind::object}}));
-    graph_.set_doc(root_.value("doc", ""));
-    for (const auto& item : Member(root_, "params").items()) {
-      std::optional<Attr> fallback;
-      if (!item.value().is_null()) {
-        WK_ASSIGN_OR_RETURN(fallback,
-                            Within("parameter '" + item.key() + "'", ReadAttr(item.value())));
-      }
-      graph_.Parameter(item.key(), std::move(fallback));
-    }
-    for (const auto& item : Member(root_, "inputs").items()) {
-      WK_ASSIGN_OR_RETURN(InputSpec spec, Within("input '" + item.key() + "'",
-                                                 ReadInput(item.key(), item.value())));
-      operands_[item.key()] = graph_.Input(std::move(spec), {path_.c_str(), 0});
-    }
+    return CheckObject(root_, {{"wavekiln", {}},
+                               {"$schema", Kind::string},
+                               {"doc", Kind::string},
+                               {"params", Kind::object},
+                               {"inputs", Kind::object},
+                               {"nodes", Kind::array},
+                               {"outputs", Kind::object, true},
+                               {"plots", Kind::object},
+                               {"subgraphs", Kind::array}});
+  }
+
+  absl::Status AddInput(const std::string& name, const Json& json) {
+    WK_ASSIGN_OR_RETURN(InputSpec spec, Within("input '" + name + "'", ReadInput(name, json)));
+    operands_[name] = graph_.Input(std::move(spec), {path_.c_str(), 0});
     return absl::OkStatus();
+  }
+
+  absl::Status ReadBody() {
+    graph_.set_doc(root_.value("doc", ""));
+    for (const auto& item : Member(root_, "params").items())
+      WK_RETURN_IF_ERROR(
+          Within("parameter '" + item.key() + "'", ReadParam(item.key(), item.value(), graph_)));
+    WK_RETURN_IF_ERROR(IndexNodes());
+    return AddNodes();
   }
 
   absl::Status IndexNodes() {
     const std::vector<Key> keys = {{"name", Kind::string, true},
                                    {"op", Kind::string, true},
                                    {"inputs", Kind::array},
-                                   {"attrs", Kind::object}};
+                                   {"attrs", Kind::object},
+                                   {"repeat", {}}};
     for (int i = 0; i < std::ssize(Member(root_, "nodes")); ++i) {
       WK_RETURN_IF_ERROR(Within(Where(i), CheckObject(Node(i), keys)));
       const auto name = Node(i)["name"].get<std::string>();
@@ -239,12 +313,13 @@ class Loader {
     Attrs attrs;
     for (const auto& item : Member(Node(i), "attrs").items()) {
       WK_ASSIGN_OR_RETURN(const AttrDef* def, op->FindAttr(item.key()));
-      // Null is Python's None: the choice "none" where there is one, or else the default.
-      if (!item.value().is_null()) {
+      // As in Python, None and False mean the choice "none". Otherwise None is the default.
+      const bool is_none = item.value().is_null() || item.value() == false;
+      if (is_none && std::ranges::count(def->choices, "none") > 0) {
+        attrs.emplace(item.key(), "none");
+      } else if (!item.value().is_null()) {
         WK_ASSIGN_OR_RETURN(Attr value, Within(item.key(), ReadAttr(item.value())));
         attrs.emplace(item.key(), std::move(value));
-      } else if (def->Check("none").ok() && def->kind == AttrKind::kChoice) {
-        attrs.emplace(item.key(), "none");
       }
     }
     WK_RETURN_IF_ERROR(op->Check(static_cast<int>(inputs.size()), attrs));
@@ -252,6 +327,10 @@ class Loader {
     const auto name = Node(i)["name"].get<std::string>();
     operands_[name] =
         graph_.Apply(*op, inputs, std::move(attrs), {path_.c_str(), lines_[i]}).Named(name);
+    if (Node(i).contains("repeat")) {
+      WK_ASSIGN_OR_RETURN(Attr count, Within("repeat", ReadAttr(Node(i)["repeat"])));
+      operands_[name].Repeated(std::move(count));
+    }
     waiting_.erase(name);
     return absl::OkStatus();
   }
@@ -278,8 +357,8 @@ class Loader {
   }
 
   const Json& root_;
-  const std::vector<int>& lines_;
-  const OpTable& ops_;
+  std::span<const int> lines_;
+  Scope& ops_;
   const std::filesystem::path& path_;
   Graph graph_;
   absl::flat_hash_map<std::string, Operand> operands_;
@@ -291,7 +370,9 @@ class Loader {
 absl::StatusOr<Graph> ParseGraph(const std::string& text, const OpTable& ops,
                                  const std::filesystem::path& path) {
   WK_ASSIGN_OR_RETURN(const JsonText json, Within(path.string(), ParseJson(text)));
-  return Within(path.string(), Loader(json, ops, path).Load());
+  Scope scope{ops};
+  return Within(path.string(),
+                Loader(json.root, json.node_lines, scope, path).Load(json.subgraph_node_lines));
 }
 
 absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const OpTable& ops) {

@@ -70,6 +70,8 @@ Json ToJson(const PlotLabels& plot) {
   SetText(json, "x", plot.x);
   SetText(json, "y", plot.y);
   SetText(json, "value", plot.value);
+  if (plot.decibels) json["decibels"] = true;
+  if (plot.photo) json["photo"] = true;
   return json;
 }
 
@@ -93,9 +95,52 @@ absl::StatusOr<Json> NodesToJson(const GraphData& graph, const std::vector<std::
       }
     }
     for (const auto& [name, value] : node.attrs) json["attrs"][name] = ToJson(value);
+    if (node.repeat) json["repeat"] = ToJson(*node.repeat);
     nodes.push_back(std::move(json));
   }
   return nodes;
+}
+
+void SetDocAndParams(Json& json, const GraphData& graph) {
+  SetText(json, "doc", graph.doc);
+  for (const auto& [name, fallback] : graph.params) {
+    const Json value = fallback ? ToJson(*fallback) : Json();
+    json["params"][name] =
+        graph.DocOf(name).empty() ? value : Json{{"default", value}, {"doc", graph.DocOf(name)}};
+  }
+}
+
+absl::StatusOr<Json> SubgraphToJson(const OpDef& op) {
+  const GraphData& body = op.body->data();
+  WK_RETURN_IF_ERROR(body.status);
+  if (body.outputs.size() != 1)
+    return Invalid("a subgraph needs one output, but has ", body.outputs.size());
+  const std::vector<std::string> names = body.NodeNames();
+  Json json = {{"name", op.name}};
+  SetDocAndParams(json, body);
+  for (const auto& [spec, node] : body.inputs)
+    json["inputs"].push_back(ToJson(spec).empty() ? Json(spec.name)
+                                                  : Json{{spec.name, ToJson(spec)}});
+  WK_ASSIGN_OR_RETURN(json["nodes"], NodesToJson(body, names));
+  json["output"] = names[body.outputs[0].node];
+  return json;
+}
+
+// Each comes after those that it uses. In a file, a subgraph hides any op of its name.
+absl::Status AppendSubgraphs(const GraphData& graph, std::map<std::string, const Graph*>& seen,
+                             Json& root) {
+  for (const GraphData::Node& node : graph.nodes) {
+    if (node.op == nullptr) continue;
+    const auto [entry, is_new] = seen.emplace(node.op->name, node.op->body.get());
+    if (entry->second != node.op->body.get())
+      return Invalid("two different ops are called '", node.op->name, "'");
+    if (!is_new || node.op->body == nullptr) continue;
+    WK_RETURN_IF_ERROR(AppendSubgraphs(node.op->body->data(), seen, root));
+    WK_ASSIGN_OR_RETURN(Json json,
+                        Within("subgraph '" + node.op->name + "'", SubgraphToJson(*node.op)));
+    root["subgraphs"].push_back(std::move(json));
+  }
+  return absl::OkStatus();
 }
 
 // A line for each section and for each node, which reads and diffs well.
@@ -121,10 +166,10 @@ absl::StatusOr<std::string> GraphToJson(const Graph& graph) {
   WK_RETURN_IF_ERROR(data.status);
   const std::vector<std::string> names = data.NodeNames();
   Json root = {{"wavekiln", kGraphFormat}};
-  SetText(root, "doc", data.doc);
-  for (const auto& [name, value] : data.params)
-    root["params"][name] = value ? ToJson(*value) : Json();
+  SetDocAndParams(root, data);
   for (const auto& [spec, node] : data.inputs) root["inputs"][spec.name] = ToJson(spec);
+  std::map<std::string, const Graph*> seen;
+  WK_RETURN_IF_ERROR(AppendSubgraphs(data, seen, root));
   WK_ASSIGN_OR_RETURN(root["nodes"], NodesToJson(data, names));
   root["outputs"] = Json::object();
   for (const auto& [name, node, plot] : data.outputs) {

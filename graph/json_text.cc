@@ -18,9 +18,9 @@ class Inspector : public nlohmann::json_sax<Json> {
  public:
   explicit Inspector(const std::string& text) : text_(text), stream_(text) {}
 
-  absl::StatusOr<std::vector<int>> NodeLines() {
+  absl::StatusOr<JsonText> NodeLines() {
     if (!Json::sax_parse(stream_, this)) return status_;
-    return node_lines_;
+    return lines_;
   }
 
   bool null() override { return true; }
@@ -32,7 +32,9 @@ class Inspector : public nlohmann::json_sax<Json> {
   bool binary(binary_t&) override { return true; }
 
   bool start_object(size_t) override {
-    if (keys_.size() == 2 && section_ == "nodes") node_lines_.push_back(Line());
+    if (keys_.size() == 2 && section_ == "nodes") lines_.node_lines.push_back(Line());
+    if (keys_.size() == 4 && section_ == "subgraphs" && subsection_ == "nodes")
+      lines_.subgraph_node_lines.push_back(Line());
     return Open();
   }
   bool start_array(size_t) override { return Open(); }
@@ -44,6 +46,7 @@ class Inspector : public nlohmann::json_sax<Json> {
 
   bool key(string_t& name) override {
     if (keys_.size() == 1) section_ = name;
+    if (keys_.size() == 3) subsection_ = name;
     return keys_.back().insert(name).second ||
            Fail(Invalid("line ", Line(), ": the key '", name, "' is given twice"));
   }
@@ -83,15 +86,17 @@ class Inspector : public nlohmann::json_sax<Json> {
   int line_ = 1;
   std::vector<std::set<std::string>> keys_;  // Of each open list or object.
   std::string section_;
-  std::vector<int> node_lines_;
+  std::string subsection_;
+  JsonText lines_;
   absl::Status status_;
 };
 
 }  // namespace
 
 absl::StatusOr<JsonText> ParseJson(const std::string& text) {
-  WK_ASSIGN_OR_RETURN(std::vector<int> lines, Inspector(text).NodeLines());
-  return JsonText{Json::parse(text, nullptr, /*allow_exceptions=*/false), std::move(lines)};
+  WK_ASSIGN_OR_RETURN(JsonText json, Inspector(text).NodeLines());
+  json.root = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return json;
 }
 
 }  // namespace wavekiln

@@ -14,6 +14,8 @@ struct JsonText {
   nlohmann::json root;
   // The line on which each element of the top-level list "nodes" starts, if they are objects.
   std::vector<int> node_lines;
+  // The same for the lists "nodes" of all "subgraphs", one after another.
+  std::vector<int> subgraph_node_lines;
 };
 
 // Refuses bad syntax, deep nesting and repeated keys, each with its line.

@@ -9,6 +9,13 @@
 namespace wavekiln {
 namespace {
 
+// Repeats and ops inside ops are unrolled, so without these a short file could take for ever.
+constexpr int kMaxDepth = 32;
+constexpr int64_t kMaxInnerExpansions = 100000;
+
+// The value of each node that has been expanded.
+using NodeValues = std::vector<std::optional<OpCall::Input>>;
+
 std::vector<GraphData::Output> WantedOutputs(const GraphData& graph, const Bindings& bindings) {
   const std::set<std::string> wanted(bindings.outputs.begin(), bindings.outputs.end());
   std::vector<GraphData::Output> outputs = graph.outputs;
@@ -42,23 +49,80 @@ absl::StatusOr<Attrs> SettledAttrs(const GraphData::Node& node, const Binder& bi
   return attrs;
 }
 
-absl::StatusOr<Value> Expand(const GraphData::Node& node, const Binder& binder,
-                             const std::vector<ValueId>& values, ProgramBuilder& builder) {
+absl::Status Spend(ProgramBuilder& builder, int64_t expansions) {
+  if ((builder.nesting().expansions += expansions) <= kMaxInnerExpansions) return absl::OkStatus();
+  return PastLimit("repeats and subgraphs unroll to more than ", kMaxInnerExpansions, " nodes");
+}
+
+absl::StatusOr<int64_t> RepeatCount(const GraphData::Node& node, const Binder& binder,
+                                    ProgramBuilder& builder) {
+  if (!node.repeat) return 1;
+  WK_ASSIGN_OR_RETURN(const Attr count, binder.Resolve(*node.repeat));
+  WK_RETURN_IF_ERROR(AttrDef{"repeat", AttrKind::kSize, ""}.Check(count));
+  WK_RETURN_IF_ERROR(Spend(builder, *count.AsInteger()));
+  return *count.AsInteger();
+}
+
+absl::StatusOr<OpCall::Input> Expand(const GraphData::Node& node, const Binder& binder,
+                                     const NodeValues& values, ProgramBuilder& builder) {
   std::vector<OpCall::Input> inputs;
   for (const auto& input : node.inputs) {
     if (const int* earlier = std::get_if<int>(&input)) {
-      inputs.push_back({Value(builder, values[*earlier]), false});
+      inputs.push_back(*values[*earlier]);
     } else {
       WK_ASSIGN_OR_RETURN(const Attr number, binder.Resolve(std::get<Attr>(input)));
       WK_ASSIGN_OR_RETURN(const Term literal, LiteralOf(number));
       inputs.push_back({builder.Fill(literal, {}), true});
     }
   }
-  WK_ASSIGN_OR_RETURN(Attrs attrs, SettledAttrs(node, binder));
-  return node.op->expand(OpCall(builder, std::move(inputs), std::move(attrs)));
+  WK_ASSIGN_OR_RETURN(const Attrs attrs, SettledAttrs(node, binder));
+  WK_ASSIGN_OR_RETURN(int64_t count, RepeatCount(node, binder, builder));
+  for (; count > 0; --count) {
+    WK_ASSIGN_OR_RETURN(const Value result, node.op->expand(OpCall(builder, inputs, attrs)));
+    if (inputs.empty()) return OpCall::Input{result, false};
+    inputs[0] = {result, false};
+  }
+  return inputs[0];
+}
+
+absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, const Attrs& params) {
+  Bindings bindings = {.params = params};
+  NodeValues values(body.nodes.size());
+  for (int i = 0; const auto& [spec, node] : body.inputs) {
+    bindings.inputs.emplace(spec.name, call.input(i).type());
+    values[node] = {call.input(i), call.IsNumber(i)};
+    ++i;
+  }
+  WK_ASSIGN_OR_RETURN(const Binder binder, Binder::Create(body, bindings));
+  const std::vector<bool> needed = NeededNodes(body, body.outputs);
+  for (size_t i = 0; i < body.nodes.size(); ++i) {
+    const GraphData::Node& node = body.nodes[i];
+    if (!needed[i] || node.op == nullptr) continue;
+    const absl::StatusOr<OpCall::Input> value = Expand(node, binder, values, call.builder());
+    if (!value.ok())
+      return Within(DescribeNode(body.NodeNames()[i], node.op, node.location), value.status());
+    values[i] = *value;
+  }
+  return values[body.outputs[0].node]->value;
 }
 
 }  // namespace
+
+absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params) {
+  const GraphData& body = graph.data();
+  WK_RETURN_IF_ERROR(body.status);
+  if (body.outputs.size() != 1)
+    return Invalid("a subgraph needs one output, but has ", body.outputs.size());
+  if (std::ssize(body.inputs) != call.input_count())
+    return Invalid("an op cannot add inputs of its own");
+  WK_RETURN_IF_ERROR(Spend(call.builder(), std::ssize(body.nodes)));
+  int& depth = call.builder().nesting().depth;
+  if (depth == kMaxDepth) return PastLimit("ops are nested more than ", kMaxDepth, " deep");
+  ++depth;
+  absl::StatusOr<Value> result = ExpandBody(body, call, params);
+  --depth;
+  return result;
+}
 
 absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
   const GraphData& data = graph.data();
@@ -74,7 +138,7 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
     program.origins.push_back({name, DescribeNode(name, node.op, node.location)});
   }
   ProgramBuilder builder(program);
-  std::vector<ValueId> values(data.nodes.size());
+  NodeValues values(data.nodes.size());
   for (const auto& [spec, node] : data.inputs) {
     if (!needed[node]) {
       program.signature.unused_inputs.insert(spec.name);
@@ -83,20 +147,18 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
     WK_ASSIGN_OR_RETURN(const TensorType type,
                         Within(program.origins[node].description, binder.TypeOf(spec)));
     builder.set_origin(node);
-    values[node] = builder.Add(prim::Input{spec.name}, {}, type).id();
+    values[node] = {builder.Add(prim::Input{spec.name}, {}, type), false};
     program.signature.inputs.emplace(spec.name, type);
   }
   for (int node = 0; node < std::ssize(data.nodes); ++node) {
     if (!needed[node] || data.nodes[node].op == nullptr) continue;
     builder.set_origin(node);
-    WK_ASSIGN_OR_RETURN(const Value value,
-                        Within(program.origins[node].description,
-                               Expand(data.nodes[node], binder, values, builder)));
-    values[node] = value.id();
+    WK_ASSIGN_OR_RETURN(values[node], Within(program.origins[node].description,
+                                             Expand(data.nodes[node], binder, values, builder)));
   }
   for (const GraphData::Output& output : outputs) {
-    program.outputs.push_back({output.name, values[output.node]});
-    program.signature.outputs.emplace(output.name, program[values[output.node]].type);
+    program.outputs.push_back({output.name, values[output.node]->value.id()});
+    program.signature.outputs.emplace(output.name, values[output.node]->value.type());
   }
   return program;
 }

@@ -4,12 +4,16 @@
 
 #include "absl/status/statusor.h"
 #include "wavekiln/graph/graph.h"
+#include "wavekiln/graph/op_call.h"
 #include "wavekiln/graph/program.h"
 
 namespace wavekiln {
 
 // Binds what is open, and expands the nodes that the outputs need. No pass has run on the result.
 absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings);
+
+// Expands a graph with one output as part of an op, whose inputs take the place of its own.
+absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params);
 
 }  // namespace wavekiln
 

@@ -12,6 +12,8 @@ namespace {
 
 bool IsInteger(const Attr& value) { return value.AsInteger().has_value(); }
 
+bool IsFinite(const Attr& value) { return std::isfinite(value.AsNumber().value_or(NAN)); }
+
 bool Fits(AttrKind kind, const Attr& value) {
   const auto* list = value.get<Attr::List>();
   const int64_t size = value.AsInteger().value_or(-1);
@@ -29,10 +31,18 @@ bool Fits(AttrKind kind, const Attr& value) {
       return value.get<uint64_t>() != nullptr ||
              (size >= 0 && (value.get<double>() == nullptr || size <= int64_t{1} << 53));
     case AttrKind::kNumber:
-      return std::isfinite(value.AsNumber().value_or(NAN));
+      return IsFinite(value);
     case AttrKind::kIntegers:
       return list != nullptr ? std::all_of(list->begin(), list->end(), IsInteger)
                              : IsInteger(value);
+    case AttrKind::kNumbers:
+      return list != nullptr ? std::all_of(list->begin(), list->end(), IsFinite) : IsFinite(value);
+    case AttrKind::kTunedChoice:
+      return list != nullptr ? list->size() == 2 && Fits(AttrKind::kChoice, list->front()) &&
+                                   IsFinite(list->back())
+                             : Fits(AttrKind::kChoice, value);
+    case AttrKind::kAny:
+      return true;
     case AttrKind::kValues:
       return value.get<std::string>() == nullptr;
     default:
@@ -60,6 +70,10 @@ std::string Describe(AttrKind kind) {
       return "a list of integers";
     case AttrKind::kChoice:
       return "a name";
+    case AttrKind::kTunedChoice:
+      return "a name, or [name, number]";
+    case AttrKind::kAny:
+      return "any value";
     case AttrKind::kDType:
       return "a dtype";
     case AttrKind::kText:
@@ -73,8 +87,11 @@ absl::Status AttrDef::Check(const Attr& value) const {
   if (!Fits(kind, value))
     return Invalid(name, " must be ", Describe(kind), ", not ", value.ToString());
   if (kind == AttrKind::kDType) return ParseDType(*value.get<std::string>()).status();
-  if (kind == AttrKind::kChoice && std::count(choices.begin(), choices.end(), value) == 0) {
-    return UnknownName(name, *value.get<std::string>(), choices);
+  if (kind == AttrKind::kChoice || kind == AttrKind::kTunedChoice) {
+    const Attr& choice =
+        value.get<Attr::List>() != nullptr ? value.get<Attr::List>()->front() : value;
+    if (std::count(choices.begin(), choices.end(), choice) == 0)
+      return UnknownName(name, *choice.get<std::string>(), choices);
   }
   return absl::OkStatus();
 }
@@ -102,6 +119,15 @@ absl::Status OpDef::Check(int input_count, const Attrs& given) const {
     }
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<OpTable> OpTable::With(const std::vector<OpDef>& more) const {
+  OpTable table = *this;
+  for (const OpDef& op : more) {
+    if (table.Find(op.name).ok()) return Invalid("there is already an op called '", op.name, "'");
+    table.ops_.push_back(op);
+  }
+  return table;
 }
 
 absl::StatusOr<const OpDef*> OpTable::Find(absl::string_view name) const {

@@ -8,12 +8,14 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "absl/status/statusor.h"
 #include "wavekiln/graph/attr.h"
 
 namespace wavekiln {
 
 class OpCall;
+class Graph;
 class Value;
 
 enum class AttrKind {
@@ -27,7 +29,10 @@ enum class AttrKind {
   kChoice,
   kDType,
   kText,
-  kValues,  // A flat list of elements, or a Tensor.
+  kValues,       // A flat list of elements, or a Tensor.
+  kNumbers,      // A list of finite ones; one number stands for a list of one.
+  kTunedChoice,  // A choice, or [choice, number].
+  kAny,
 };
 
 // "a positive integer"
@@ -60,6 +65,8 @@ struct OpDef {
   bool variadic = false;
   // If set, replaces attributes that name files, as a graph is loaded from `folder`.
   absl::Status (*read_files)(Attrs& attrs, const std::filesystem::path& folder) = nullptr;
+  // Set for a Subgraph.
+  std::shared_ptr<const Graph> body = nullptr;
 
   absl::StatusOr<const AttrDef*> FindAttr(const std::string& attr) const;
   // Checks all that needs no types. Attributes that hold parameters are checked by name alone.
@@ -72,6 +79,8 @@ class OpTable {
   explicit OpTable(std::vector<OpDef> ops) : ops_(std::move(ops)) {}
 
   absl::StatusOr<const OpDef*> Find(absl::string_view name) const;
+  // A copy with these too. Refuses a name that is taken.
+  absl::StatusOr<OpTable> With(const std::vector<OpDef>& more) const;
   const std::vector<OpDef>& ops() const { return ops_; }
 
  private:

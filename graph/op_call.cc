@@ -48,16 +48,24 @@ std::vector<int64_t> OpCall::Integers(const std::string& name) const {
   return integers;
 }
 
-absl::StatusOr<int> OpCall::Resolve(const std::string& name, int64_t axis) const {
-  const int rank = input().rank();
+std::vector<double> OpCall::Numbers(const std::string& name) const {
+  const auto* list = Get(name).get<Attr::List>();
+  if (list == nullptr) return {Number(name)};
+  std::vector<double> numbers;
+  for (const Attr& element : *list) numbers.push_back(*element.AsNumber());
+  return numbers;
+}
+
+absl::StatusOr<int> OpCall::Resolve(const std::string& name, int64_t axis, int of) const {
+  const int rank = input(of).rank();
   if (axis < -rank || axis >= rank) {
-    return Invalid(name, " names axis ", axis, ", which ", ToString(input().type()), " lacks");
+    return Invalid(name, " names axis ", axis, ", which ", ToString(input(of).type()), " lacks");
   }
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
-absl::StatusOr<int> OpCall::Axis(const std::string& name) const {
-  return Resolve(name, Integer(name));
+absl::StatusOr<int> OpCall::Axis(const std::string& name, int of) const {
+  return Resolve(name, Integer(name), of);
 }
 
 absl::StatusOr<std::vector<int>> OpCall::Axes(const std::string& name) const {

@@ -45,14 +45,19 @@ class OpCall {
   std::string Text(const std::string& name) const { return *Get(name).get<std::string>(); }
   DType Type(const std::string& name) const { return *ParseDType(Text(name)); }
   std::vector<int64_t> Integers(const std::string& name) const;
+  std::vector<double> Numbers(const std::string& name) const;
+  int64_t IntegerOr(const std::string& name, int64_t fallback) const {
+    return Has(name) ? Integer(name) : fallback;
+  }
+  const Attrs& attrs() const { return attrs_; }
 
-  // Axes of input 0; negative ones count from the end.
-  absl::StatusOr<int> Axis(const std::string& name) const;
+  // Axes of input 0, or of another; negative ones count from the end.
+  absl::StatusOr<int> Axis(const std::string& name, int of = 0) const;
   // All of them, if the attribute is absent.
   absl::StatusOr<std::vector<int>> Axes(const std::string& name) const;
 
  private:
-  absl::StatusOr<int> Resolve(const std::string& name, int64_t axis) const;
+  absl::StatusOr<int> Resolve(const std::string& name, int64_t axis, int of = 0) const;
 
   ProgramBuilder& builder_;
   std::vector<Input> inputs_;

@@ -29,6 +29,11 @@ struct Constant {
   bool operator==(const Constant&) const = default;
 };
 
+// The int64 vector 0, 1, 2, ...
+struct Iota {
+  bool operator==(const Iota&) const = default;
+};
+
 // Element by element. Inputs have the result's shape; with none, this is a fill.
 struct Map {
   Expr expr;
@@ -92,8 +97,8 @@ struct Fft {
 
 }  // namespace prim
 
-using Primitive = std::variant<prim::Input, prim::Constant, prim::Map, prim::View, prim::Reduce,
-                               prim::Scan, prim::Fft>;
+using Primitive = std::variant<prim::Input, prim::Constant, prim::Iota, prim::Map, prim::View,
+                               prim::Reduce, prim::Scan, prim::Fft>;
 
 struct Program {
   struct Node {

@@ -60,6 +60,10 @@ Value ProgramBuilder::Fill(const Term& literal, const Shape& shape) {
   return Add(prim::Map{Expr::Of({literal})}, {}, {literal.dtype(), shape});
 }
 
+Value ProgramBuilder::Iota(int64_t length) {
+  return Add(prim::Iota{}, {}, {DType::kInt64, {length}});
+}
+
 void ProgramBuilder::Require(const Value& condition, const std::string& message) {
   std::vector<int> axes(condition.rank());
   std::iota(axes.begin(), axes.end(), 0);
@@ -107,6 +111,14 @@ Fold Fold::With(Term (*operation)(const Term&, const Term&), const Term& identit
 }
 
 Fold Fold::Sum(DType dtype) { return With(term::Add, Term::Literal({}, dtype)); }
+
+Fold Fold::Mean(DType dtype, int64_t count) {
+  Fold fold = Sum(dtype);
+  fold.finish = [count](const Terms& sum) {
+    return term::Div(sum[0], term::Number(static_cast<double>(count), term::Real(sum[0])));
+  };
+  return fold;
+}
 
 Value Reduce(const Values& inputs, std::vector<int> axes, const Fold& fold,
              const std::optional<Value>& counts) {

@@ -29,13 +29,22 @@ class ProgramBuilder {
   Value Add(Primitive primitive, const std::vector<Value>& inputs, TensorType type);
   Value Constant(Tensor value);
   Value Fill(const Term& literal, const Shape& shape);
+  Value Iota(int64_t length);
 
   // Makes a run fail with the message unless every element of `condition` is true.
   void Require(const Value& condition, const std::string& message);
 
+  // For the limits on repeats, and on ops inside ops.
+  struct Nesting {
+    int depth = 0;
+    int64_t expansions = 0;
+  };
+  Nesting& nesting() { return nesting_; }
+
  private:
   Program& program_;
   int origin_ = 0;
+  Nesting nesting_;
 };
 
 // A handle to a node, valid as long as its builder.
@@ -82,6 +91,7 @@ struct Fold {
   // Folds with one operation, over elements of the identity's dtype.
   static Fold With(Term (*operation)(const Term&, const Term&), const Term& identity);
   static Fold Sum(DType dtype);
+  static Fold Mean(DType dtype, int64_t count);
 };
 
 // `counts`, if given, makes the reduction ragged.

@@ -105,6 +105,11 @@ struct NodeVerifier {
     return VerifyFolding(reduce, count);
   }
 
+  absl::Status operator()(const prim::Iota&) const {
+    WK_VERIFY(inputs.empty() && result.rank() == 1 && result.dtype == DType::kInt64);
+    return absl::OkStatus();
+  }
+
   absl::Status operator()(const prim::Scan& scan) const {
     WK_VERIFY(!inputs.empty() && inputs[0].shape == result.shape);
     WK_VERIFY(scan.axis >= 0 && scan.axis < result.rank());

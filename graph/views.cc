@@ -89,6 +89,10 @@ Value Sliced(const Value& source, int axis, int64_t start, int64_t count, int64_
   return ViewedAlong(source, axis, count, [&](const Index& i) { return i * step + start; });
 }
 
+Value Flipped(const Value& source, int axis) {
+  return Sliced(source, axis, source.size(axis) - 1, source.size(axis), -1);
+}
+
 Value Rolled(const Value& source, int axis, int64_t shift) {
   const int64_t size = source.size(axis);
   return ViewedAlong(source, axis, size, [&](const Index& i) { return (i - shift % size) % size; });
@@ -134,6 +138,12 @@ Value Padded(const Value& source, int axis, int64_t before, int64_t after, PadMo
 Value Resized(const Value& source, int axis, int64_t size) {
   const int64_t missing = size - source.size(axis);
   return missing > 0 ? Padded(source, axis, 0, missing) : Sliced(source, axis, 0, size);
+}
+
+Value Excerpt(const Value& source, int axis, int64_t start, int64_t count) {
+  const int64_t before = std::max<int64_t>(-start, 0);
+  const int64_t after = std::max<int64_t>(start + count - source.size(axis), 0);
+  return Sliced(Padded(source, axis, before, after), axis, start + before, count);
 }
 
 }  // namespace wavekiln

@@ -22,6 +22,7 @@ Value Broadcast(const Value& source, const Shape& shape);
 Value Permuted(const Value& source, const std::vector<int>& perm);
 Value MovedAxis(const Value& source, int from, int to);
 Value Sliced(const Value& source, int axis, int64_t start, int64_t count, int64_t step = 1);
+Value Flipped(const Value& source, int axis);
 Value Rolled(const Value& source, int axis, int64_t shift);
 
 // `axis`, which holds at least one frame, becomes (frames, length).
@@ -37,6 +38,8 @@ Value Padded(const Value& source, int axis, int64_t before, int64_t after,
 
 // Crops, or pads with zeros, at the end.
 Value Resized(const Value& source, int axis, int64_t size);
+// The elements from `start` on, and zeros where that passes either end.
+Value Excerpt(const Value& source, int axis, int64_t start, int64_t count);
 
 }  // namespace wavekiln
 

@@ -1,8 +1,7 @@
-wavekiln_layer(ops
-  SOURCES arithmetic.cc bitwise.cc constant.cc fft.cc layout.cc matmul.cc metrics.cc
-    modular.cc ntt.cc products.cc reduction.cc
-          scaled.cc spectral.cc standard.cc threshold.cc window.cc
-  PUBLIC_HEADERS arithmetic.h bitwise.h constant.h fft.h layout.h matmul.h metrics.h
-    modular.h ntt.h products.h reduction.h
-                 scaled.h spectral.h standard.h threshold.h window.h)
+set(families
+  arithmetic bitwise constant convolution estimation fft iir layout matmul mel metrics modular
+  multirate ntt products reduction scaled sequence spectral standard threshold transforms window)
+list(TRANSFORM families APPEND .cc OUTPUT_VARIABLE sources)
+list(TRANSFORM families APPEND .h OUTPUT_VARIABLE headers)
+wavekiln_layer(ops SOURCES ${sources} signal_parts.cc PUBLIC_HEADERS ${headers})
 target_link_libraries(wavekiln_ops PUBLIC wavekiln_graph)

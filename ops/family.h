@@ -18,17 +18,24 @@ namespace wavekiln {
 std::vector<OpDef> ArithmeticOps();
 std::vector<OpDef> BitwiseOps();
 std::vector<OpDef> ConstantOps();
+std::vector<OpDef> ConvolutionOps();
+std::vector<OpDef> EstimationOps();
 std::vector<OpDef> FftOps();
+std::vector<OpDef> IirOps();
 std::vector<OpDef> LayoutOps();
 std::vector<OpDef> MatmulOps();
+std::vector<OpDef> MelOps();
 std::vector<OpDef> MetricOps();
 std::vector<OpDef> ModularOps();
+std::vector<OpDef> MultirateOps();
 std::vector<OpDef> NttOps();
 std::vector<OpDef> ProductOps();
 std::vector<OpDef> ReductionOps();
 std::vector<OpDef> ScaledOps();
+std::vector<OpDef> SequenceOps();
 std::vector<OpDef> SpectralOps();
 std::vector<OpDef> ThresholdOps();
+std::vector<OpDef> TransformOps();
 std::vector<OpDef> WindowOps();
 
 // Pieces of expansions that families share.
@@ -55,11 +62,6 @@ absl::StatusOr<Residues> ResiduesOf(const OpCall& call, int inputs);
 absl::StatusOr<Value> CheckedPad(const Value& x, int axis, int64_t before, int64_t after,
                                  PadMode mode);
 absl::StatusOr<Value> CheckedFrames(const Value& x, int axis, int64_t length, int64_t hop);
-
-// The values of a window; `kind` is one of WindowKinds().
-std::vector<std::string> WindowKinds();
-absl::StatusOr<std::vector<double>> WindowValues(const std::string& kind, int64_t length,
-                                                 bool periodic);
 
 // Tables that an op computes on the host have at most 2^26 elements.
 absl::Status CheckTableSize(const Shape& shape);

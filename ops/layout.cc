@@ -124,6 +124,13 @@ absl::StatusOr<Value> ExpandConcat(const OpCall& call) {
   return Joined(parts, axis);
 }
 
+absl::StatusOr<Value> ExpandFlip(const OpCall& call) {
+  WK_ASSIGN_OR_RETURN(const std::vector<int> axes, call.Axes("axes"));
+  Value x = call.input();
+  for (const int axis : axes) x = Flipped(x, axis);
+  return x;
+}
+
 absl::StatusOr<Value> ExpandGather(const OpCall& call) {
   WK_ASSIGN_OR_RETURN(const int axis, call.Axis("axis"));
   const Value data = call.input(0);
@@ -244,6 +251,11 @@ std::vector<OpDef> LayoutOps() {
        {Required({"shift", kInteger, "How many places; may be negative."}),
         {"axis", kInteger, "The axis to roll. Default: all elements in their flat order."}},
        ExpandRoll},
+      {"flip",
+       "Reverses the order along some axes.",
+       {"x"},
+       {{"axes", kIntegers, "Default: all."}},
+       ExpandFlip},
       {"concat",
        "Joins tensors end to end.",
        {"parts"},
@@ -308,6 +320,10 @@ Operand Roll(const Arg& x, int64_t shift, std::optional<int64_t> axis) {
   Attrs attrs = {{"shift", shift}};
   SetIfGiven(attrs, "axis", axis);
   return Build("roll", {x}, std::move(attrs));
+}
+
+Operand Flip(const Arg& x, const std::vector<int64_t>& axes) {
+  return Build("flip", {x}, IfGiven("axes", axes));
 }
 
 Operand Concat(const std::vector<Arg>& parts, int64_t axis) {

@@ -47,6 +47,8 @@ Operand Frame(const Arg& x, const FrameOptions& options);
 
 // With no axis, rolls the elements in their flat order.
 Operand Roll(const Arg& x, int64_t shift, std::optional<int64_t> axis = std::nullopt);
+// With no axes, all are reversed.
+Operand Flip(const Arg& x, const std::vector<int64_t>& axes = {});
 Operand Concat(const std::vector<Arg>& parts, int64_t axis = 0);
 
 // On all axes, if `axes` is empty.

@@ -53,23 +53,15 @@ absl::StatusOr<Value> ExpandCumSum(const OpCall& call) {
   return Scan({x}, axis, Fold::Sum(call.Has("dtype") ? call.Type("dtype") : SumType(x.dtype())));
 }
 
-Fold Average(DType dtype, int64_t count) {
-  Fold fold = Fold::Sum(dtype);
-  fold.finish = [count](const Terms& sum) {
-    return term::Div(sum[0], term::Number(static_cast<double>(count), term::Real(sum[0])));
-  };
-  return fold;
-}
-
 absl::StatusOr<Value> MeanOf(const Value& x, const Axes& axes) {
   const DType dtype = IsFloating(x.dtype()) ? x.dtype() : Promote(x.dtype(), DType::kFloat64);
-  return Reduce({x}, axes, Average(dtype, TermCount(x, axes)));
+  return Reduce({x}, axes, Fold::Mean(dtype, TermCount(x, axes)));
 }
 
 // Two passes, so that a large mean does not swamp a small spread.
 absl::StatusOr<Value> StdOf(const Value& x, const Axes& axes, int64_t ddof) {
   WK_ASSIGN_OR_RETURN(const Value mean, MeanOf(x, axes));
-  Fold fold = Average(PartOf(mean.dtype()), std::max<int64_t>(TermCount(x, axes) - ddof, 0));
+  Fold fold = Fold::Mean(PartOf(mean.dtype()), std::max<int64_t>(TermCount(x, axes) - ddof, 0));
   fold.term = [](const Terms& t) {
     return Terms{term::Abs2(term::Sub(term::Cast(t[0], t[1].dtype()), t[1]))};
   };

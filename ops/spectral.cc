@@ -4,25 +4,24 @@
 #include <cmath>
 #include <numeric>
 
-#include "wavekiln/ops/family.h"
+#include "wavekiln/ops/signal_parts.h"
 
 namespace wavekiln {
 namespace {
 
-// The result's scale goes into the window, where it costs nothing.
-absl::StatusOr<std::vector<double>> ScaledWindow(const OpCall& call) {
-  WK_ASSIGN_OR_RETURN(std::vector<double> window,
-                      WindowValues(call.Text("window"), call.Integer("nperseg"), true));
+// What a frame's transform is divided by.
+absl::StatusOr<double> Divisor(const OpCall& call, const std::vector<double>& window) {
   if (call.Number("fs") <= 0) return Invalid("fs must be positive, not ", call.Number("fs"));
-  double divisor = 1;
-  if (call.Text("scaling") == "spectrum") {
-    divisor = std::accumulate(window.begin(), window.end(), 0.0);
-  } else if (call.Text("scaling") == "psd") {
-    divisor = std::sqrt(call.Number("fs") *
-                        std::inner_product(window.begin(), window.end(), window.begin(), 0.0));
-  }
-  for (double& weight : window) weight /= divisor;
-  return window;
+  if (call.Text("scaling") == "none") return 1;
+  if (call.Text("scaling") == "spectrum") return std::accumulate(window.begin(), window.end(), 0.0);
+  return std::sqrt(call.Number("fs") *
+                   std::inner_product(window.begin(), window.end(), window.begin(), 0.0));
+}
+
+absl::StatusOr<int64_t> HopOf(const OpCall& call, int64_t length) {
+  const int64_t overlap = call.IntegerOr("noverlap", length / 2);
+  if (overlap < length && overlap >= -kMaxElements) return length - overlap;
+  return Invalid("noverlap must be less than nperseg (", length, "), not ", overlap);
 }
 
 absl::StatusOr<Value> Segments(const OpCall& call) {
@@ -30,10 +29,7 @@ absl::StatusOr<Value> Segments(const OpCall& call) {
   if (x.rank() == 0) return Invalid("the input needs an axis of samples, but is a scalar");
   const int axis = x.rank() - 1;
   const int64_t length = call.Integer("nperseg");
-  const int64_t hop = length - (call.Has("noverlap") ? call.Integer("noverlap") : length / 2);
-  if (hop < 1) {
-    return Invalid("noverlap must be less than nperseg (", length, "), not ", length - hop);
-  }
+  WK_ASSIGN_OR_RETURN(const int64_t hop, HopOf(call, length));
   const std::map<std::string, PadMode> modes = {
       {"zeros", PadMode::kConstant}, {"even", PadMode::kReflect}, {"constant", PadMode::kEdge}};
   if (const auto mode = modes.find(call.Text("boundary")); mode != modes.end()) {
@@ -52,66 +48,71 @@ absl::StatusOr<Value> ExpandStft(const OpCall& call) {
   const int64_t nfft = call.Has("nfft") ? call.Integer("nfft") : length;
   if (nfft < length) return Invalid("nfft must be at least nperseg (", length, "), not ", nfft);
   WK_ASSIGN_OR_RETURN(const Value segments, Segments(call));
-  WK_ASSIGN_OR_RETURN(const std::vector<double> weights, ScaledWindow(call));
-  const DType part = PartOf(Floating(segments.dtype()));
-  WK_ASSIGN_OR_RETURN(const Value window, FloatTable(call.builder(), weights, {part, {length}}));
+  WK_ASSIGN_OR_RETURN(std::vector<double> window, WindowValues(call.Get("window"), length, true));
+  WK_ASSIGN_OR_RETURN(const double divisor, Divisor(call, window));
+  for (double& weight : window) weight /= divisor;
 
+  const DType part = PartOf(Floating(segments.dtype()));
   const bool onesided = call.Bool("return_onesided") && !IsComplex(segments.dtype());
-  const Value tapered = Map({segments, Broadcast(window, segments.shape())}, [&](const Terms& x) {
-    return term::Mul(term::Cast(x[0], onesided ? part : *ComplexOf(part)), x[1]);
-  });
+  const Value tapered = Times(CastTo(segments, onesided ? part : *ComplexOf(part)), window);
   const int last = tapered.rank() - 1;
   WK_ASSIGN_OR_RETURN(const Value rows,
                       CheckedPad(tapered, last, 0, nfft - length, PadMode::kConstant));
-  Value bins = Transform(rows, {.real = onesided}, onesided ? nfft / 2 + 1 : nfft);
+  Value bins = Spectrum(rows);
   if (!onesided && call.Bool("centered")) bins = Rolled(bins, last, nfft / 2);
   return MovedAxis(bins, last, last - 1);
 }
 
-// Slaney's scale is linear up to 1 kHz, which is mel 15; from there 27 mels span a factor of 6.4.
-double HertzToMel(double hertz, bool htk) {
-  if (htk) return 2595 * std::log10(1 + hertz / 700);
-  return hertz < 1000 ? hertz * 3 / 200 : 15 + 27 * std::log(hertz / 1000) / std::log(6.4);
+// [..., frames, length] -> [..., samples]. Each sample gathers from the frames that cover it.
+Value OverlapAdded(const Value& frames, int64_t hop) {
+  const int axis = frames.rank() - 2;
+  const int64_t layers = CeilDiv(LengthOf(frames), hop);
+  const Value padded =
+      Padded(Resized(frames, axis + 1, layers * hop), axis, layers - 1, layers - 1);
+  Shape terms = WithLast(frames.shape(), {layers});
+  terms[axis] = (frames.size(axis) - 1) * hop + LengthOf(frames);
+  const Value covering = Viewed(padded, terms, [&](Coords at) {
+    const Index sample = at[axis];
+    at[axis] = sample / hop + (layers - 1) - at.back();
+    at.back() = sample % hop + at.back() * hop;
+    return at;
+  });
+  return Reduce({covering}, {axis + 1}, Fold::Sum(frames.dtype()));
 }
 
-double MelToHertz(double mel, bool htk) {
-  if (htk) return 700 * (std::pow(10, mel / 2595) - 1);
-  return mel < 15 ? mel * 200 / 3 : 1000 * std::pow(6.4, (mel - 15) / 27);
-}
+absl::StatusOr<Value> ExpandIstft(const OpCall& call) {
+  const Value given = call.input();
+  if (given.rank() < 2 || LengthOf(given) == 0)
+    return Invalid("the input must be [..., bins, frames], but is ", ToString(given.type()));
+  const int last = LastAxis(given);
+  const bool onesided = call.Bool("input_onesided");
+  const int64_t even = onesided ? 2 * (given.size(last - 1) - 1) : given.size(last - 1);
+  const int64_t length = call.IntegerOr("nperseg", even);
+  const int64_t nfft = call.IntegerOr("nfft", onesided && length == even + 1 ? length : even);
+  if (length < 1 || nfft < length)
+    return Invalid("nperseg must be from 1 to nfft (", nfft, "), not ", length);
+  WK_ASSIGN_OR_RETURN(const int64_t hop, HopOf(call, length));
+  WK_RETURN_IF_ERROR(
+      CheckShape(WithLast(given.shape(), {LengthOf(given) + 2 * length / hop, nfft + hop})));
+  WK_ASSIGN_OR_RETURN(const std::vector<double> window,
+                      WindowValues(call.Get("window"), length, true));
+  WK_ASSIGN_OR_RETURN(const double divisor, Divisor(call, window));
 
-absl::StatusOr<Value> ExpandMelFilters(const OpCall& call) {
-  const double rate = call.Number("rate");
-  const double fmin = call.Number("fmin");
-  const double fmax = call.Has("fmax") ? call.Number("fmax") : rate / 2;
-  if (rate <= 0) return Invalid("rate must be positive, not ", rate);
-  if (fmin < 0 || fmin >= fmax || fmax > rate / 2) {
-    return Invalid("expected 0 <= fmin < fmax <= rate / 2, but fmin is ", fmin, ", fmax is ", fmax,
-                   " and rate is ", rate);
-  }
-  const int64_t mels = call.Integer("mels");
-  const int64_t bins = call.Integer("fft_length") / 2 + 1;
-  WK_RETURN_IF_ERROR(CheckTableSize({mels, bins}));
-
-  const bool htk = call.Text("scale") == "htk";
-  const auto edge = [&](int64_t i) {
-    const double along = static_cast<double>(i) / static_cast<double>(mels + 1);
-    return MelToHertz(std::lerp(HertzToMel(fmin, htk), HertzToMel(fmax, htk), along), htk);
-  };
-  const double spacing = rate / call.Number("fft_length");
-  std::vector<double> weights;
-  for (int64_t m = 0; m < mels; ++m) {
-    const double left = edge(m);
-    const double peak = edge(m + 1);
-    const double right = edge(m + 2);
-    const double height = call.Text("norm") == "slaney" ? 2 / (right - left) : 1;
-    for (int64_t k = 0; k < bins; ++k) {
-      const double hertz = static_cast<double>(k) * spacing;
-      const double slope =
-          std::min((hertz - left) / (peak - left), (right - hertz) / (right - peak));
-      weights.push_back(height * std::max(0.0, slope));
-    }
-  }
-  return FloatTable(call.builder(), weights, {call.Type("dtype"), {mels, bins}});
+  const DType part = PartOf(Floating(given.dtype()));
+  const Value bins = Resized(MovedAxis(CastTo(given, *ComplexOf(part)), last - 1, last), last,
+                             onesided ? nfft / 2 + 1 : nfft);
+  const Value frames =
+      Resized(Samples(bins, onesided, nfft, divisor / static_cast<double>(nfft)), last, length);
+  WK_ASSIGN_OR_RETURN(const Value taper, FloatTable(call.builder(), window, {part, {length}}));
+  const Value sums = OverlapAdded(Times(frames, taper), hop);
+  const Value weights =
+      OverlapAdded(Broadcast(Map(taper, term::Abs2), {LengthOf(given), length}), hop);
+  const Value samples = Map({sums, Broadcast(weights, sums.shape())}, [](const Terms& t) {
+    return term::Div(t[0], term::Select(term::Less(term::Number(1e-10, t[1]), t[1]), t[1],
+                                        term::Number(1, t[1])));
+  });
+  const int64_t margin = call.Bool("boundary") ? length / 2 : 0;
+  return Sliced(samples, last - 1, margin, LengthOf(samples) - 2 * margin);
 }
 
 }  // namespace
@@ -123,7 +124,7 @@ std::vector<OpDef> SpectralOps() {
        "The short-time Fourier transform, [..., samples] to [..., bins, frames], as "
        "scipy.signal.stft. Unlike there, a short signal never shrinks nperseg.",
        {"x"},
-       {{"window", kChoice, "A periodic window.", "hann", WindowKinds()},
+       {WindowAttr("window", "A periodic window.", "hann"),
         {"nperseg", kLength, "Samples in a frame.", 256},
         {"noverlap", kInteger, "Samples that two frames share. Default: half of nperseg."},
         {"nfft", kLength, "The length that frames are padded to. Default: nperseg."},
@@ -142,23 +143,23 @@ std::vector<OpDef> SpectralOps() {
          {"spectrum", "psd", "none"}},
         {"fs", kNumber, "The sample rate, for psd scaling.", 1}},
        ExpandStft},
-      {"mel_filters",
-       "Triangular mel filters, [mels, fft_length / 2 + 1]. The defaults are Whisper's.",
-       {},
-       {Required({"rate", kNumber, "The sample rate in Hz."}),
-        Required({"fft_length", kLength, "The length of the transform."}),
-        {"mels", kLength, "The number of filters.", 80},
-        {"fmin", kNumber, "The lowest edge in Hz.", 0},
-        {"fmax", kNumber, "The highest edge in Hz. Default: half the rate."},
-        {"scale", kChoice, "The mel scale.", "slaney", {"slaney", "htk"}},
-        {"norm", kChoice, "Equal areas, or peaks of 1.", "slaney", {"slaney", "none"}},
-        {"dtype", kDType, "A floating type.", DType::kFloat32}},
-       ExpandMelFilters},
+      {"istft",
+       "The inverse of stft, [..., bins, frames] to [..., samples], as scipy.signal.istft.",
+       {"bins"},
+       {WindowAttr("window", "A periodic window.", "hann"),
+        {"nperseg", kLength, "Samples in a frame. Default: the transform's length."},
+        {"noverlap", kInteger, "Samples that two frames share. Default: half of nperseg."},
+        {"nfft", kLength, "The transform's length. Default: from the number of bins."},
+        {"input_onesided", kBool, "Whether the bins are half of a real signal's.", true},
+        {"boundary", kBool, "Whether half a frame is dropped at each end.", true},
+        {"scaling", kChoice, "That of the stft.", "spectrum", {"spectrum", "psd", "none"}},
+        {"fs", kNumber, "The sample rate, for psd scaling.", 1}},
+       ExpandIstft},
   };
 }
 
 Operand Stft(const Arg& x, const StftOptions& options) {
-  Attrs attrs = {{"window", options.window},
+  Attrs attrs = {{"window", options.window.AsAttr()},
                  {"nperseg", options.nperseg},
                  {"return_onesided", options.return_onesided},
                  {"centered", options.centered},
@@ -171,13 +172,16 @@ Operand Stft(const Arg& x, const StftOptions& options) {
   return Build("stft", {x}, std::move(attrs));
 }
 
-Operand MelFilters(Graph& graph, const MelOptions& options, SourceLocation location) {
-  Attrs attrs = {{"rate", options.rate},   {"fft_length", options.fft_length},
-                 {"mels", options.mels},   {"fmin", options.fmin},
-                 {"scale", options.scale}, {"norm", options.norm},
-                 {"dtype", options.dtype}};
-  SetIfGiven(attrs, "fmax", options.fmax);
-  return graph.Apply(StandardOp("mel_filters"), {}, std::move(attrs), std::move(location));
+Operand Istft(const Arg& bins, const IstftOptions& options) {
+  Attrs attrs = {{"window", options.window.AsAttr()},
+                 {"input_onesided", options.input_onesided},
+                 {"boundary", options.boundary},
+                 {"scaling", options.scaling},
+                 {"fs", options.fs}};
+  SetIfGiven(attrs, "nperseg", options.nperseg);
+  SetIfGiven(attrs, "noverlap", options.noverlap);
+  SetIfGiven(attrs, "nfft", options.nfft);
+  return Build("istft", {bins}, std::move(attrs));
 }
 
 }  // namespace wavekiln

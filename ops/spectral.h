@@ -1,4 +1,4 @@
-// Spectra over time, and the filter banks that are applied to them.
+// Spectra over time, and the way back.
 #ifndef WAVEKILN_OPS_SPECTRAL_H_
 #define WAVEKILN_OPS_SPECTRAL_H_
 
@@ -6,13 +6,13 @@
 #include <optional>
 #include <string>
 
-#include "wavekiln/graph/graph.h"
+#include "wavekiln/ops/window.h"
 
 namespace wavekiln {
 
 // The names and defaults are those of scipy.signal.stft.
 struct StftOptions {
-  std::string window = "hann";
+  WindowKind window = "hann";
   int64_t nperseg = 256;
   std::optional<int64_t> noverlap = {};  // Half of nperseg, if absent.
   std::optional<int64_t> nfft = {};      // nperseg, if absent.
@@ -27,19 +27,19 @@ struct StftOptions {
 // [..., samples] -> [..., bins, frames]
 Operand Stft(const Arg& x, const StftOptions& options = {});
 
-struct MelOptions {
-  double rate = 0;
-  int64_t fft_length = 0;
-  int64_t mels = 80;
-  double fmin = 0;
-  std::optional<double> fmax = {};  // Half the rate, if absent.
-  std::string scale = "slaney";     // Or "htk".
-  std::string norm = "slaney";      // Equal areas; or "none" for peaks of 1.
-  DType dtype = DType::kFloat32;
+// The names and defaults are those of scipy.signal.istft.
+struct IstftOptions {
+  WindowKind window = "hann";
+  std::optional<int64_t> nperseg = {};   // The transform's length, if absent.
+  std::optional<int64_t> noverlap = {};  // Half of nperseg, if absent.
+  std::optional<int64_t> nfft = {};      // From the number of bins, if absent.
+  bool input_onesided = true;
+  bool boundary = true;              // Whether half a frame is dropped at each end.
+  std::string scaling = "spectrum";  // Or "psd" or "none".
+  double fs = 1;
 };
-
-// Triangular filters, [mels, fft_length / 2 + 1]. The defaults are Whisper's.
-Operand MelFilters(Graph& graph, const MelOptions& options, SourceLocation location = {});
+// [..., bins, frames] -> [..., samples]
+Operand Istft(const Arg& bins, const IstftOptions& options = {});
 
 }  // namespace wavekiln
 

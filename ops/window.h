@@ -9,18 +9,36 @@
 
 namespace wavekiln {
 
+// "hann", "hamming", "blackman", "blackmanharris", "nuttall", "flattop", "bartlett", "boxcar",
+// {"kaiser", beta}, or "tukey" with or without its alpha.
+struct WindowKind {
+  // NOLINTBEGIN(google-explicit-constructor)
+  WindowKind(const char* name) : name(name) {}
+  WindowKind(std::string name, std::optional<double> parameter = std::nullopt)
+      : name(std::move(name)), parameter(parameter) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  Attr AsAttr() const { return parameter ? Attr(Attr::List{name, *parameter}) : Attr(name); }
+
+  std::string name;
+  std::optional<double> parameter;
+};
+
 struct WindowOptions {
   // Periodic windows suit spectra, and symmetric ones suit filter design.
   bool periodic = true;
   DType dtype = DType::kFloat32;
 };
 
-// `kind` is "hann", "hamming", "blackman", "nuttall", "bartlett" or "boxcar".
-Operand Window(Graph& graph, const std::string& kind, int64_t length,
+Operand Window(Graph& graph, const WindowKind& kind, int64_t length,
                const WindowOptions& options = {}, SourceLocation location = {});
 
 Operand Hann(Graph& graph, int64_t length, const WindowOptions& options = {},
              SourceLocation location = {});
+
+// x times a window as long as its axis.
+Operand Taper(const Arg& x, const WindowKind& kind = "hann", int64_t axis = -1,
+              bool periodic = true);
 
 }  // namespace wavekiln
 

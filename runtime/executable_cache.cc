@@ -17,13 +17,15 @@ struct Key {
     std::string name;  // An input's, or the op's, since another op may come to have its address.
     std::vector<std::variant<int, Attr>> inputs;
     Attrs attrs;
+    std::optional<Attr> repeat;
+    std::shared_ptr<const Graph> body;
     bool operator==(const Node&) const = default;
   };
 
   Key(const GraphData& graph, const CompileOptions& options) : options(options) {
     for (const GraphData::Node& node : graph.nodes) {
-      nodes.push_back(
-          {node.op, node.op != nullptr ? node.op->name : node.name, node.inputs, node.attrs});
+      nodes.push_back({node.op, node.op != nullptr ? node.op->name : node.name, node.inputs,
+                       node.attrs, node.repeat, node.op != nullptr ? node.op->body : nullptr});
     }
     for (const GraphData::Output& output : graph.outputs) outputs.emplace(output.name, output.node);
   }

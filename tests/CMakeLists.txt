@@ -7,8 +7,8 @@ target_link_libraries(wavekiln_test_support
   PUBLIC wavekiln wavekiln_graphs GTest::gmock_main PRIVATE PkgConfig::WAVEKILN_FFTW)
 
 add_executable(wavekiln_tests
-  graph/files_test.cc graph/graph_file_test.cc graph/graph_test.cc graph/index_test.cc
-  graph/modular_test.cc graph/passes_test.cc
+  graph/compose_test.cc graph/files_test.cc graph/graph_file_test.cc graph/graph_test.cc
+  graph/index_test.cc graph/modular_test.cc graph/passes_test.cc
   ops/builders_test.cc ops/fft_test.cc ops/products_test.cc
   runtime/api/eager_test.cc runtime/api/fft_plan_test.cc runtime/api/image_test.cc
   runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc
@@ -35,10 +35,9 @@ set_tests_properties(package PROPERTIES ENVIRONMENT
 # These drive the program, and compare its files with NumPy and SciPy.
 if(WAVEKILN_BUILD_CLI)
   set(WAVEKILN_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
-  foreach(file ops/test_arithmetic ops/test_layout ops/test_metrics ops/test_ntt ops/test_reduction
-               ops/test_scaled ops/test_spectral ops/test_threshold
-               tools/test_commands tools/test_files tools/test_logmel tools/test_multiply
-               tools/test_pictures)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+  list(TRANSFORM files REPLACE "\\.py$" "")
+  foreach(file ${files})
     add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
     set_tests_properties(${file} PROPERTIES ENVIRONMENT WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>)
@@ -46,7 +45,7 @@ if(WAVEKILN_BUILD_CLI)
 
   # This checks that the comparison runs and agrees. It judges no time.
   add_test(NAME bench/peers COMMAND ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py
-           ${PROJECT_BINARY_DIR} --runs 1 --points 8192 --only whole)
+           ${PROJECT_BINARY_DIR} --runs 1 --points 8192 --only whole --only signal)
   set_tests_properties(bench/peers PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR})
 
   set(bundled wavekiln_cli wavekiln_bench wavekiln_tests)

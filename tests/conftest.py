@@ -19,6 +19,22 @@ def node(name, op, *inputs, **attrs):
     return {"name": name, "op": op, "inputs": list(inputs), "attrs": attrs}
 
 
+def double(x):
+    """For an oracle to work in."""
+    return x.astype(np.result_type(x, "f8")) if x.dtype.kind in "fc" else x
+
+
+def single_as(x, cases):
+    """Rounds the expected floats to the precision of x."""
+
+    def rounded(want):
+        return want.astype(
+            {"f": x.real.dtype, "c": np.result_type(x, "c8")}.get(want.dtype.kind, want.dtype)
+        )
+
+    return [(*case[:3], rounded(case[3])) for case in cases]
+
+
 def assert_close(got, want, label="", ulps=16):
     """Same type; integers equal; floats close element by element, or beside the typical size."""
     want = np.asarray(want)
@@ -33,9 +49,9 @@ def assert_close(got, want, label="", ulps=16):
 
 
 class Program:
-    def __init__(self, folder, cache):
+    def __init__(self, path, folder, cache):
         self.folder = folder
-        self.path = Path(os.environ.get("WAVEKILN_PROGRAM", ROOT / "build/wavekiln")).resolve()
+        self.path = path
         self.env = os.environ | {"WAVEKILN_VALIDATE": "1", "XDG_CACHE_HOME": str(cache)}
 
     def __call__(self, *args, status=0, **env):
@@ -107,10 +123,15 @@ def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
 
 
+@pytest.fixture(scope="session")
+def program():
+    return Path(os.environ.get("WAVEKILN_PROGRAM", ROOT / "build/wavekiln")).resolve()
+
+
 @pytest.fixture
-def wavekiln(tmp_path, cache):
+def wavekiln(program, tmp_path, cache):
     with np.errstate(all="ignore"):
-        yield Program(tmp_path, cache)
+        yield Program(program, tmp_path, cache)
 
 
 @pytest.fixture

@@ -85,6 +85,9 @@ std::string Emitter::Compute(ValueId id, const Coords& at) {
   if (const auto supplier = suppliers_.find(id); supplier != suppliers_.end()) {
     return Let(node.type.dtype, supplier->second(at));
   }
+  if (node.as<prim::Iota>() != nullptr)
+    return Let(DType::kInt64,
+               Converted("(" + shader_.Text(at[0]) + ")", DType::kInt32, DType::kInt64));
   const auto* map = node.as<prim::Map>();
   if (map == nullptr) return ComputeView(id, at);
   Names arguments;

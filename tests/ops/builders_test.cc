@@ -148,6 +148,40 @@ Ops NppOps(Graph& g, Operand x, Operand z) {
   };
 }
 
+Ops SignalOps(Graph& g, Operand x, Operand z) {
+  const WelchOptions welch = {8, {"tukey", 0.2}, 3, 2, 4, "linear", false, "spectrum", 1, true};
+  const Operand taps = Firwin(g, 5, {1, 2}, {"hann", false, false, 9, DType::kFloat32});
+  return {
+      {"istft", Istft(z, {"hamming", 3, 1, 4, false, false, "psd", 2})},
+      {"welch", Welch(x, welch)},
+      {"csd", Csd(x, z, welch)},
+      {"coherence", Coherence(x, z, {.nperseg = 3, .detrend = "none"})},
+      {"mfcc", Mfcc(Reshape(x, {-1}), {8000, 2, 16, 8, 3, 10, 3900})},
+      {"hilbert", Hilbert(x, 5, 1)},
+      {"dct", Dct(x, {3, 5, 1, "ortho"})},
+      {"idct", Idct(x)},
+      {"czt", Czt(x, {4, std::complex(0.6, 0.8), 2})},
+      {"taper", Taper(x, {"kaiser", 3}, 1, false)},
+      {"convolve", Convolve(x, taps, {"same", "fft"})},
+      {"correlate", Correlate(z, x)},
+      {"fftconvolve", FftConvolve(x, x, "same", {1, 2})},
+      {"firwin", taps},
+      {"upfirdn", Upfirdn(taps, x, 2, 3, 1)},
+      {"resample_poly", ResamplePoly(z, 3, 2, {1, "hann"})},
+      {"decimate", Decimate(x, 2, {3, "fir", 1, false})},
+      {"channelize", Channelize(z, 2, {1, "hann"})},
+      {"sosfilt", Sosfilt(Constant(g, Tensor(std::vector<float>{1, 1, 0, 2, 1, 0})), x, 1)},
+      {"detrend", Detrend(x, "constant", 1)},
+      {"diff", Diff(x, 2, 1)},
+      {"unwrap", Unwrap(x, {0.9, 1, 1})},
+      {"frequency_shift", FrequencyShift(x, 1, 7, 1)},
+      {"shrink", Shrink(x, 2, 1)},
+      {"cfar_noise", CfarNoise(x, 1, 2)},
+      {"positions", Positions(x, 1)},
+      {"flip", Flip(x, {1})},
+  };
+}
+
 Ops ExactOps(Operand x) {
   const Operand u = Cast(Abs(x) * 1024, DType::kUint32);
   return {
@@ -170,7 +204,8 @@ Graph EveryOp() {
   const Operand x = g.Input("x", DType::kFloat32, {"batch", 4, 6});
   const Operand z = g.Input("z", DType::kComplex64, {"batch", 4, 6});
   Ops ops;
-  for (Ops family : {Transforms(g, x, z), ArrayOps(g, x, z), NppOps(g, x, z), ExactOps(x)})
+  for (Ops family :
+       {Transforms(g, x, z), ArrayOps(g, x, z), NppOps(g, x, z), SignalOps(g, x, z), ExactOps(x)})
     ops.merge(family);
   for (const auto& [name, operand] : ops) g.Output(name, operand);
   return g;

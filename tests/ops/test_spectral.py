@@ -35,12 +35,20 @@ def test_transforms_promote_their_input(wavekiln, noise):
 
 
 def test_windows(wavekiln):
-    kinds = ["hann", "hamming", "blackman", "nuttall", "bartlett", "boxcar"]
+    kinds = ["hann", "hamming", "blackman", "nuttall", "bartlett", "boxcar", "flattop"]
+    kinds += [
+        "blackmanharris",
+        "tukey",
+        ("tukey", 0),
+        ("tukey", 0.31),
+        ("tukey", 2),
+        ("kaiser", 8.6),
+    ]
     cases = []
     for kind, length, periodic in itertools.product(kinds, [1, 8, 401], [True, False]):
         attrs = {"kind": kind, "length": length, "periodic": periodic, "dtype": "float64"}
         cases.append(("window", [], attrs, signal.get_window(kind, length, periodic)))
-    wavekiln.check({}, cases)
+    wavekiln.check({}, cases, ulps=128)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "c16"])

@@ -1,7 +1,6 @@
 """The built-in graphs on real speech."""
 
 import json
-import subprocess
 
 import numpy as np
 import pytest
@@ -64,12 +63,12 @@ def test_it_is_fused(wavekiln):
     assert plan["device_bytes"] <= 4 * (4 * 480000 + 2 * 4 * 80 * 3000) + 2**20
 
 
-def test_what_would_give_wrong_features_is_refused(wavekiln, speech, samples):
-    subprocess.run(["sox", speech, "-r", "44100", wavekiln.folder / "cd.wav"], check=True)
-    assert "44100 Hz" in wavekiln.refusal("logmel", "cd.wav")
-    assert "needs 16000 Hz" in wavekiln.refusal(
-        "logmel", wavekiln.save("x.npy", samples), "--rate", 8000
-    )
+def test_other_rates_are_resampled(wavekiln, samples):
+    got = wavekiln.result("logmel", wavekiln.save("x.npy", samples), "--rate", 44100)
+    assert_features(got, whisper(signal.resample_poly(samples, 160, 441)))
+
+
+def test_integers_of_unknown_scale_are_refused(wavekiln, samples):
     assert "int16" in wavekiln.refusal("logmel", wavekiln.save("x.npy", samples.astype("i2")))
 
 

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import tempfile
@@ -17,6 +18,7 @@ import peer_jobs
 import peers
 from peer_jobs import Job, Json
 from peers import Array, Peer
+from signal_jobs import signal_jobs
 
 TOLERANCE = 1e-3  # A peer may multiply matrices in TF32.
 COLUMNS = [
@@ -114,13 +116,14 @@ def time_peer(peer: Peer, job: Job, want: Array, runs: int) -> Timing:
 
 def race(job: Job, ours: Wavekiln, rivals: list[Peer], copy_rate: float) -> float:
     """Prints the job's rows, and gives wavekiln's speed as a multiple of the fastest peer's."""
+    rivals = list(filter(job.suits, rivals))
     args = ours.stage(job.graph, job.inputs)
     want = ours.result(args)
     check("--no-fuse", job, ours.result([*args, "--no-fuse"]), want)
     timings = {"wavekiln": ours.time(args), "wavekiln --no-fuse": ours.time([*args, "--no-fuse"])}
     timings |= {peer.name: time_peer(peer, job, want, ours.runs) for peer in rivals}
 
-    fastest = min(timings[peer.name].median for peer in rivals)
+    fastest = min((timings[peer.name].median for peer in rivals), default=math.nan)
     copy_ms = (want.nbytes + sum(x.nbytes for x in job.inputs.values())) / copy_rate * 1e3
     x = next(iter(job.inputs.values()))
     for name, t in timings.items():
@@ -148,8 +151,13 @@ def compare(ours: Wavekiln, points: int | None, groups: list[str]) -> None:
     )
     print("\n|", " | ".join(COLUMNS), "|")
     print("|---" * len(COLUMNS) + "|")
+
+    def run(graph: Json) -> Array:
+        return ours.result(ours.stage(graph, {}))
+
     jobs = {
-        "whole": peer_jobs.whole_jobs(points, lambda graph: ours.result(ours.stage(graph, {}))),
+        "signal": signal_jobs(points, run),
+        "whole": peer_jobs.whole_jobs(points, run),
         "powers": peer_jobs.powers_of_two(points),
         "others": peer_jobs.other_transforms(points),
     }
@@ -160,7 +168,7 @@ def compare(ours: Wavekiln, points: int | None, groups: list[str]) -> None:
 
 
 def main() -> None:
-    groups = ["whole", "powers", "others"]
+    groups = ["whole", "signal", "powers", "others"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder with wavekiln and wavekiln-bench")
     parser.add_argument("--device", default="", help="a device's index, or part of its name")

@@ -18,6 +18,7 @@ class Job:
     inputs: dict[str, Array]
     function: Function  # Of a peer, the inputs and the tables.
     tables: list[Array] = field(default_factory=list)
+    suits: Callable[[Peer], bool] = lambda _: True
 
 
 def chain(inputs: Json, *steps: tuple[str, list[str], Json]) -> Json:

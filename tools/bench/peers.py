@@ -20,6 +20,7 @@ class Peer:
     is_gpu = False
     xp: Any = np
     fft: Any
+    signal: Any = None
 
     def upload(self, x: Array) -> Array:
         return x
@@ -54,21 +55,22 @@ class SciPy(Peer):
 
     def __init__(self) -> None:
         self.fft = import_module("scipy.fft")
+        self.signal = import_module("scipy.signal")
 
     def compile(self, function: Function) -> Function:
         return self.fft.set_workers(-1)(function)  # type: ignore[no-any-return]
 
 
 class FftwPlans:
-    """Measured plans on all cores, each made once."""
+    """Measured plans on all cores, each made once. Each reuses the memory of its result."""
 
     def __init__(self) -> None:
         self.builders = import_module("pyfftw.builders")
         self.plans: dict[tuple[Any, ...], Function] = {}
 
     def __getattr__(self, name: str) -> Function:
-        def transform(x: Array, lengths: None, axes: tuple[int, ...]) -> Array:
-            key = (name, x.shape, x.dtype, axes)
+        def transform(x: Array, lengths: list[int] | None, axes: tuple[int, ...]) -> Array:
+            key = (name, x.shape, x.dtype, str(lengths), axes)
             if key not in self.plans:
                 build = getattr(self.builders, name)
                 self.plans[key] = build(
@@ -97,6 +99,7 @@ class CuPy(Peer):
 
     def __init__(self) -> None:
         self.xp = import_module("cupy")
+        self.signal = import_module("cupyx.scipy.signal")
         self.fft = self.xp.fft
 
     def upload(self, x: Array) -> Array:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include <set>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -11,11 +12,14 @@
 #include "wavekiln/graph/graph_file.h"
 #include "wavekiln/graph/host.h"
 #include "wavekiln/graph/npy.h"
+#include "wavekiln/graph/scalar.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/ops/standard.h"
 #include "wavekiln/tools/graphs/builtin.h"
 #include "wavekiln/tools/io/audio.h"
+#include "wavekiln/tools/io/png.h"
+#include "wavekiln/tools/io/tiff.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -48,7 +52,23 @@ struct Loaded {
   std::optional<double> rate = {};
 };
 
+// Pixels are never scaled, but an input that takes only floats gets them as floats.
+absl::StatusOr<Loaded> ReadPicture(const InputSpec& input, const std::string& path) {
+  WK_ASSIGN_OR_RETURN(Tensor pixels, ExtensionOf(path) == ".png" ? ReadPng(path, input.mono)
+                                                                 : ReadTiff(path, input.mono));
+  if (input.dtypes.empty() || std::ranges::count(input.dtypes, pixels.dtype()) > 0 ||
+      !IsFloating(FirstDType(input)))
+    return Loaded{std::move(pixels)};
+  Tensor floats(TensorType{FirstDType(input), pixels.shape()});
+  std::byte* bytes = floats.mutable_bytes().data();
+  for (int64_t i = 0, count = pixels.elements(); i < count; ++i)
+    StoreScalar(Scalar::Complex(pixels.ComplexAt(i)), floats.dtype(), bytes, i);
+  return Loaded{std::move(floats)};
+}
+
 absl::StatusOr<Loaded> ReadInput(const InputSpec& input, const std::string& path) {
+  if (std::set<std::string>{".png", ".tif", ".tiff"}.contains(ExtensionOf(path)))
+    return ReadPicture(input, path);
   if (ExtensionOf(path) == ".npy") {
     WK_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
     for (const DType dtype : input.dtypes) {
@@ -152,11 +172,44 @@ absl::StatusOr<Job> LoadJob(const JobOptions& options) {
                         ParseShape(found.second, FirstDType(found.first)));
   }
   if (job.rate) job.options.params.emplace("rate", *job.rate);
+  // A default rate of 1 only says that time is counted in samples.
+  const auto declared = job.graph.data().params.find("rate");
+  if (!job.rate && declared != job.graph.data().params.end() && declared->second &&
+      declared->second->AsNumber() > 1)
+    job.rate = declared->second->AsNumber();
+  job.output_rate = options.output_rate;
   return job;
 }
 
 absl::StatusOr<Signature> CheckJob(const Job& job) {
   return Infer(job.graph, {{}, job.options.inputs, job.options.params, job.options.outputs});
+}
+
+std::optional<std::string> RecordingOf(const Job& job) {
+  const auto largest = std::ranges::max_element(
+      job.options.inputs, {}, [](const auto& input) { return input.second.elements(); });
+  if (largest == job.options.inputs.end() || largest->second.rank() == 0) return std::nullopt;
+  return largest->first;
+}
+
+absl::StatusOr<double> RateOf(const Job& job, const std::string& output) {
+  if (job.output_rate) return *job.output_rate;
+  const std::optional<std::string> recording = RecordingOf(job);
+  if (!job.rate || !recording)
+    return Invalid("its sample rate is not known; give --rate or --output-rate");
+  const auto length_for = [&](int64_t samples) {
+    Bindings bindings = {{}, job.options.inputs, job.options.params, {output}};
+    bindings.inputs[*recording].shape.back() = samples;
+    const absl::StatusOr<Signature> signature = Infer(job.graph, bindings);
+    return signature.ok() ? signature->outputs.at(output).shape.back() : -1;
+  };
+  const int64_t own = job.options.inputs.at(*recording).shape.back();
+  constexpr int64_t kLong = int64_t{1} << 36;
+  if (const int64_t first = length_for(kLong), second = length_for(2 * kLong);
+      first >= 0 && second > first)
+    return *job.rate * static_cast<double>(second - first) / kLong;
+  if (length_for(own) == own) return *job.rate;
+  return Invalid("its sample rate does not follow from the input's; give --output-rate");
 }
 
 absl::Status FillWithNoise(Job& job) {

@@ -20,6 +20,7 @@ struct JobOptions {
   std::vector<std::string> shapes;  // [NAME=][DTYPE:]2x3
   std::vector<std::string> params;  // PARAM=VALUE
   std::optional<double> rate;
+  std::optional<double> output_rate;
   std::string device;
   bool no_fuse = false;
 };
@@ -29,12 +30,18 @@ struct Job {
   CompileOptions options = {};
   TensorMap data = {};
   std::optional<double> rate = {};
+  std::optional<double> output_rate = {};
 };
 
 absl::StatusOr<Job> LoadJob(const JobOptions& options);
 
 // Checks the graph against its inputs, which needs no device.
 absl::StatusOr<Signature> CheckJob(const Job& job);
+
+// The largest input that has an axis, which is taken to be the recording.
+std::optional<std::string> RecordingOf(const Job& job);
+// The sample rate of an output's last axis, from how it grows with the recording's.
+absl::StatusOr<double> RateOf(const Job& job, const std::string& output);
 
 // Gives seeded noise to the inputs that have a type but no file. Integers, which may be indices,
 // get zeros.

@@ -64,8 +64,9 @@ absl::Status PrintGraphs(const std::string& name) {
     WK_ASSIGN_OR_RETURN(const Graph graph, LoadBuiltinGraph(entry.first));
     std::cout << absl::StreamFormat("%-14s%s\n", entry.first, graph.data().doc);
     for (const auto& [param, fallback] : graph.data().params) {
-      std::cout << absl::StreamFormat("%14s--set %s=%s\n", "", param,
-                                      fallback ? fallback->ToString() : "VALUE");
+      std::cout << absl::StreamFormat("%14s--set %-22s %s\n", "",
+                                      param + "=" + (fallback ? fallback->ToString() : "VALUE"),
+                                      graph.data().DocOf(param));
     }
   }
   return absl::OkStatus();

@@ -81,8 +81,9 @@ class CommandLine {
   CLI::App* WithJob(CLI::App* command, bool takes_shapes) {
     command->add_option("GRAPH", job_.graph, "A .json file, or the name of a built-in graph")
         ->required();
-    command->add_option("FILE", job_.file, "The graph's one input: .npy, or audio");
-    AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE", "An input: .npy, or audio");
+    command->add_option("FILE", job_.file, "The graph's one input: .npy, audio, .tif or .png");
+    AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE",
+                "An input: .npy, audio, .tif or .png");
     if (takes_shapes) {
       AddRepeated(command, "--shape", job_.shapes, "[NAME=][DTYPE:]2x3",
                   "An input's shape, in place of its file")
@@ -105,7 +106,11 @@ class CommandLine {
                                 [this] { return Run(job_, outputs_); }),
                             false);
     AddRepeated(run, "-o,--output", outputs_, "[NAME=]FILE",
-                "Write an output as .npy, .png or .svg; without any, print them");
+                "Write an output as .npy, .csv, .wav, .tif, .png or .svg; without any, print them");
+    run->add_option("--output-rate", job_.output_rate,
+                    "The sample rate to write, in place of the derived one")
+        ->type_name("HZ")
+        ->check(CheckPositive);
 
     CLI::App* explain =
         WithJob(Add("explain", "Show a graph's plan, without running it",

@@ -4,87 +4,69 @@
 #include <cmath>
 #include <set>
 
+#include <iostream>
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "wavekiln/graph/npy.h"
 #include "wavekiln/graph/scalar.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/tools/cli/pictures.h"
+#include "wavekiln/tools/io/csv.h"
 #include "wavekiln/tools/io/plot.h"
+#include "wavekiln/tools/io/tiff.h"
+#include "wavekiln/tools/io/wav.h"
 
 namespace wavekiln::cli {
 namespace {
 
-bool IsNpy(const OutputFile& file) { return ExtensionOf(file.path) == ".npy"; }
-
-// Time and frequency are those of the graph's largest input, which is taken to be the recording.
-PlotAxis AxisFor(const std::string& label, const char* fallback, const Job& job, int64_t count) {
-  const auto recording = std::max_element(
-      job.data.begin(), job.data.end(),
-      [](const auto& a, const auto& b) { return a.second.elements() < b.second.elements(); });
-  if ((label != "time" && label != "frequency") || recording == job.data.end() ||
-      recording->second.shape().empty()) {
-    return {label.empty() ? fallback : label};
-  }
-  const Tensor& signal = recording->second;
-  const double rate = job.rate.value_or(1);
-  const auto cells = static_cast<double>(count);
-  if (label == "time") {
-    const double duration = static_cast<double>(signal.shape().back()) / rate;
-    return {job.rate ? "Time (s)" : "Time (samples)",
-            Interval{0, duration * std::max(cells - 1, 1.0) / cells}};
-  }
-  const double unit = rate >= 2e6 ? 1e6 : rate >= 2e3 ? 1e3 : 1;
-  const char* name = !job.rate     ? "cycles per sample"
-                     : unit == 1e6 ? "MHz"
-                     : unit == 1e3 ? "kHz"
-                                   : "Hz";
-  const double band = rate / unit;
-  const double lowest = -std::floor(cells / 2) / cells * band;
-  return {absl::StrCat("Frequency (", name, ")"),
-          IsComplex(signal.dtype()) ? Interval{lowest, lowest + band * (cells - 1) / cells}
-                                    : Interval{0, band / 2}};
+absl::Status WriteWav(const OutputFile& file, const Job& job, const Tensor& tensor,
+                      PendingFile& to) {
+  WK_ASSIGN_OR_RETURN(const double rate, RateOf(job, file.name));
+  WK_ASSIGN_OR_RETURN(WavWriter writer, WavWriter::Create(to, tensor.type(), rate));
+  WK_RETURN_IF_ERROR(writer.Append(tensor));
+  if (const std::string warning = writer.DescribeClipping(); !warning.empty())
+    std::cerr << "wavekiln: warning: " << file.path << ": " << warning << "\n";
+  return writer.Finish();
 }
 
-PlotStyle StyleFor(const Job& job, const std::string& name, const Shape& shape) {
-  const auto& outputs = job.graph.data().outputs;
-  const PlotLabels& labels = std::find_if(outputs.begin(), outputs.end(), [&](const auto& o) {
-                               return o.name == name;
-                             })->plot;
-  return {labels.title.empty() ? name : labels.title,
-          AxisFor(labels.x, "Index on the last axis", job, shape.empty() ? 1 : shape.back()),
-          AxisFor(labels.y, "Row", job, shape.size() < 2 ? 1 : shape.end()[-2]),
-          labels.value.empty() ? "Value" : labels.value};
-}
-
-absl::Status Write(const OutputFile& file, const Job& job, const Tensor& tensor, PendingFile& to) {
-  if (IsNpy(file)) {
-    WK_RETURN_IF_ERROR(to.Append(NpyHeader(tensor.type())));
-    return to.Append(tensor.bytes());
-  }
-  const PictureFormat format =
-      ExtensionOf(file.path) == ".png" ? PictureFormat::kPng : PictureFormat::kSvg;
-  WK_ASSIGN_OR_RETURN(
-      const std::string picture,
-      Within(file.path, Plot(tensor, StyleFor(job, file.name, tensor.shape()), format)));
+template <PictureFormat kFormat>
+absl::Status WritePicture(const OutputFile& file, const Job& job, const Tensor& tensor,
+                          PendingFile& to) {
+  WK_ASSIGN_OR_RETURN(const std::string picture,
+                      Plot(tensor, StyleFor(job, file.name, tensor.shape()), kFormat));
   return to.Append(picture);
 }
 
-std::string Format(Scalar value, DType dtype) {
-  if (IsComplex(dtype)) {
-    const std::string im = Format({value.im}, PartOf(dtype));
-    return absl::StrCat(Format({value.re}, PartOf(dtype)), im[0] == '-' ? "" : "+", im, "j");
-  }
-  if (dtype == DType::kBool) return value.re != 0 ? "true" : "false";
-  if (IsFloating(dtype))
-    return absl::StrFormat("%.*g", dtype == DType::kFloat32 ? 7 : 15, value.real());
-  return IsSigned(dtype) ? absl::StrCat(value.integer()) : absl::StrCat(value.re);
+absl::Status WriteArray(const Tensor& tensor, PendingFile& to) {
+  WK_RETURN_IF_ERROR(to.Append(NpyHeader(tensor.type())));
+  return to.Append(tensor.bytes());
+}
+
+template <auto kWrite>
+absl::Status WritePlain(const OutputFile&, const Job&, const Tensor& tensor, PendingFile& to) {
+  return kWrite(tensor, to);
+}
+
+struct Format {
+  absl::Status (*check)(const TensorType&);
+  absl::Status (*write)(const OutputFile&, const Job&, const Tensor&, PendingFile&);
+};
+
+std::map<std::string, Format> Formats() {
+  return {{".npy", {[](const TensorType&) { return absl::OkStatus(); }, WritePlain<WriteArray>}},
+          {".csv", {CheckCsv, WritePlain<WriteCsv>}},
+          {".tif", {CheckTiff, WritePlain<WriteTiff>}},
+          {".tiff", {CheckTiff, WritePlain<WriteTiff>}},
+          {".wav", {WavWriter::Check, WriteWav}},
+          {".png", {CheckPlottable, WritePicture<PictureFormat::kPng>}},
+          {".svg", {CheckPlottable, WritePicture<PictureFormat::kSvg>}}};
 }
 
 // Nested lists from `axis` on, starting at the element `next`.
 std::string Nested(const Tensor& tensor, size_t axis, int64_t& next) {
   const Shape& shape = tensor.shape();
-  if (axis == shape.size())
-    return Format(LoadScalar(tensor.dtype(), tensor.bytes().data(), next++), tensor.dtype());
+  if (axis == shape.size()) return FormatElement(tensor, next++);
   const std::string gap = axis + 1 == shape.size() ? ", " : ",\n" + std::string(axis + 3, ' ');
   std::string text = "[";
   for (int64_t i = 0; i < shape[axis]; ++i)
@@ -123,9 +105,9 @@ absl::StatusOr<std::vector<OutputFile>> ParseOutputs(const Graph& graph,
     WK_ASSIGN_OR_RETURN(const auto named,
                         SplitNamed(text, "output", NamesOf(graph.data().outputs)));
     const auto& [name, path] = named;
-    if (!std::set<std::string>{".npy", ".png", ".svg"}.contains(ExtensionOf(path))) {
-      return Invalid("cannot write ", path, ": an output's name must end in .npy, .png or .svg");
-    }
+    if (!Formats().contains(ExtensionOf(path)))
+      return Invalid("cannot write ", path, ": an output's name must end in one of ",
+                     absl::StrJoin(KeysOf(Formats()), " "));
     std::error_code ignored;
     if (!paths
              .insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored),
@@ -140,8 +122,8 @@ absl::StatusOr<std::vector<OutputFile>> ParseOutputs(const Graph& graph,
 
 absl::Status CheckOutputs(const std::vector<OutputFile>& files, const Signature& signature) {
   for (const OutputFile& file : files) {
-    if (!IsNpy(file))
-      WK_RETURN_IF_ERROR(Within(file.path, CheckPlottable(signature.outputs.at(file.name))));
+    WK_RETURN_IF_ERROR(Within(
+        file.path, Formats().at(ExtensionOf(file.path)).check(signature.outputs.at(file.name))));
     WK_RETURN_IF_ERROR(PendingFile::Create(file.path).status());
   }
   return absl::OkStatus();
@@ -152,7 +134,9 @@ absl::Status WriteOutputs(const std::vector<OutputFile>& files, const Job& job,
   std::vector<PendingFile> pending;
   for (const OutputFile& file : files) {
     WK_ASSIGN_OR_RETURN(PendingFile next, PendingFile::Create(file.path));
-    WK_RETURN_IF_ERROR(Write(file, job, results.at(file.name), next));
+    WK_RETURN_IF_ERROR(
+        Within(file.path,
+               Formats().at(ExtensionOf(file.path)).write(file, job, results.at(file.name), next)));
     pending.push_back(std::move(next));
   }
   for (PendingFile& file : pending) WK_RETURN_IF_ERROR(file.Commit());

@@ -28,9 +28,12 @@ constexpr char kSchema[] = R"({
     "params": {"type": "object"},
     "inputs": {"type": "object", "additionalProperties": {"$ref": "#/$defs/input"}},
     "nodes": {"type": "array", "items": {"$ref": "#/$defs/node"}},
+    "subgraphs": {"type": "array", "items": {"$ref": "#/$defs/subgraph"}},
     "outputs": {"type": "object", "additionalProperties": {"type": "string"}},
     "plots": {"type": "object", "additionalProperties": {"$ref": "#/$defs/plot"}}
   },
+  "if": {"required": ["subgraphs"]},
+  "else": {"properties": {"nodes": {"items": {"properties": {"op": {"$ref": "#/$defs/op"}}}}}},
   "$defs": {
     "unset": {"description": "A parameter, or null for the default", "type": ["string", "null"], "pattern": "^\\$"},
     "special": {"type": "object", "required": ["float"], "additionalProperties": false,
@@ -49,17 +52,32 @@ constexpr char kSchema[] = R"({
         "rate": {"type": "number", "exclusiveMinimum": 0}
       }
     },
-    "plot": {"type": "object", "propertyNames": {"enum": ["title", "x", "y", "value"]},
+    "plot": {"type": "object", "propertyNames": {"enum": ["title", "x", "y", "value", "decibels", "photo"]},
+             "properties": {"decibels": {"type": "boolean"}, "photo": {"type": "boolean"}},
              "additionalProperties": {"type": "string"}},
+    "subgraph": {
+      "type": "object",
+      "required": ["name", "output"],
+      "additionalProperties": false,
+      "properties": {
+        "name": {"type": "string"},
+        "doc": {"type": "string"},
+        "params": {"type": "object"},
+        "inputs": {"type": "array", "items": {"type": ["string", "object"], "additionalProperties": {"$ref": "#/$defs/input"}}},
+        "nodes": {"type": "array", "items": {"$ref": "#/$defs/node"}},
+        "output": {"type": "string"}
+      }
+    },
     "node": {
       "type": "object",
       "required": ["name", "op"],
       "additionalProperties": false,
       "properties": {
         "name": {"type": "string", "minLength": 1},
-        "op": {"enum": []},
+        "op": {"anyOf": [{"$ref": "#/$defs/op"}, {"description": "A subgraph", "type": "string"}]},
         "inputs": {"type": "array", "items": {"$ref": "#/$defs/element"}},
-        "attrs": {"type": "object"}
+        "attrs": {"type": "object"},
+        "repeat": {"type": ["integer", "string"], "minimum": 0, "pattern": "^\\$"}
       }
     }
   }
@@ -86,6 +104,9 @@ Json SchemaOf(const AttrDef& attr) {
       return Ref("integers");
     case AttrKind::kChoice:
       return {{"enum", attr.choices}};
+    case AttrKind::kTunedChoice:
+      return {{"anyOf", Json::array({{{"enum", attr.choices}},
+                                     {{"type", "array"}, {"minItems", 2}, {"maxItems", 2}}})}};
     case AttrKind::kDType:
       return Ref("dtype");
     case AttrKind::kText:
@@ -133,15 +154,17 @@ absl::Status PrintSchema() {
   for (int i = 0; i < kDTypeCount; ++i)
     schema["$defs"]["dtype"]["enum"].push_back(Name(static_cast<DType>(i)));
   Json& node = schema["$defs"]["node"];
+  std::vector<std::string> names;
   std::vector<std::string> rules;
   for (const OpDef& op : StandardOps().ops()) {
-    node["properties"]["op"]["enum"].push_back(op.name);
+    names.push_back(op.name);
     const Json rule = {{"if", {{"properties", {{"op", {{"const", op.name}}}}}}},
                        {"then", SchemaOf(op)}};
     rules.push_back(rule.dump());
   }
   // A line for each op keeps the file short.
   node["allOf"] = "RULES";
+  schema["$defs"]["op"]["enum"] = names;
   std::cout << absl::StrReplaceAll(
                    schema.dump(2),
                    {{"\"RULES\"", absl::StrCat("[\n        ", absl::StrJoin(rules, ",\n        "),

@@ -1,3 +1,5 @@
 wavekiln_layer(graphs NO_INSTALL SOURCES builtin.cc)
-wavekiln_embed(wavekiln_graphs graph_files.inc logmel.json spectrogram.json)
+wavekiln_embed(wavekiln_graphs graph_files.inc
+  channelize.json deconvolve.json fm.json logmel.json mfcc.json psd.json range_doppler.json
+  register.json spectrogram.json waterfall.json)
 target_link_libraries(wavekiln_graphs PUBLIC wavekiln_ops)

@@ -84,7 +84,7 @@ absl::StatusOr<Audio> ReadAudio(const std::filesystem::path& path, DType dtype, 
                                                          sf_close);
   if (file == nullptr) {
     return Invalid(path.string(), ": cannot read it as audio: ", sf_strerror(nullptr),
-                   " Give an .npy file, or audio such as WAV, FLAC, Ogg or MP3");
+                   " Give an .npy, .tif or .png file, or audio such as WAV, FLAC, Ogg or MP3");
   }
   const int64_t promised = PromisedSamples(file.get(), info);
   Tensor samples = dtype == DType::kFloat64 ? ReadSamples<double>(file.get(), info.channels, mono)

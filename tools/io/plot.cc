@@ -16,7 +16,8 @@ constexpr int kPanelLeft = 90;
 constexpr int kPanelWidth = 890;
 constexpr int kPanelTop = 44;
 constexpr int kBelowPanel = 60;
-constexpr Rgb kCurveColour = 0x1f5fa8;
+constexpr std::array<Rgb, 8> kCurveColours = {0x1f5fa8, 0xd9541e, 0x2e8b3d, 0x8a3fb0,
+                                              0xb58900, 0x1a9c9c, 0xc2357a, 0x555555};
 constexpr Rgb kNanColour = 0xb0b0b0;
 
 // Leading axes of size 1 are not drawn.
@@ -32,6 +33,14 @@ int64_t PanelCount(const Shape& drawn) {
 
 double ValueAt(const Tensor& tensor, int64_t i) {
   return IsComplex(tensor.dtype()) ? std::abs(tensor.ComplexAt(i)) : tensor.ComplexAt(i).real();
+}
+
+Tensor InDecibels(const Tensor& tensor) {
+  Tensor levels(TensorType{DType::kFloat32, tensor.shape()});
+  const double factor = IsComplex(tensor.dtype()) ? 20 : 10;
+  for (int64_t i = 0; float& level : levels.mutable_values<float>())
+    level = static_cast<float>(factor * std::log10(ValueAt(tensor, i++)));
+  return levels;
 }
 
 // Never empty, and never so wide that its length overflows.
@@ -53,10 +62,11 @@ double Share(double value, Interval of) {
 }
 
 // From near black through purple and orange to pale yellow, ever lighter.
-Rgb Colour(double share) {
+Rgb Colour(double share, bool grey) {
   constexpr std::array<Rgb, 7> kStops = {0x05041a, 0x2e1466, 0x75207f, 0xba3a70,
                                          0xee6a4a, 0xfcb045, 0xfdf6bd};
   if (std::isnan(share)) return kNanColour;
+  if (grey) return 0x010101 * static_cast<Rgb>(std::lround(255 * share));
   const double place = share * (kStops.size() - 1);
   const size_t stop = std::min(static_cast<size_t>(place), kStops.size() - 2);
   Rgb colour = 0;
@@ -79,8 +89,8 @@ void DrawAxis(Canvas& canvas, const Box& box, Side side, Interval edges, const s
     return is_level ? Point{box.left + share * (box.width - 1), edge + away}
                     : Point{edge + out * away, box.bottom() - 1 - share * (box.height - 1)};
   };
-  for (const double tick :
-       Ticks(edges, static_cast<int>(is_level ? box.width / 100 : box.height / 50))) {
+  for (const double tick : Ticks({std::min(edges.low, edges.high), std::max(edges.low, edges.high)},
+                                 static_cast<int>(is_level ? box.width / 100 : box.height / 50))) {
     if (whole && tick != std::round(tick)) continue;
     const double share = Share(tick, edges);
     canvas.Line({place(share, 0), place(share, 5)});
@@ -91,28 +101,29 @@ void DrawAxis(Canvas& canvas, const Box& box, Side side, Interval edges, const s
 }
 
 // Each element is a cell, centred on its value.
-void DrawElementAxis(Canvas& canvas, const Box& box, Side side, const PlotAxis& axis,
-                     int64_t count) {
+void DrawElementAxis(Canvas& canvas, const Box& box, Side side, const PlotAxis& axis, int64_t count,
+                     bool reversed = false) {
   const auto steps = static_cast<double>(count - 1);
   Interval edges = axis.ends.value_or(Interval{0, steps});
   const double half = count > 1 ? (edges.high - edges.low) / steps / 2 : axis.ends ? 0 : 0.5;
   edges = {edges.low - half, edges.high + half};
+  if (reversed) std::swap(edges.low, edges.high);
   DrawAxis(canvas, box, side, edges, axis.label, !axis.ends);
 }
 
-void DrawCurve(Canvas& canvas, const Box& box, const Tensor& tensor, Interval range) {
-  const int64_t count = tensor.elements();
+void DrawCurve(Canvas& canvas, const Box& box, const Tensor& tensor, int64_t row, int64_t count,
+               Interval range) {
   const int64_t columns = std::min(count, static_cast<int64_t>(box.width));
   std::vector<Point> points;
   for (int64_t column = 0; column < columns; ++column) {
     double low = NAN;
     double high = NAN;
     for (int64_t i = column * count / columns; i < (column + 1) * count / columns; ++i) {
-      low = std::fmin(low, ValueAt(tensor, i));
-      high = std::fmax(high, ValueAt(tensor, i));
+      low = std::fmin(low, ValueAt(tensor, row * count + i));
+      high = std::fmax(high, ValueAt(tensor, row * count + i));
     }
     if (std::isnan(low)) {
-      canvas.Line(std::exchange(points, {}), kCurveColour);
+      canvas.Line(std::exchange(points, {}), kCurveColours[row]);
       continue;
     }
     const double x =
@@ -120,11 +131,11 @@ void DrawCurve(Canvas& canvas, const Box& box, const Tensor& tensor, Interval ra
     for (const double value : {low, high})
       points.push_back({x, box.bottom() - 1 - Share(value, range) * (box.height - 1)});
   }
-  canvas.Line(points, kCurveColour);
+  canvas.Line(points, kCurveColours[row]);
 }
 
-void DrawImage(Canvas& canvas, const Box& box, const Tensor& tensor, int64_t panel,
-               Interval range) {
+void DrawImage(Canvas& canvas, const Box& box, const Tensor& tensor, int64_t panel, Interval range,
+               bool photo) {
   const int64_t rows = tensor.shape().end()[-2];
   const int64_t columns = tensor.shape().back();
   const int64_t height = std::min(rows, static_cast<int64_t>(box.height));
@@ -132,29 +143,40 @@ void DrawImage(Canvas& canvas, const Box& box, const Tensor& tensor, int64_t pan
   std::vector<double> peaks(height * width, NAN);
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t column = 0; column < columns; ++column) {
-      double& peak = peaks[(height - 1 - row * height / rows) * width + column * width / columns];
+      const int64_t line = row * height / rows;
+      double& peak = peaks[(photo ? line : height - 1 - line) * width + column * width / columns];
       peak = std::fmax(peak, ValueAt(tensor, (panel * rows + row) * columns + column));
     }
   }
   std::vector<Rgb> pixels;
   pixels.reserve(peaks.size());
-  for (const double peak : peaks) pixels.push_back(Colour(Share(peak, range)));
+  for (const double peak : peaks) pixels.push_back(Colour(Share(peak, range), photo));
   canvas.Image(box, pixels, static_cast<int>(width));
 }
 
-void DrawColourBar(Canvas& canvas, const Box& panel, Interval range, const std::string& label) {
+void DrawColourBar(Canvas& canvas, const Box& panel, Interval range, const std::string& label,
+                   bool grey) {
   const Box bar = {panel.right() + 14, panel.top, 18, panel.height};
   std::vector<Rgb> pixels;
-  for (int level = 255; level >= 0; --level) pixels.push_back(Colour(level / 255.0));
+  for (int level = 255; level >= 0; --level) pixels.push_back(Colour(level / 255.0, grey));
   canvas.Image(bar, pixels, 1);
   canvas.Outline(bar);
   DrawAxis(canvas, bar, Side::kRight, range, label);
 }
 
+Box PanelFor(const Shape& shape, bool photo) {
+  const double height = PanelCount(shape) == 1 ? 420 : 220;
+  if (!photo || shape.size() < 2) return {kPanelLeft, kPanelTop, kPanelWidth, height};
+  const double aspect = std::clamp(
+      static_cast<double>(shape.back()) / static_cast<double>(shape.end()[-2]), 0.1, 20.0);
+  const double width = std::min<double>(kPanelWidth, 1.5 * height * aspect);
+  return {kPanelLeft, kPanelTop, std::round(width), std::round(width / aspect)};
+}
+
 }  // namespace
 
 std::vector<double> Ticks(Interval interval, int count) {
-  const double rough = (interval.high - interval.low) / count;
+  const double rough = (interval.high - interval.low) / std::max(count, 1);
   if (!std::isnormal(rough)) return {};
   const double decade = std::pow(10, std::floor(std::log10(rough)));
   const double ratio = rough / decade;
@@ -176,29 +198,31 @@ absl::Status CheckPlottable(const TensorType& type) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> Plot(const Tensor& tensor, const PlotStyle& style,
+absl::StatusOr<std::string> Plot(const Tensor& given, const PlotStyle& style,
                                  PictureFormat format) {
-  WK_RETURN_IF_ERROR(CheckPlottable(tensor.type()));
+  WK_RETURN_IF_ERROR(CheckPlottable(given.type()));
+  const Tensor tensor = style.decibels ? InDecibels(given) : given;
   const Shape shape = DrawnShape(tensor.shape());
   const int panels = static_cast<int>(PanelCount(shape));
-  const int panel_height = panels == 1 ? 420 : 220;
-  const int pitch = kPanelTop + panel_height + kBelowPanel;
+  const Box first = PanelFor(shape, style.photo);
+  const int pitch = static_cast<int>(first.bottom()) + kBelowPanel;
   const Interval range = FiniteRange(tensor);
   const std::string value = IsComplex(tensor.dtype()) ? style.value + " (magnitude)" : style.value;
 
   Canvas canvas(format, kPageWidth, panels * pitch);
   for (int panel = 0; panel < panels; ++panel) {
-    const Box box = {kPanelLeft, static_cast<double>(panel * pitch + kPanelTop), kPanelWidth,
-                     static_cast<double>(panel_height)};
-    if (shape.size() == 1) {
+    const Box box = {first.left, first.top + panel * pitch, first.width, first.height};
+    if (shape.size() == 1 ||
+        (style.curves && shape.size() == 2 && shape[0] <= std::ssize(kCurveColours))) {
       const double margin = (range.high - range.low) / 25;
       const Interval wider = {range.low - margin, range.high + margin};
-      DrawCurve(canvas, box, tensor, wider);
+      for (int64_t row = 0; row < Elements(shape) / shape.back(); ++row)
+        DrawCurve(canvas, box, tensor, row, shape.back(), wider);
       DrawAxis(canvas, box, Side::kLeft, wider, value);
     } else {
-      DrawImage(canvas, box, tensor, panel, range);
-      DrawElementAxis(canvas, box, Side::kLeft, style.y, shape.end()[-2]);
-      DrawColourBar(canvas, box, range, value);
+      DrawImage(canvas, box, tensor, panel, range, style.photo);
+      DrawElementAxis(canvas, box, Side::kLeft, style.y, shape.end()[-2], style.photo);
+      DrawColourBar(canvas, box, range, value, style.photo);
     }
     DrawElementAxis(canvas, box, Side::kBottom, style.x, shape.back());
     canvas.Outline(box);

@@ -28,6 +28,9 @@ struct PlotStyle {
   PlotAxis x;
   PlotAxis y;  // Of an image's rows.
   std::string value;
+  bool decibels = false;  // Draws 10 log10 of real values, and 20 log10 of magnitudes.
+  bool photo = false;     // Grey, with square pixels and row 0 at the top.
+  bool curves = false;    // A matrix of a few rows gives a curve for each.
 };
 
 // Refuses what Plot cannot draw.

@@ -1,0 +1,195 @@
+#include "wavekiln/ops/transforms.h"
+
+#include <cmath>
+
+#include "wavekiln/graph/host_fft.h"
+#include "wavekiln/ops/signal_parts.h"
+
+namespace wavekiln {
+namespace {
+
+using Complexes = std::vector<std::complex<double>>;
+
+Complexes Tabulate(int64_t count, absl::FunctionRef<std::complex<double>(int64_t)> function) {
+  Complexes table(count);
+  for (int64_t k = 0; k < count; ++k) table[k] = function(k);
+  return table;
+}
+
+absl::StatusOr<Value> Fitted(const OpCall& call, const Value& x, const char* length) {
+  WK_RETURN_IF_ERROR(CheckHasSamples(x));
+  const int64_t n = call.IntegerOr(length, LengthOf(x));
+  WK_RETURN_IF_ERROR(CheckShape(WithLast(x.shape(), {n})));
+  return Resized(CastTo(x, Inexact(x.dtype())), LastAxis(x), n);
+}
+
+absl::StatusOr<Value> ExpandHilbert(const OpCall& call, const Value& given) {
+  if (IsComplex(given.dtype()))
+    return Invalid("the input must be real, but is ", Name(given.dtype()));
+  WK_ASSIGN_OR_RETURN(const Value x, Fitted(call, given, "N"));
+  const int64_t n = LengthOf(x);
+  const auto run = [&](double weight, int64_t count) {
+    return x.builder().Fill(Term::Literal(Scalar::Float(weight), x.dtype()), {count});
+  };
+  const Value weights = Joined({run(1, 1), run(2, (n - 1) / 2), run(1, 1 - n % 2)}, 0);
+  return Samples(Resized(Times(Spectrum(x), weights), LastAxis(x), n), false, n,
+                 1 / static_cast<double>(n));
+}
+
+// Makhoul's order, in which a DCT is an FFT of the same length: the even samples, and then the odd
+// ones backward.
+Value EvensThenOdds(const Value& x) {
+  const int64_t n = LengthOf(x);
+  return ViewedAlong(x, LastAxis(x), n,
+                     [&](const Index& i) { return Clamp(Min(i * 2, 2 * n - 1 - i * 2), n); });
+}
+
+// In these three, `first` is one more factor for the term of frequency 0.
+Value Dct2(const Value& x, double scale, double first) {
+  const int64_t n = LengthOf(x);
+  const Value bins = ViewedAlong(Spectrum(EvensThenOdds(x)), LastAxis(x), n,
+                                 [&](const Index& k) { return Clamp(Min(k, n - k), n / 2 + 1); });
+  return Map(Times(bins, Tabulate(n,
+                                  [&](int64_t k) {
+                                    return RootOfUnity(2 * k > n ? -k : k, 4 * n) *
+                                           (2 * scale * (k == 0 ? first : 1));
+                                  })),
+             term::Real);
+}
+
+Value Dct3(const Value& x, double scale, double first) {
+  const int64_t n = LengthOf(x);
+  const int last = LastAxis(x);
+  const int64_t half = n / 2 + 1;
+  const Value pairs = Map({Sliced(x, last, 0, half), Excerpt(Flipped(x, last), last, -1, half)},
+                          [](const Terms& t) { return term::Complex(t[0], term::Neg(t[1])); });
+  const Value bins = Times(pairs, Tabulate(half, [&](int64_t k) {
+                             return RootOfUnity(-k, 4 * n) * (scale * (k == 0 ? first : 1));
+                           }));
+  return ViewedAlong(Samples(bins, true, n, 1), last, n, [&](const Index& i) {
+    // i / 2 for an even i, and n - 1 - i / 2 for an odd one.
+    return Clamp(Max(i / 2 - i % 2 * n, i % 2 * n - 1 - i / 2), n);
+  });
+}
+
+Value Dct4(const Value& x, double scale) {
+  const int64_t n = LengthOf(x);
+  const Value twisted = Times(EvensThenOdds(x), Tabulate(n, [&](int64_t i) {
+                                return RootOfUnity(i, 2 * n) * (2 * i < n ? 1.0 : -1.0);
+                              }));
+  return Map(
+      Times(Spectrum(twisted),
+            Tabulate(n, [&](int64_t k) { return RootOfUnity(2 * k + 1, 8 * n) * (2 * scale); })),
+      term::Real);
+}
+
+absl::StatusOr<Value> ExpandDct(const OpCall& call, const Value& given, bool inverse) {
+  int64_t type = call.Integer("type");
+  if (type < 2 || type > 4) return Invalid("type must be 2, 3 or 4, not ", type);
+  if (inverse && type < 4) type = 5 - type;
+  WK_ASSIGN_OR_RETURN(const Value x, Fitted(call, given, "n"));
+  WK_RETURN_IF_ERROR(CheckTableSize({LengthOf(x)}));
+
+  const bool is_ortho = call.Text("norm") == "ortho";
+  const double whole = 0.5 / static_cast<double>(LengthOf(x));
+  const double scale = is_ortho                                      ? std::sqrt(whole)
+                       : inverse != (call.Text("norm") == "forward") ? whole
+                                                                     : 1;
+  const double first = is_ortho ? std::sqrt(2.0) : 1;
+  const auto of_real = [&](const Value& part) {
+    return type == 2   ? Dct2(part, scale, 1 / first)
+           : type == 3 ? Dct3(part, scale, first)
+                       : Dct4(part, scale);
+  };
+  if (!IsComplex(x.dtype())) return of_real(x);
+  return Map({of_real(Map(x, term::Real)), of_real(Map(x, term::Imag))},
+             [](const Terms& t) { return term::Complex(t[0], t[1]); });
+}
+
+absl::StatusOr<std::complex<long double>> LogarithmOf(const OpCall& call, const char* name) {
+  WK_ASSIGN_OR_RETURN(const Term literal, Within(name, LiteralOf(call.Get(name))));
+  const std::complex<long double> z = term::Cast(literal, DType::kComplex128).literal()->complex();
+  if (std::isnormal(std::abs(z))) return std::log(z);
+  return Invalid(name, " must be finite and not 0, but is ", call.Get(name).ToString());
+}
+
+// Bluestein's method: nk = (n^2 + k^2 - (k - n)^2) / 2 makes the sum a convolution.
+absl::StatusOr<Value> ExpandCzt(const OpCall& call, const Value& x) {
+  WK_RETURN_IF_ERROR(CheckHasSamples(x));
+  const int64_t n = LengthOf(x);
+  const int64_t m = call.IntegerOr("m", n);
+  const int64_t size = FastLength(n + m - 1);
+  WK_RETURN_IF_ERROR(CheckTableSize({size}));
+  WK_ASSIGN_OR_RETURN(const auto log_a, LogarithmOf(call, "a"));
+  WK_ASSIGN_OR_RETURN(const auto log_w,
+                      call.Has("w") ? LogarithmOf(call, "w") : std::complex<long double>());
+  const auto power = [](std::complex<long double> logarithm, int64_t halves) {
+    return std::complex<double>(std::exp(logarithm * (halves / 2.0L)));
+  };
+  const auto chirp = [&](int64_t k) {
+    return call.Has("w") ? power(log_w, k * k) : RootOfUnity(k * k, 2 * m);
+  };
+
+  Complexes filter = Tabulate(size, [&](int64_t k) {
+    return k < m ? 1.0 / chirp(k) : size - k < n ? 1.0 / chirp(size - k) : 0.0;
+  });
+  HostFft(size).Run(filter, false);
+  const Value twisted =
+      Times(CastTo(x, Inexact(x.dtype())),
+            Tabulate(n, [&](int64_t k) { return power(log_a, -2 * k) * chirp(k); }));
+  const Value sums = Samples(Times(Spectrum(Resized(twisted, LastAxis(x), size)), filter), false,
+                             size, 1 / static_cast<double>(size));
+  return Times(Resized(sums, LastAxis(x), m), Tabulate(m, chirp));
+}
+
+Attrs AttrsOf(const DctOptions& options) {
+  Attrs attrs = {{"type", options.type}, {"axis", options.axis}, {"norm", options.norm}};
+  SetIfGiven(attrs, "n", options.n);
+  return attrs;
+}
+
+}  // namespace
+
+std::vector<OpDef> TransformOps() {
+  using enum AttrKind;
+  constexpr char kFit[] = "The length that the input is cropped or padded to.";
+  const std::vector<AttrDef> dct = {{"type", kInteger, "2, 3 or 4.", 2},
+                                    {"n", kLength, kFit},
+                                    {"norm",
+                                     kChoice,
+                                     "Which direction is scaled.",
+                                     "backward",
+                                     {"backward", "ortho", "forward"}}};
+  return {
+      AxisOp("hilbert", "The analytic signal of a real one, as scipy.signal.hilbert.",
+             {{"N", kLength, kFit}}, ExpandHilbert),
+      AxisOp("dct", "The discrete cosine transform, as scipy.fft.dct.", dct,
+             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, false); }),
+      AxisOp("idct", "The inverse of dct with the same attributes.", dct,
+             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, true); }),
+      AxisOp("czt", "The z-transform at the points a w^-k, as scipy.signal.czt.",
+             {{"m", kLength, "The number of points. Default: the input's length."},
+              {"w", kValues, "A number or [re, im]. Default: exp(-2 pi i / m)."},
+              {"a", kValues, "The first point: a number or [re, im].", 1}},
+             ExpandCzt),
+  };
+}
+
+Operand Hilbert(const Arg& x, std::optional<int64_t> n, int64_t axis) {
+  Attrs attrs = {{"axis", axis}};
+  SetIfGiven(attrs, "N", n);
+  return Build("hilbert", {x}, std::move(attrs));
+}
+Operand Dct(const Arg& x, const DctOptions& options) { return Build("dct", {x}, AttrsOf(options)); }
+Operand Idct(const Arg& x, const DctOptions& options) {
+  return Build("idct", {x}, AttrsOf(options));
+}
+Operand Czt(const Arg& x, const CztOptions& options) {
+  const auto pair = [](std::complex<double> z) { return std::vector{z.real(), z.imag()}; };
+  Attrs attrs = {{"a", pair(options.a)}, {"axis", options.axis}};
+  SetIfGiven(attrs, "m", options.m);
+  if (options.w) attrs.emplace("w", pair(*options.w));
+  return Build("czt", {x}, std::move(attrs));
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,37 @@
+#!/usr/bin/python3 -B
+"""tools/gallery.py FOLDER: writes the gallery's inputs there, and runs its commands on them."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import scenes
+import tifffile
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def write_inputs(folder: Path) -> None:
+    (folder / "speech.wav").write_bytes(scenes.SPEECH.read_bytes())
+    np.save(folder / "radio.npy", scenes.radio())
+    for name, array in zip(["echoes", "pulse"], scenes.radar(), strict=True):
+        np.save(folder / name, array)
+    pictures = [*scenes.two_views(), *scenes.blurred(scenes.cells(200, 420))]
+    for name, picture in zip(["first", "second", "blurred", "psf"], pictures, strict=True):
+        tifffile.imwrite(folder / f"{name}.tif", picture)
+
+
+def main(folder: Path, program: Path = ROOT / "build/wavekiln") -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_inputs(folder)
+    for command in re.findall(r"^    wavekiln (.*)", (ROOT / "docs/gallery.md").read_text(), re.M):
+        subprocess.run([program, *shlex.split(command)], cwd=folder, check=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))

@@ -1,0 +1,49 @@
+#include "wavekiln/tools/io/csv.h"
+
+#include <array>
+#include <charconv>
+
+#include "wavekiln/graph/scalar.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+template <typename T>
+std::string Shortest(T value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
+}
+
+std::string Format(Scalar value, DType dtype) {
+  if (IsComplex(dtype)) {
+    const std::string im = Format({value.im}, PartOf(dtype));
+    return absl::StrCat(Format({value.re}, PartOf(dtype)), im[0] == '-' ? "" : "+", im, "j");
+  }
+  if (dtype == DType::kFloat32) return Shortest(static_cast<float>(value.real()));
+  if (dtype == DType::kFloat64) return Shortest(value.real());
+  return IsSigned(dtype) ? Shortest(value.integer()) : Shortest(value.re);
+}
+
+}  // namespace
+
+std::string FormatElement(const Tensor& tensor, int64_t index) {
+  return Format(LoadScalar(tensor.dtype(), tensor.bytes().data(), index), tensor.dtype());
+}
+
+absl::Status CheckCsv(const TensorType& type) {
+  if (type.rank() <= 2) return absl::OkStatus();
+  return Invalid("a CSV file has two axes at most, not ", ToString(type), "; save it as .npy");
+}
+
+absl::Status WriteCsv(const Tensor& tensor, PendingFile& file) {
+  const int64_t columns = tensor.shape().size() == 2 ? tensor.shape()[1] : 1;
+  std::string text;
+  for (int64_t i = 0, count = tensor.elements(); i < count; ++i) {
+    absl::StrAppend(&text, FormatElement(tensor, i), (i + 1) % columns == 0 ? "\n" : ",");
+    if (text.size() > 1 << 16) WK_RETURN_IF_ERROR(file.Append(std::exchange(text, {})));
+  }
+  return file.Append(text);
+}
+
+}  // namespace wavekiln
