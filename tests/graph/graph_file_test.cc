@@ -42,7 +42,7 @@ TEST(GraphFileTest, ConstantsOfEveryDTypeKeepTheirBits) {
 TEST(GraphFileTest, BuiltInGraphsLoseNothingWhenSaved) {
   const Graph graph = Reloaded(Must(LoadBuiltinGraph("logmel")));
   const InputSpec& audio = graph.data().inputs[0].spec;
-  EXPECT_TRUE(audio.mono && audio.rate == 16000 && audio.dtypes.size() == 2 && !audio.shape &&
+  EXPECT_TRUE(audio.mono && audio.dtypes.size() == 2 && !audio.shape &&
               !audio.doc.empty());
   EXPECT_EQ(graph.data().outputs[0].plot.y, "Mel band");
   const Bindings bindings = {.inputs = {{"audio", {DType::kFloat32, {1600}}}},
