@@ -37,6 +37,8 @@
 #include "wavekiln/runtime/api/image.h"
 #include "wavekiln/runtime/device.h"
 #include "wavekiln/runtime/executable.h"
+#include "wavekiln/runtime/stream/blockwise.h"
+#include "wavekiln/runtime/stream/live.h"
 // IWYU pragma: end_exports
 
 #endif  // WAVEKILN_WAVEKILN_H_

@@ -64,6 +64,22 @@ Expr Expr::Of(const Terms& results) {
   return expr;
 }
 
+Terms Expr::Apply(const Terms& arguments, const Term& position) const {
+  Terms values;
+  for (const auto& [opcode, dtype, from, immediate] : code) {
+    Terms operands;
+    for (int i = 0; i < InfoOf(opcode).arity; ++i) operands.push_back(values[from[i]]);
+    values.push_back(opcode == Opcode::kArgument  ? arguments[immediate.re]
+                     : opcode == Opcode::kLiteral ? Term::Literal(immediate, dtype)
+                     : opcode == Opcode::kPosition
+                         ? position
+                         : Term::Apply(opcode, dtype, std::move(operands)));
+  }
+  Terms terms;
+  for (const int result : results) terms.push_back(values[result]);
+  return terms;
+}
+
 int Expr::Cost() const {
   int cost = 0;
   for (const Instruction& instruction : code) cost += InfoOf(instruction.opcode).cost;

@@ -55,6 +55,8 @@ struct Expr {
 
   DType result_type(int i = 0) const { return code[results[i]].dtype; }
   int Cost() const;
+  // Its results for these arguments.
+  Terms Apply(const Terms& arguments, const Term& position = Term::Position()) const;
 
   bool operator==(const Expr&) const = default;
   template <typename H>

@@ -90,6 +90,39 @@ Index Index::Substitute(std::span<const Index> variables) const {
   return sum;
 }
 
+Index Index::WithSameSign() const {
+  if (constant_ != 0 || multiples_.size() != 1 || multiples_[0].factor != 1) return *this;
+  const Atom& atom = *multiples_[0].atom;
+  return atom.kind != Kind::kMin ? *this
+         : atom.a.min_ >= 0      ? atom.b
+         : atom.b.min_ >= 0      ? atom.a
+                                 : *this;
+}
+
+int64_t Index::Shift(std::span<const int64_t> at, std::span<const int64_t> shifts,
+                     int64_t& factor) const {
+  // A longer period is never come to the end of.
+  constexpr int64_t kLongestPeriod = 1 << 24;
+  int64_t sum = 0;
+  for (const auto& [atom, multiple] : multiples_) {
+    int64_t shift = 0;
+    if (atom->kind == Kind::kVariable) {
+      shift = shifts[atom->number];
+    } else if (atom->kind == Kind::kMin || atom->kind == Kind::kMax) {
+      const bool takes_a =
+          (atom->a.Evaluate(at) < atom->b.Evaluate(at)) == (atom->kind == Kind::kMin);
+      shift = (takes_a ? atom->a : atom->b).Shift(at, shifts, factor);
+    } else {
+      const int64_t inner = atom->a.Shift(at, shifts, factor);
+      if (factor == 1 && atom->number <= kLongestPeriod)
+        factor = atom->number / std::gcd(inner, atom->number);
+      shift = atom->kind == Kind::kQuotient ? inner / atom->number : inner % atom->number;
+    }
+    sum += multiple * shift;
+  }
+  return sum;
+}
+
 std::vector<int> Index::Variables() const {
   std::vector<int> ids;
   for (const Multiple& m : multiples_) {

@@ -30,6 +30,13 @@ class Index {
   int64_t Evaluate(std::span<const int64_t> variables) const;
   // Replacements must stay inside their variables' ranges.
   Index Substitute(std::span<const Index> variables) const;
+  // One that is negative just where this is, and perhaps simpler.
+  Index WithSameSign() const;
+  // How far it moves, near the point `at`, when the variables move by `shifts`. If a quotient
+  // would not move by a whole number, a `factor` of 1 becomes what the shifts must be multiplied
+  // by.
+  int64_t Shift(std::span<const int64_t> at, std::span<const int64_t> shifts,
+                int64_t& factor) const;
   // The ids of the variables that it reads; some may repeat.
   std::vector<int> Variables() const;
 

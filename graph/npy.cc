@@ -5,6 +5,7 @@
 #include <fstream>
 #include <optional>
 
+#include <numeric>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -12,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "wavekiln/graph/files.h"
+#include "wavekiln/graph/open_file.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln {
@@ -96,50 +98,55 @@ void SwapBytes(Tensor& tensor) {
   for (auto at = bytes.begin(); at != bytes.end(); at += width) std::reverse(at, at + width);
 }
 
-Tensor FromFortranOrder(const Tensor& source) {
-  Tensor result(source.type());
-  const Shape& shape = source.shape();
-  const int width = SizeOf(source.dtype());
-  Shape stride(shape.size(), width);
-  for (size_t i = 1; i < shape.size(); ++i) stride[i] = stride[i - 1] * shape[i - 1];
-
-  Shape at(shape.size());
-  const std::byte* from = source.bytes().data();
-  int64_t offset = 0;
-  const std::span<std::byte> to = result.mutable_bytes();
-  for (size_t done = 0; done < to.size(); done += width) {
-    std::memcpy(&to[done], from + offset, width);
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      offset += stride[axis];
-      if (++at[axis] < shape[axis]) break;
-      offset -= stride[axis] * std::exchange(at[axis], 0);
-    }
-  }
-  return result;
-}
-
-absl::StatusOr<Tensor> ReadArray(std::istream& file, int64_t file_bytes) {
+absl::StatusOr<Header> ReadCheckedHeader(std::istream& file, int64_t file_bytes) {
   WK_ASSIGN_OR_RETURN(const Header header, ReadHeader(file));
   const int64_t present = file_bytes - file.tellg();
-  if (present != header.type.bytes()) {
-    return Invalid(present < header.type.bytes() ? "it is cut off" : "more follows its array", ": ",
-                   ToString(header.type), " takes ", header.type.bytes(), " bytes, and ", present,
-                   " are there");
+  if (present == header.type.bytes()) return header;
+  return Invalid(present < header.type.bytes() ? "it is cut off" : "more follows its array", ": ",
+                 ToString(header.type), " takes ", header.type.bytes(), " bytes, and ", present,
+                 " are there");
+}
+
+// Fortran's order is C's with the axes reversed.
+absl::StatusOr<Tensor> ReadRegion(const OpenFile& file, int64_t offset, const Header& header,
+                                  Region region) {
+  Shape whole = header.type.shape;
+  std::vector<int> order(whole.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (header.fortran_order) {
+    for (Shape* sizes : {&whole, &region.start, &region.shape}) std::ranges::reverse(*sizes);
+    std::ranges::reverse(order);
   }
-  Tensor tensor(header.type);
-  if (!file.read(reinterpret_cast<char*>(tensor.mutable_bytes().data()), present)) {
-    return absl::DataLossError("reading it failed");
-  }
+  Tensor tensor(TensorType{header.type.dtype, region.shape});
+  const std::span<std::byte> bytes = tensor.mutable_bytes();
+  const int width = SizeOf(tensor.dtype());
+  absl::Status status;
+  ForEachRun(
+      region, Region::Whole(whole), region, [&](int64_t read, int64_t written, int64_t count) {
+        if (status.ok())
+          status =
+              file.ReadAt(offset + read * width, bytes.subspan(written * width, count * width));
+      });
+  WK_RETURN_IF_ERROR(status);
   if (header.big_endian) SwapBytes(tensor);
-  return header.fortran_order ? FromFortranOrder(tensor) : tensor;
+  return Transposed(tensor, order);
 }
 
 }  // namespace
 
-absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path) {
+absl::StatusOr<TensorSource> OpenNpy(const std::filesystem::path& path) {
   WK_ASSIGN_OR_RETURN(const int64_t size, ReadableSize(path));
-  std::ifstream file(path, std::ios::binary);
-  return Within(path.string(), ReadArray(file, size));
+  std::ifstream text(path, std::ios::binary);
+  WK_ASSIGN_OR_RETURN(const Header header, Within(path.string(), ReadCheckedHeader(text, size)));
+  WK_ASSIGN_OR_RETURN(const auto file, OpenFile::ForReading(path));
+  return TensorSource{header.type, [=](const Region& region) {
+                        return ReadRegion(*file, size - header.type.bytes(), header, region);
+                      }};
+}
+
+absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path) {
+  WK_ASSIGN_OR_RETURN(const TensorSource source, OpenNpy(path));
+  return source.read(Region::Whole(source.type.shape));
 }
 
 std::string NpyHeader(const TensorType& type) {

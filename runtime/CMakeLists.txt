@@ -5,9 +5,11 @@ wavekiln_layer(runtime
   SOURCES
     device.cc device_tensor.cc enqueuer.cc executable.cc executable_cache.cc host_runner.cc interop.cc
     loaded_plan.cc placement.cc plan.cc stream.cc work_queue.cc
-    schedule/access.cc schedule/ntt_passes.cc schedule/row_geometry.cc
-    schedule/barriers.cc schedule/fft_routing.cc schedule/fusion.cc schedule/geometry.cc
-    schedule/memory.cc schedule/ports.cc schedule/schedule.cc schedule/spectrum.cc
+    schedule/access.cc schedule/barriers.cc schedule/fft_routing.cc schedule/fusion.cc
+    schedule/geometry.cc schedule/memory.cc schedule/ntt_passes.cc schedule/ports.cc
+    schedule/row_geometry.cc schedule/schedule.cc schedule/spectrum.cc
+    stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
+    stream/live.cc stream/needs.cc stream/passes.cc stream/spool.cc stream/sweep.cc
     codegen/butterfly.cc codegen/emitter.cc codegen/fold_kernels.cc codegen/functions.cc
     codegen/glsl.cc codegen/kernels.cc codegen/row_kernel.cc codegen/shader.cc
     vulkan/adapter.cc vulkan/buffer.cc vulkan/capture.cc vulkan/commands.cc vulkan/context.cc
@@ -15,6 +17,8 @@ wavekiln_layer(runtime
     vulkan/pipeline.cc vulkan/pipeline_store.cc vulkan/vkfft.cc
   PUBLIC_HEADERS
     device.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h stream.h)
+install(FILES stream/blockwise.h stream/live.h
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wavekiln/runtime/stream)
 target_link_libraries(wavekiln_runtime
   PUBLIC wavekiln_graph Vulkan::Vulkan
   PRIVATE wavekiln_shaders PkgConfig::WAVEKILN_GLSLANG ${WAVEKILN_GLSLANG_LIMITS} Threads::Threads)

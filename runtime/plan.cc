@@ -23,13 +23,18 @@ absl::StatusOr<Plan> MakePlan(const Graph& graph, const DeviceLimits& limits,
   WK_ASSIGN_OR_RETURN(Program program, Lower(graph, {options.sizes, options.inputs, options.params,
                                                      options.outputs}));
   WK_ASSIGN_OR_RETURN(program, Optimize(std::move(program)));
-  WK_RETURN_IF_ERROR(CheckPlacement(options.placement, program.signature));
-  program = RouteFfts(ViewInputs(program, options.placement), limits, options.fuse);
+  return PlanProgram(std::move(program), limits, options.fuse, options.placement);
+}
+
+absl::StatusOr<Plan> PlanProgram(Program program, const DeviceLimits& limits, bool fuse,
+                                 const Placement& placement) {
+  WK_RETURN_IF_ERROR(CheckPlacement(placement, program.signature));
+  program = RouteFfts(ViewInputs(program, placement), limits, fuse);
   WK_RETURN_IF_ERROR(Verify(program));
-  Fusion fusion = Fuse(program, limits, options.fuse, StridedResults(program, options.placement));
-  PlaceOutputs(options.placement, program, fusion);
+  Fusion fusion = Fuse(program, limits, fuse, StridedResults(program, placement));
+  PlaceOutputs(placement, program, fusion);
   WK_ASSIGN_OR_RETURN(Plan plan, Schedule(program, fusion, limits));
-  plan.placement = options.placement;
+  plan.placement = placement;
   PlaceBarriers(plan);
   return plan;
 }

@@ -14,7 +14,7 @@ add_executable(wavekiln_tests
   runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc
   runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
   runtime/random_rows_test.cc runtime/row_kernel_test.cc runtime/schedule_test.cc
-  runtime/vkfft_traps_test.cc)
+  runtime/stream/blocks_test.cc runtime/vkfft_traps_test.cc)
 target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support PkgConfig::WAVEKILN_GMP)
 target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
 gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST)

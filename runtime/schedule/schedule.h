@@ -8,6 +8,10 @@
 
 namespace wavekiln {
 
+// All of MakePlan from an optimized program on.
+absl::StatusOr<Plan> PlanProgram(Program program, const DeviceLimits& limits, bool fuse,
+                                 const Placement& placement = {});
+
 // Writes each kernel's steps, and places their tensors. Whatever is past a
 // limit of the device is refused here, with the name of its node.
 absl::StatusOr<Plan> Schedule(const Program& program, const Fusion& fusion,

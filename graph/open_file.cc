@@ -1,0 +1,52 @@
+#include "wavekiln/graph/open_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace wavekiln {
+
+absl::StatusOr<std::shared_ptr<OpenFile>> OpenFile::ForReading(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return absl::ErrnoToStatus(errno, "cannot read " + path.string());
+  return std::make_shared<OpenFile>(descriptor, path);
+}
+
+absl::StatusOr<std::shared_ptr<OpenFile>> OpenFile::Scratch() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen != nullptr && chosen[0] != '\0' ? chosen : "/var/tmp";
+  const std::string name = "a temporary file in " + folder + " (set TMPDIR to move it)";
+  std::string path = folder + "/wavekiln-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) return absl::ErrnoToStatus(errno, "cannot write " + name);
+  unlink(path.c_str());
+  return std::make_shared<OpenFile>(descriptor, name);
+}
+
+OpenFile::~OpenFile() { close(descriptor_); }
+
+absl::Status OpenFile::ReadAt(int64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count == 0) return absl::DataLossError(name_ + " ends too soon");
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return absl::ErrnoToStatus(errno, "cannot read " + name_);
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OpenFile::WriteAt(int64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return absl::ErrnoToStatus(errno, "cannot write " + name_);
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace wavekiln

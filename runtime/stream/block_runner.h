@@ -1,0 +1,70 @@
+// Runs blocks one after another, while the host reads the next and writes the last.
+
+#ifndef WAVEKILN_RUNTIME_STREAM_BLOCK_RUNNER_H_
+#define WAVEKILN_RUNTIME_STREAM_BLOCK_RUNNER_H_
+
+#include <deque>
+#include <functional>
+#include <future>
+#include <list>
+
+#include "wavekiln/runtime/executable.h"
+#include "wavekiln/runtime/stream/block.h"
+#include "wavekiln/runtime/stream/passes.h"
+
+namespace wavekiln {
+
+class BlockRunner {
+ public:
+  using Consumer = std::function<absl::Status(const TensorMap& results)>;
+
+  // It keeps the blocks that it has compiled, as far as they fit the budget together.
+  BlockRunner(const Device& device, const Budget& budget) : stream_(device), budget_(budget) {}
+  BlockRunner(const BlockRunner&) = delete;
+  BlockRunner& operator=(const BlockRunner&) = delete;
+  ~BlockRunner() { Abandon(); }
+
+  // `inputs` are the block's reads. `carried` has its seeds by their keys, and is given its
+  // carries. Consumers are called in order, on another thread.
+  absl::Status Start(const Block& block, const TensorMap& inputs, DeviceTensorMap& carried,
+                     Consumer consumer);
+  // Waits until every consumer has returned.
+  absl::Status Drain();
+  // Drains, and frees the device memory of all that it has compiled.
+  absl::Status Release();
+  // After an error: waits for what is under way, and calls no more consumers.
+  void Abandon();
+
+  const Budget& budget() const { return budget_; }
+  int64_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  struct Compiled {
+    Program program;
+    Executable executable;
+    DeviceTensorMap inputs = {};
+    DeviceTensorMap outputs = {};
+  };
+  struct Started {
+    Event done;
+    TensorMap results;
+    Consumer consumer;
+  };
+
+  absl::StatusOr<Compiled*> Find(const Program& program);
+  absl::StatusOr<TensorMap> Enqueue(const Block& block, const TensorMap& inputs,
+                                    DeviceTensorMap& carried);
+  absl::Status HandOver();
+  absl::Status AwaitConsumer() { return consuming_.valid() ? consuming_.get() : absl::OkStatus(); }
+
+  Stream stream_;
+  Budget budget_;
+  std::list<Compiled> compiled_;  // The latest first.
+  std::deque<Started> started_;
+  std::future<absl::Status> consuming_;
+  int64_t peak_bytes_ = 0;
+};
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_STREAM_BLOCK_RUNNER_H_

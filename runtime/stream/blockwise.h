@@ -1,0 +1,66 @@
+// Running a graph on tensors of any size, a block at a time, in flat memory.
+//
+// Halos, rates and carried state follow from the graph. The results are those of the whole tensors
+// up to rounding, whatever the size of the blocks. docs/streams.md says what can be split.
+
+#ifndef WAVEKILN_RUNTIME_STREAM_BLOCKWISE_H_
+#define WAVEKILN_RUNTIME_STREAM_BLOCKWISE_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "wavekiln/graph/graph.h"
+#include "wavekiln/graph/region.h"
+#include "wavekiln/runtime/device.h"
+
+namespace wavekiln {
+
+struct BlockOptions {
+  Attrs params = {};
+  bool fuse = true;
+  // The most device memory to use, in bytes. The default is half of the device's.
+  std::optional<int64_t> memory = {};
+  // Told the share of the work that is done, before each block. An error stops the run.
+  std::function<absl::Status(double)> progress = {};
+};
+
+struct TensorSink {
+  // Gets each element once, on a thread of its own. No two sinks are called at once.
+  RegionWriter write;
+  // If set, the blocks come in order along this axis, and are whole on the others.
+  std::optional<int> in_order_along = {};
+};
+
+using SourceMap = std::map<std::string, TensorSource>;
+using SinkMap = std::map<std::string, TensorSink>;
+
+// It keeps its kernels from one run to the next. The graph must outlive it. One thread at a time
+// may use it.
+class Blockwise {
+ public:
+  Blockwise(const Graph& graph, const Device& device, BlockOptions options = {});
+  Blockwise(Blockwise&&) noexcept;
+  ~Blockwise();
+
+  // Computes the outputs that have sinks. Sources are read on the calling thread, perhaps more than
+  // once. If `varying` names an input, runs that differ only in the length of its last axis share
+  // their kernels, at some cost to each.
+  absl::Status Run(const SourceMap& inputs, const SinkMap& outputs,
+                   const std::string& varying = {});
+  // The same in host memory, for all outputs.
+  absl::StatusOr<TensorMap> Run(const TensorMap& inputs, const std::string& varying = {});
+
+  // For the runs from now on.
+  void set_params(Attrs params);
+  // The most device memory that was in use at one time.
+  int64_t peak_device_bytes() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_STREAM_BLOCKWISE_H_

@@ -1,0 +1,227 @@
+#include "wavekiln/runtime/stream/needs.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+
+namespace wavekiln {
+namespace {
+
+Region Reach(const Coords& coords) {
+  Region region;
+  for (const Index& index : coords) {
+    region.start.push_back(index.min());
+    region.shape.push_back(index.max() - index.min() + 1);
+  }
+  return region;
+}
+
+// The least that the primitive can compute so as to have `wanted`.
+Region Computed(const Program::Node& node, Region wanted) {
+  const auto* fft = node.as<prim::Fft>();
+  for (int axis = wanted.rank() - (fft != nullptr ? fft->rank : 0); axis < wanted.rank(); ++axis)
+    wanted = wanted.With(axis, 0, node.type.shape[axis]);
+  return wanted;
+}
+
+// Whether a scan of `earlier` can go on with the lines of `later`.
+bool Continues(const Region& earlier, const Region& later, int axis) {
+  return earlier.With(axis, 0, 0) == later.With(axis, 0, 0) &&
+         later.start[axis] >= earlier.start[axis];
+}
+
+Region ScanRegion(const std::string& key, int axis, Region region, const Starts& carried,
+                  const Starts& next, Starts& carries) {
+  const auto carry = carried.find(key);
+  const int64_t first = carry != carried.end() && Continues(carry->second, region, axis)
+                            ? carry->second.start[axis]
+                            : 0;
+  region = region.With(axis, first, region.end(axis) - first);
+  const auto wish = next.find(key);
+  if (wish == next.end() || !Continues(region, wish->second, axis)) return region;
+  carries.emplace(key, wish->second);
+  return region.With(axis, first, std::max(region.end(axis), wish->second.start[axis]) - first);
+}
+
+bool IsVirtual(const Program::Node& node) {
+  return node.as<prim::View>() != nullptr || node.as<prim::Iota>() != nullptr || node.is_fill();
+}
+
+// How far each value's region moves when the tile moves by `step`. Raises `factor` above 1 if that
+// step must be so many times longer.
+void FollowShift(const Program& program, const Pass& pass, const Needs& needs, const Shape& step,
+                 int64_t& factor) {
+  std::map<ValueId, Shape> shifts;
+  for (const ValueId id : pass.stored) shifts[id] = step;
+  for (const ValueId fold : pass.folds) {
+    for (const ValueId input : program[fold].inputs) shifts[input] = step;
+  }
+  for (ValueId id = program.size() - 1; id >= 0 && factor == 1; --id) {
+    const Program::Node& node = program[id];
+    if (!shifts.contains(id) || !needs.of[id] || pass.given[id]) continue;
+    Shape shift = shifts[id];
+    if (const auto* view = node.as<prim::View>()) {
+      if (view->guard) shifts.emplace(node.inputs[1], shift);
+      Shape middle = needs.of[id]->start;
+      for (int axis = 0; axis < node.type.rank(); ++axis)
+        middle[axis] += needs.of[id]->shape[axis] / 2;
+      middle.push_back(0);  // What is looked up.
+      shift.push_back(0);
+      Shape moved;
+      for (const Index& index : view->index) moved.push_back(index.Shift(middle, shift, factor));
+      shifts.emplace(node.inputs[0], moved);
+      continue;
+    }
+    if (const auto* reduce = node.as<prim::Reduce>()) {
+      for (const int axis : reduce->axes) shift.insert(shift.begin() + axis, 0);
+    }
+    for (const ValueId input :
+         std::span(node.inputs).first(node.inputs.size() - (node.is_ragged() ? 1 : 0)))
+      shifts.emplace(input, shift);
+  }
+}
+
+}  // namespace
+
+int64_t Pass::TileCount() const {
+  Shape counts;
+  for (size_t axis = 0; axis < domain.size(); ++axis)
+    counts.push_back(CeilDiv(domain[axis], tile[axis]));
+  return Elements(counts);
+}
+
+Region Pass::TileAt(int64_t number) const {
+  Region region = Region::Whole(tile);
+  const auto place = [&](int axis) {
+    const int64_t count = CeilDiv(domain[axis], tile[axis]);
+    region.start[axis] = number % count * tile[axis];
+    number /= count;
+  };
+  if (!domain.empty()) place(inner_axis);
+  for (int axis = region.rank() - 1; axis >= 0; --axis) {
+    if (axis != inner_axis) place(axis);
+  }
+  return Overlap(region, Region::Whole(domain));
+}
+
+std::string KeyOf(const Program& program, ValueId id) {
+  const Program::Node& node = program[id];
+  const auto earlier = std::count_if(
+      program.nodes.begin(), program.nodes.begin() + id, [&](const Program::Node& other) {
+        return other.origin == node.origin && other.primitive.index() == node.primitive.index();
+      });
+  return absl::StrCat(node.origin, " ", node.primitive.index(), " ", earlier);
+}
+
+prim::View ViewOf(const prim::View& view, const Region& region) {
+  Coords at = AxesOf(region.shape);
+  for (int axis = 0; axis < region.rank(); ++axis) at[axis] = at[axis] + region.start[axis];
+  prim::View part = view;
+  if (view.guard) part.guard = view.guard->Substitute(at).WithSameSign();
+  if (view.lookup) {
+    part.lookup = Substitute(*view.lookup, at);
+    at.push_back(Index::Variable(region.rank(), view.lookup_size));
+  }
+  part.index = Substitute(view.index, at);
+  return part;
+}
+
+std::optional<Region> RegionRead(const Program& program, ValueId id, const Region& region,
+                                 size_t i) {
+  const Program::Node& node = program[id];
+  const Shape& source = program[node.inputs[i]].type.shape;
+  if (const auto* whole = node.as<prim::View>()) {
+    const prim::View view = ViewOf(*whole, region);
+    if (view.guard && (i == 1 ? view.guard->min() >= 0 : view.guard->max() < 0))
+      return std::nullopt;
+    if (i == 0) return Overlap(Reach(view.index), Region::Whole(source));
+    return view.guard && i == 1 ? region : Overlap(Reach(*view.lookup), Region::Whole(source));
+  }
+  Region read = region;
+  if (const auto* reduce = node.as<prim::Reduce>();
+      reduce != nullptr && !(reduce->ragged && i + 1 == node.inputs.size())) {
+    for (const int axis : reduce->axes) {
+      read.start.insert(read.start.begin() + axis, 0);
+      read.shape.insert(read.shape.begin() + axis, source[axis]);
+    }
+  }
+  if (node.as<prim::Fft>() != nullptr) read.shape.back() = source.back();
+  return read;
+}
+
+Needs FindNeeds(const Program& program, const Pass& pass, const Region& tile, const Starts* carried,
+                const Starts& next) {
+  Needs needs = {std::vector<std::optional<Region>>(program.size())};
+  const auto add = [&](ValueId id, const Region& region) {
+    needs.of[id] = Hull(needs.of[id].value_or(region), region);
+  };
+  for (const ValueId id : pass.stored) add(id, tile);
+  for (const ValueId fold : pass.folds) {
+    for (const ValueId input : program[fold].inputs) add(input, tile);
+  }
+  for (ValueId id = program.size() - 1; id >= 0; --id) {
+    if (!needs.of[id] || pass.given[id]) continue;
+    const Program::Node& node = program[id];
+    Region& region = *needs.of[id];
+    region = Computed(node, region);
+    if (const auto* scan = node.as<prim::Scan>(); scan != nullptr && carried != nullptr)
+      region = ScanRegion(KeyOf(program, id), scan->axis, region, *carried, next, needs.carries);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (const std::optional<Region> read = RegionRead(program, id, region, i))
+        add(node.inputs[i], *read);
+    }
+  }
+  return needs;
+}
+
+Starts StartsOf(const Program& program, const Needs& needs) {
+  Starts starts;
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (needs.of[id] &&
+        (program[id].as<prim::Scan>() != nullptr || program[id].as<prim::Input>() != nullptr))
+      starts.emplace(KeyOf(program, id), *needs.of[id]);
+  }
+  return starts;
+}
+
+double WeightOf(const Program& program, const Needs& needs) {
+  double weight = 0;
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (needs.of[id] && !IsVirtual(program[id]))
+      weight += static_cast<double>(needs.of[id]->elements()) * SizeOf(program[id].type.dtype);
+  }
+  return weight;
+}
+
+ValueId Culprit(const Program& program, const Needs& needs) {
+  const auto size = [&](ValueId id) { return needs.of[id] ? needs.of[id]->elements() : 0; };
+  int64_t most = 0;
+  for (ValueId id = 0; id < program.size(); ++id)
+    most = std::max(most, IsVirtual(program[id]) ? 0 : size(id));
+  const auto needs_much = [&](ValueId id) {
+    int64_t largest = size(id);
+    for (size_t i = 0; largest > 0 && i < program[id].inputs.size(); ++i) {
+      if (const std::optional<Region> read = RegionRead(program, id, *needs.of[id], i))
+        largest = std::max(largest, read->elements());
+    }
+    return 4 * largest >= most;
+  };
+  ValueId id = program.size() - 1;
+  while (id > 0 && !needs_much(id)) --id;
+  return id;
+}
+
+int64_t PeriodOf(const Program& program, const Pass& pass, const Region& tile, int axis) {
+  const Needs needs = FindNeeds(program, pass, tile);
+  Shape step(tile.rank());
+  for (step[axis] = 1; step[axis] <= tile.shape[axis];) {
+    int64_t factor = 1;
+    FollowShift(program, pass, needs, step, factor);
+    if (factor == 1) break;
+    step[axis] *= factor;
+  }
+  return step[axis];
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,64 @@
+// Which part of each value a part of the results needs. Halos and rates follow from that.
+
+#ifndef WAVEKILN_RUNTIME_STREAM_NEEDS_H_
+#define WAVEKILN_RUNTIME_STREAM_NEEDS_H_
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "wavekiln/graph/program.h"
+#include "wavekiln/graph/region.h"
+
+namespace wavekiln {
+
+// A sweep over one shape, tile by tile.
+struct Pass {
+  int64_t TileCount() const;
+  // Those at the ends are cut short.
+  Region TileAt(int64_t number) const;
+
+  Shape domain;
+  std::vector<ValueId> stored = {};  // Values of that shape, which go to the host.
+  std::vector<ValueId> folds = {};   // Reductions of values of that shape, which the host finishes.
+  std::vector<bool> given = {};      // For each value: whether it is read rather than computed.
+  int level = 0;                     // Passes of one level do not depend on each other.
+  std::optional<int> only_axis = {};  // If set, no other is cut.
+  Shape tile = {};
+  int inner_axis = 0;  // Tiles move along it first.
+};
+
+// Names an input, a scan or a reduction, in the same way whatever the length of the recording.
+std::string KeyOf(const Program& program, ValueId id);
+
+// Regions of inputs and scans, by their keys.
+using Starts = std::map<std::string, Region>;
+
+struct Needs {
+  std::vector<std::optional<Region>> of;  // For each value.
+  Starts carries = {};  // The scans whose totals the next tile takes over, and where it does.
+};
+
+// With no `carried`, scans are taken to start anywhere. Otherwise one starts where its totals are
+// carried to, or else at 0. `next` is what the following tile would like.
+Needs FindNeeds(const Program& program, const Pass& pass, const Region& tile,
+                const Starts* carried = nullptr, const Starts& next = {});
+Starts StartsOf(const Program& program, const Needs& needs);
+
+// A view's coordinates in its source and its guard, for the elements of a region.
+prim::View ViewOf(const prim::View& view, const Region& region);
+// What a value that is computed in `region` reads of its input number `i`, if anything.
+std::optional<Region> RegionRead(const Program& program, ValueId id, const Region& region,
+                                 size_t i);
+
+// The bytes of all that is needed, except views: a guide to work and memory.
+double WeightOf(const Program& program, const Needs& needs);
+// The last node that needs much: the one to blame if the tile is small.
+ValueId Culprit(const Program& program, const Needs& needs);
+
+// The least step along an axis after which a tile meets the same index expressions again.
+int64_t PeriodOf(const Program& program, const Pass& pass, const Region& tile, int axis);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_STREAM_NEEDS_H_

@@ -1,0 +1,107 @@
+#include "wavekiln/runtime/stream/sweep.h"
+
+#include <bit>
+
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln {
+namespace {
+
+// 2^k or 3 x 2^k: few sizes, and none that wastes more than a third.
+int64_t Bucket(int64_t least) {
+  const auto power = static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(least, 16)));
+  return power / 4 * 3 >= least ? power / 4 * 3 : power;
+}
+
+bool StaysInside(const Program& actual, const Needs& needs) {
+  for (ValueId id = 0; id < actual.size(); ++id) {
+    if (needs.of[id] &&
+        Overlap(*needs.of[id], Region::Whole(actual[id].type.shape)) != *needs.of[id])
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Sweep::Sweep(const Program& program, const Pass& pass, std::vector<RegionWriter> writers)
+    : writers_(std::move(writers)) {
+  for (const ValueId fold : pass.folds)
+    totals_.emplace_back(*program[fold].as<prim::Reduce>(), program[fold].type.shape);
+}
+
+Needs Sweep::NextNeeds(const Program& program, const Pass& pass) const {
+  const Starts next = done_ + 1 < pass.TileCount()
+                          ? StartsOf(program, FindNeeds(program, pass, pass.TileAt(done_ + 1)))
+                          : Starts();
+  return FindNeeds(program, pass, pass.TileAt(done_), &carried_to_, next);
+}
+
+absl::Status Sweep::Step(const Program& program, const Pass& pass, const Sources& sources,
+                         BlockRunner& runner) {
+  const Region tile = pass.TileAt(done_);
+  const Needs needs = NextNeeds(program, pass);
+  return Start(CutBlock(program, pass, tile, needs), needs, tile, pass.domain, sources, runner);
+}
+
+absl::Status Sweep::StepPadded(const Program& endless, const Program& actual, const Pass& pass,
+                               const Shape& domain, const Sources& sources, BlockRunner& runner) {
+  Pass own = pass;
+  own.domain = domain;
+  Region tile = own.TileAt(done_);
+  for (int axis = 0; axis < tile.rank(); ++axis) {
+    if (domain[axis] != pass.domain[axis])
+      tile.shape[axis] = std::min(Bucket(tile.shape[axis]), pass.tile[axis]);
+  }
+  const Starts next = done_ + 1 < own.TileCount()
+                          ? StartsOf(actual, FindNeeds(actual, own, own.TileAt(done_ + 1)))
+                          : Starts();
+  const Needs needs = FindNeeds(endless, pass, tile, &carried_to_, next);
+  const std::optional<Block> block = CutPaddedBlock(endless, actual, pass, tile, needs);
+  // Away from the end, the actual program's tiles are the same for every length, and need no
+  // tables.
+  if (!block || (done_ > 0 && tile.shape == pass.tile && StaysInside(actual, needs)))
+    return Step(actual, own, sources, runner);
+  return Start(*block, needs, tile, domain, sources, runner);
+}
+
+absl::Status Sweep::Start(const Block& block, const Needs& needs, const Region& tile,
+                          const Shape& domain, const Sources& sources, BlockRunner& runner) {
+  TensorMap inputs;
+  for (const auto& [name, read] : block.reads) {
+    const TensorSource& source = sources.at(read.value);
+    const Region present = Overlap(read.region, Region::Whole(source.type.shape));
+    const TensorType type = {source.type.dtype, present.shape};
+    if (type.bytes() > runner.budget().bytes)
+      return PlanWithin(block.program, runner.budget()).status();
+    WK_ASSIGN_OR_RETURN(const Tensor part,
+                        present.elements() > 0 ? source.read(present) : Tensor(type));
+    if (part.type() != type)
+      return Invalid("a source gave ", ToString(part.type()), " for ", ToString(type));
+    inputs.emplace(name, Reframed(part, present, read.region));
+  }
+  ++done_;
+  carried_to_ = needs.carries;
+  return runner.Start(
+      block, inputs, carried_,
+      [this, tile, real = Overlap(tile, Region::Whole(domain))](const TensorMap& results) {
+        for (size_t i = 0; i < writers_.size(); ++i)
+          WK_RETURN_IF_ERROR(
+              writers_[i](real, Reframed(results.at(Block::StoredName(i)), tile, real)));
+        for (size_t i = 0; i < totals_.size(); ++i) {
+          std::vector<Tensor> fields;
+          while (results.contains(Block::TotalName(i, fields.size())))
+            fields.push_back(results.at(Block::TotalName(i, fields.size())));
+          totals_[i].Add(tile, fields);
+        }
+        return absl::OkStatus();
+      });
+}
+
+void Sweep::Finish(const Program& program, const Pass& pass, Sources& sources) const {
+  for (size_t i = 0; i < totals_.size(); ++i)
+    sources[pass.folds[i]] =
+        TensorSource::Of(totals_[i].Finish(*program[pass.folds[i]].as<prim::Reduce>()));
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,45 @@
+// A pass that is under way.
+
+#ifndef WAVEKILN_RUNTIME_STREAM_SWEEP_H_
+#define WAVEKILN_RUNTIME_STREAM_SWEEP_H_
+
+#include "wavekiln/runtime/stream/block_runner.h"
+#include "wavekiln/runtime/stream/folds.h"
+
+namespace wavekiln {
+
+using Sources = std::map<ValueId, TensorSource>;
+
+// It must stay where it is until its runner has been drained.
+class Sweep {
+ public:
+  // There is a writer for each value that the pass stores.
+  Sweep(const Program& program, const Pass& pass, std::vector<RegionWriter> writers);
+
+  // Each runs the next tile. The program may be another one than last time, if it is the same
+  // graph.
+  absl::Status Step(const Program& program, const Pass& pass, const Sources& sources,
+                    BlockRunner& runner);
+  // The pass is that of `endless`, and `domain` is what the actual recording has of it.
+  absl::Status StepPadded(const Program& endless, const Program& actual, const Pass& pass,
+                          const Shape& domain, const Sources& sources, BlockRunner& runner);
+
+  Needs NextNeeds(const Program& program, const Pass& pass) const;
+  int64_t done() const { return done_; }
+  // Adds the results of the pass's folds.
+  void Finish(const Program& program, const Pass& pass, Sources& sources) const;
+
+ private:
+  absl::Status Start(const Block& block, const Needs& needs, const Region& tile,
+                     const Shape& domain, const Sources& sources, BlockRunner& runner);
+
+  std::vector<RegionWriter> writers_;
+  std::vector<HostTotals> totals_;
+  int64_t done_ = 0;
+  Starts carried_to_;
+  DeviceTensorMap carried_;
+};
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_STREAM_SWEEP_H_

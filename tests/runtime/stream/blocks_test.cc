@@ -1,0 +1,211 @@
+// Seeded chains, in blocks of random sizes, against the host evaluator's result for the whole.
+
+#include <random>
+
+#include "wavekiln/tests/support.h"
+#include "wavekiln/tools/graphs/builtin.h"
+
+namespace wavekiln {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class RandomChain {
+ public:
+  explicit RandomChain(int seed) : random_(seed) {
+    Operand x = graph_.Input({"x"});
+    for (int64_t links = Pick(1, 3); links > 0; --links) x = Link(x);
+    graph_.Output("y", End(x, seed % 7));
+    if (Pick(0, 3) == 0) graph_.Output("also", x);
+    Shape shape = {Pick(9000, 20000)};
+    if (Pick(0, 1) == 0) shape.insert(shape.begin(), Pick(1, 3));
+    samples_ = Noise({Pick(0, 1) == 0 ? DType::kFloat32 : DType::kComplex64, shape}, seed);
+  }
+
+  int64_t Pick(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(random_() % (high - low + 1));
+  }
+  const Graph& graph() const { return graph_; }
+  const Tensor& samples() const { return samples_; }
+
+ private:
+  Operand Link(Operand x) {
+    const Operand taps =
+        Constant(graph_, Noise({DType::kFloat32, {Pick(0, 1) == 0 ? Pick(1, 9) : Pick(33, 60)}}));
+    const Operand sos = Constant(graph_, Tensor(std::vector<float>{0.2, 0.3, 0.1, 1, -1.2, 0.5}));
+    const std::array modes = {"full", "same", "valid"};
+    const std::array edges = {"constant", "reflect", "edge"};
+    return std::array{Convolve(x, taps, {modes[Pick(0, 2)]}),
+                      ResamplePoly(x, Pick(1, 3), Pick(1, 4)),
+                      Sosfilt(sos, x),
+                      CumSum(Diff(x), {-1}),
+                      FrequencyShift(x, 0.123),
+                      Pad(x, {-1, Pick(0, 99), Pick(0, 99), edges[Pick(0, 2)]}),
+                      Slice(x, {-1, Pick(0, 99), -Pick(1, 99), Pick(1, 2)}),
+                      x - Mean(x, {{-1}, true}) * 9}[Pick(0, 7)];
+  }
+
+  Operand End(Operand x, int which) {
+    const StftOptions frames = {.nperseg = 32, .noverlap = Pick(0, 20), .boundary = "even"};
+    const Operand power = Abs2(Stft(x, frames));
+    return std::array{
+        x,      power,           Welch(x, {.nperseg = 64}), power / Max(power), ArgMax(Abs(x), -1),
+        Std(x), Shrink(power, 5)}[which];
+  }
+
+  std::mt19937 random_;
+  Graph graph_;
+  Tensor samples_;
+};
+
+// The pieces of an output in a row, along the axis on which they fall short of it.
+Tensor Joined(const std::vector<Tensor>& pieces, const TensorType& type) {
+  Tensor whole(type);
+  Shape start(type.rank());
+  for (const Tensor& piece : pieces) {
+    CopyOverlap(piece, {start, piece.shape()}, whole, Region::Whole(type.shape));
+    for (int axis = 0; axis < type.rank(); ++axis)
+      start[axis] += piece.shape()[axis] != type.shape[axis] ? piece.shape()[axis] : 0;
+  }
+  return whole;
+}
+
+Tensor Stretch(const Tensor& samples, int64_t start, int64_t count) {
+  const Region whole = Region::Whole(samples.shape());
+  return Reframed(samples, whole, Overlap(whole, whole.With(whole.rank() - 1, start, count)));
+}
+
+void ExpectAgrees(const TensorMap& got, const Graph& graph, const Tensor& samples) {
+  for (const auto& [name, want] : Must(Evaluate(graph, {{"x", samples}}))) {
+    ASSERT_EQ(got.at(name).type(), want.type());
+    EXPECT_LT(RelativeError(got.at(name), want), 2e-5)
+        << name << " of " << ToString(samples.type());
+  }
+}
+
+class RandomChainTest : public testing::TestWithParam<int> {};
+
+TEST_P(RandomChainTest, InBlocks) {
+  RandomChain chain(GetParam());
+  const int64_t memory = chain.Pick(30000, 90000);
+  Blockwise run(chain.graph(), TestDevice(), {.memory = memory});
+  ExpectAgrees(Must(run.Run({{"x", chain.samples()}})), chain.graph(), chain.samples());
+  EXPECT_LE(run.peak_device_bytes(), memory);
+}
+
+TEST_P(RandomChainTest, Live) {
+  RandomChain chain(GetParam() + 700);
+  const Tensor& samples = chain.samples();
+  LiveRun run = Must(LiveRun::Create(chain.graph(), TestDevice(),
+                                     {"x", Stretch(samples, 0, chain.Pick(1500, 4000)).type()}));
+  const Signature signature = Must(Infer(chain.graph(), {.inputs = {{"x", samples.type()}}}));
+  std::map<std::string, std::vector<Tensor>> pieces;
+  const auto take = [&] {
+    for (const auto& [name, type] : signature.outputs) {
+      if (const std::optional<Tensor> piece = Must(run.Take(name))) pieces[name].push_back(*piece);
+    }
+  };
+  for (int64_t start = 0, count = 0; start < samples.shape().back(); start += count) {
+    RequireOk(run.Push(Stretch(samples, start, count = chain.Pick(0, 3000))));
+    take();
+  }
+  RequireOk(run.Finish());
+  take();
+  TensorMap got;
+  for (const auto& [name, type] : signature.outputs) got.emplace(name, Joined(pieces[name], type));
+  ExpectAgrees(got, chain.graph(), samples);
+}
+
+TEST_P(RandomChainTest, OfManyLengths) {
+  RandomChain chain(GetParam() + 1400);
+  Blockwise run(chain.graph(), TestDevice(), {.memory = chain.Pick(0, 1) == 0 ? 200000 : 1 << 24});
+  for (int clip = 0; clip < 2; ++clip) {
+    const Tensor samples = Stretch(chain.samples(), 0, chain.Pick(8300, 9000));
+    ExpectAgrees(Must(run.Run({{"x", samples}}, "x")), chain.graph(), samples);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomChainTest, testing::Range(0, 7 * TestRounds()));
+
+TEST(BlockwiseTest, ClipsOfNearLengthsShareTheirKernels) {
+  const Graph graph = Must(LoadBuiltinGraph("logmel"));
+  Blockwise run(graph, TestDevice(), {.params = {{"rate", 22050}}});
+  std::set<int64_t> pipelines;
+  for (const int64_t length : {23001, 24255, 25000, 27777}) {
+    const TensorMap inputs = {{"audio", Noise({DType::kFloat32, {length}})}};
+    EXPECT_LT(RelativeError(Must(run.Run(inputs, "audio")).at("mel"),
+                            Must(Evaluate(graph, inputs, {.params = {{"rate", 22050}}})).at("mel")),
+              1e-5);
+    pipelines.insert(TestDevice().counters().pipelines);
+  }
+  EXPECT_EQ(pipelines.size(), 1);
+}
+
+TEST(BlockwiseTest, ALongerRecordingTakesNoMoreKernelsOrMemory) {
+  Graph graph;
+  const Operand taps = Constant(graph, Noise({DType::kFloat32, {40}}));
+  graph.Output("y", CumSum(ResamplePoly(Convolve(graph.Input({"x"}), taps), 2, 3), {-1}));
+  const auto pipelines_for = [&](int64_t length) {
+    const Device device = OpenTestDevice();
+    Blockwise run(graph, device, {.memory = 1 << 18});
+    Must(run.Run({{"x", Noise({DType::kFloat32, {length}})}}));
+    EXPECT_LE(run.peak_device_bytes(), 1 << 18);
+    return device.counters().pipelines;
+  };
+  EXPECT_LE(pipelines_for(1000000), pipelines_for(100000) + 3);
+}
+
+TEST(BlockwiseTest, SplitsBatchesAndBothAxesOfAProduct) {
+  const Tensor x = Noise({DType::kFloat32, {300, 200}});
+  for (const Graph& graph :
+       {GraphOf(x.type(), [](Operand in) { return Max(Abs(Rfft(in)), {{1}}); }),
+        GraphOf(x.type(), [](Operand in) { return CumSum(in, {0}) - Mean(in, {{0}}); }),
+        GraphOf(x.type(), [](Operand in) { return Flip(Transpose(in)); })}) {
+    ExpectAgrees(Must(Blockwise(graph, TestDevice(), {.memory = 60000}).Run({{"x", x}})), graph, x);
+  }
+}
+
+TEST(BlockwiseTest, WhatCannotBeSplitIsNamed) {
+  const Tensor x = Noise({DType::kComplex64, {1 << 16}});
+  for (const auto op :
+       {+[](Operand in) { return Fft(in); }, +[](Operand in) { return Roll(in, 5); }}) {
+    const Graph graph = GraphOf(x.type(), [&](Operand in) { return Abs(op(-in).Named("whole")); });
+    EXPECT_THAT(
+        ErrorOf(Blockwise(graph, TestDevice(), {.memory = 1 << 17}).Run({{"x", x}})),
+        AllOf(HasSubstr("'whole'"), HasSubstr("iB of device memory"), HasSubstr("128 KiB")));
+  }
+}
+
+TEST(BlockwiseTest, AnErrorOfASinkOrOfTheDataStopsTheRun) {
+  const TensorMap inputs = {{"x", Noise({DType::kInt32, {99999}})}};
+  Graph graph;
+  const Operand x = graph.Input({"x"});
+  graph.Output("picked", Gather(Constant(graph, Noise({DType::kFloat32, {9}})), x));
+  graph.Output("y", -x);
+  Blockwise run(graph, TestDevice(), {.memory = 1 << 16});
+  EXPECT_THAT(ErrorOf(run.Run(inputs)), HasSubstr("out of range"));
+  int calls = 0;
+  const RegionWriter fails = [&](const Region&, const Tensor&) {
+    return ++calls < 3 ? absl::OkStatus() : absl::DataLossError("full");
+  };
+  EXPECT_EQ(ErrorOf(run.Run({{"x", TensorSource::Of(inputs.at("x"))}}, {{"y", {fails}}})), "full");
+  EXPECT_EQ(calls, 3);
+}
+
+TEST(LiveTest, FmKeepsUpWithItsSamples) {
+  const Graph graph = Must(LoadBuiltinGraph("fm"));
+  const Tensor block = Noise({DType::kComplex64, {12000}});
+  LiveRun run = Must(LiveRun::Create(
+      graph, TestDevice(), {.input = "iq", .block = block.type(), .run = {{{"rate", 480000}}}}));
+  EXPECT_TRUE(run.IsLive("audio"));
+  for (int64_t pushed = 1, taken = 0; pushed < 6; ++pushed) {
+    RequireOk(run.Push(block));
+    taken += Must(run.Take("audio")).value_or(Tensor()).elements();
+    EXPECT_GE(taken, 1200 * (pushed - 1));
+  }
+  EXPECT_THAT(ErrorOf(run.Push(Noise({DType::kFloat32, {5}}))), HasSubstr("float32[5]"));
+}
+
+}  // namespace
+}  // namespace wavekiln
