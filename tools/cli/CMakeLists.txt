@@ -1,8 +1,10 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
 wavekiln_layer(commands NO_INSTALL
-  SOURCES bench.cc explain.cc job.cc listings.cc multiply.cc outputs.cc pictures.cc
-  reference.cc run.cc verify.cc)
+  SOURCES
+    bench.cc explain.cc inputs.cc job.cc listings.cc multiply.cc outputs.cc pictures.cc pipe.cc
+    placed_outputs.cc reference.cc run.cc run_many.cc sample_outputs.cc terminal.cc timeline.cc
+    verify.cc)
 target_link_libraries(wavekiln_commands
   PUBLIC wavekiln_runtime wavekiln_graphs wavekiln_io PRIVATE nlohmann_json::nlohmann_json)
 

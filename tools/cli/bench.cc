@@ -54,13 +54,13 @@ absl::StatusOr<Timings> Measure(Executable& executable, const TensorMap& inputs,
 }  // namespace
 
 absl::Status Bench(const JobOptions& options, int runs, bool json) {
-  WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
-  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
-  WK_RETURN_IF_ERROR(FillWithNoise(job));
-  WK_ASSIGN_OR_RETURN(const Timings timings, Measure(compiled.executable, job.data, runs));
-
-  const DeviceInfo& device = compiled.device.info();
-  const std::vector<Plan::Step>& steps = compiled.executable.plan().steps;
+  WK_ASSIGN_OR_RETURN(const Job job, LoadKnownJob(options));
+  WK_ASSIGN_OR_RETURN(const Device opened, OpenDevice(options.device));
+  WK_ASSIGN_OR_RETURN(Executable executable, Compile(*job.graph, opened, job.options));
+  WK_ASSIGN_OR_RETURN(const TensorMap inputs, WholeInputs(job));
+  WK_ASSIGN_OR_RETURN(const Timings timings, Measure(executable, inputs, runs));
+  const DeviceInfo& device = opened.info();
+  const std::vector<Plan::Step>& steps = executable.plan().steps;
   if (json) {
     nlohmann::ordered_json report = {{"device", device.name},
                                      {"software", device.is_software()},
@@ -69,7 +69,7 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
                                      {"min_ms", timings.whole.front()},
                                      {"max_ms", timings.whole.back()},
                                      {"host_to_host_ms", Median(timings.host_to_host)},
-                                     {"device_bytes", compiled.executable.device_bytes()},
+                                     {"device_bytes", executable.device_bytes()},
                                      {"steps", nlohmann::json::array()}};
     for (size_t i = 0; i < steps.size(); ++i) {
       report["steps"].push_back({{"kind", steps[i].kind},
@@ -85,9 +85,9 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
     std::cout << absl::StreamFormat("%10.3f ms  %-8s %s\n", Median(timings.steps[i]), steps[i].kind,
                                     absl::StrJoin(steps[i].nodes, ", "));
   }
-  std::cout << absl::StreamFormat(
-      "%10.3f ms  in all (%.3f to %.3f), using %s\n", Median(timings.whole), timings.whole.front(),
-      timings.whole.back(), FormatBytes(compiled.executable.device_bytes()));
+  std::cout << absl::StreamFormat("%10.3f ms  in all (%.3f to %.3f), using %s\n",
+                                  Median(timings.whole), timings.whole.front(),
+                                  timings.whole.back(), FormatBytes(executable.device_bytes()));
   std::cout << absl::StreamFormat("%10.3f ms  from host to host\n", Median(timings.host_to_host));
   return absl::OkStatus();
 }

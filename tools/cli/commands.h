@@ -11,8 +11,15 @@
 
 namespace wavekiln::cli {
 
-// `outputs` are [NAME=]FILE.
-absl::Status Run(const JobOptions& options, const std::vector<std::string>& outputs);
+struct RunOptions {
+  std::vector<std::string> outputs;  // [NAME=]FILE, or one folder.
+  // The rest are for many files.
+  std::string list;
+  std::vector<std::string> formats;  // [NAME=]EXTENSION
+  bool skip_existing = false;
+};
+absl::Status Run(const JobOptions& options, const RunOptions& run);
+absl::Status RunMany(const JobOptions& options, const RunOptions& run);
 
 enum class ExplainFormat { kText, kJson, kDot, kGlsl };
 absl::Status Explain(const JobOptions& options, ExplainFormat format);

@@ -118,11 +118,10 @@ void PrintGlsl(const Plan& plan) {
 }  // namespace
 
 absl::Status Explain(const JobOptions& options, ExplainFormat format) {
-  WK_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
-  WK_RETURN_IF_ERROR(CheckJob(job).status());
+  WK_ASSIGN_OR_RETURN(const Job job, LoadKnownJob(options));
   WK_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices());
   WK_ASSIGN_OR_RETURN(const int chosen, ChooseDevice(devices, options.device));
-  WK_ASSIGN_OR_RETURN(const Plan plan, MakePlan(job.graph, devices[chosen].limits, job.options));
+  WK_ASSIGN_OR_RETURN(const Plan plan, MakePlan(*job.graph, devices[chosen].limits, job.options));
   if (format == ExplainFormat::kText) PrintText(plan, devices[chosen]);
   if (format == ExplainFormat::kJson) PrintJson(plan, devices[chosen]);
   if (format == ExplainFormat::kDot) PrintDot(plan);

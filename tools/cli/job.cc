@@ -1,25 +1,18 @@
 #include "wavekiln/tools/cli/job.h"
 
 #include <algorithm>
-#include <iostream>
 
-#include <set>
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "wavekiln/graph/graph_file.h"
 #include "wavekiln/graph/host.h"
-#include "wavekiln/graph/npy.h"
-#include "wavekiln/graph/scalar.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/ops/standard.h"
+#include "wavekiln/tools/cli/terminal.h"
 #include "wavekiln/tools/graphs/builtin.h"
-#include "wavekiln/tools/io/audio.h"
-#include "wavekiln/tools/io/png.h"
-#include "wavekiln/tools/io/tiff.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -31,66 +24,15 @@ absl::StatusOr<Graph> OpenGraph(const std::string& name) {
   return is_file ? LoadGraph(name, StandardOps()) : LoadBuiltinGraph(name);
 }
 
-// The input that [NAME=]VALUE names, and the value.
-absl::StatusOr<std::pair<InputSpec, std::string>> FindInput(const Job& job,
-                                                            const std::string& text) {
-  std::vector<std::string> names;
-  for (const auto& input : job.graph.data().inputs) names.push_back(input.spec.name);
-  WK_ASSIGN_OR_RETURN(const auto named, SplitNamed(text, "input", names));
-  if (job.options.inputs.contains(named.first))
-    return Invalid("input '", named.first, "' is given twice");
-  const auto position = std::find(names.begin(), names.end(), named.first) - names.begin();
-  return std::pair(job.graph.data().inputs[position].spec, named.second);
+absl::StatusOr<InputSpec> OpenSpec(const Job& job, const std::string& name) {
+  if (job.options.inputs.contains(name)) return Invalid("input '", name, "' is given twice");
+  const std::vector<InputSpec> inputs = InputsOf(*job.graph);
+  return *std::ranges::find(inputs, name, &InputSpec::name);
 }
 
-DType FirstDType(const InputSpec& input) {
-  return input.dtypes.empty() ? DType::kFloat32 : input.dtypes[0];
-}
-
-struct Loaded {
-  Tensor tensor;
-  std::optional<double> rate = {};
-};
-
-// Pixels are never scaled, but an input that takes only floats gets them as floats.
-absl::StatusOr<Loaded> ReadPicture(const InputSpec& input, const std::string& path) {
-  WK_ASSIGN_OR_RETURN(Tensor pixels, ExtensionOf(path) == ".png" ? ReadPng(path, input.mono)
-                                                                 : ReadTiff(path, input.mono));
-  if (input.dtypes.empty() || std::ranges::count(input.dtypes, pixels.dtype()) > 0 ||
-      !IsFloating(FirstDType(input)))
-    return Loaded{std::move(pixels)};
-  Tensor floats(TensorType{FirstDType(input), pixels.shape()});
-  std::byte* bytes = floats.mutable_bytes().data();
-  for (int64_t i = 0, count = pixels.elements(); i < count; ++i)
-    StoreScalar(Scalar::Complex(pixels.ComplexAt(i)), floats.dtype(), bytes, i);
-  return Loaded{std::move(floats)};
-}
-
-absl::StatusOr<Loaded> ReadInput(const InputSpec& input, const std::string& path) {
-  if (std::set<std::string>{".png", ".tif", ".tiff"}.contains(ExtensionOf(path)))
-    return ReadPicture(input, path);
-  if (ExtensionOf(path) == ".npy") {
-    WK_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
-    for (const DType dtype : input.dtypes) {
-      if (std::count(input.dtypes.begin(), input.dtypes.end(), tensor.dtype()) == 0)
-        tensor = PairsAs(dtype, tensor);
-    }
-    return Loaded{std::move(tensor)};
-  }
-  const DType dtype = FirstDType(input) == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
-  WK_ASSIGN_OR_RETURN(Audio audio, ReadAudio(path, dtype, input.mono));
-  const Shape shape = audio.samples.shape();
-  if (shape[0] == 1 && !(input.shape && input.shape->size() == 2)) {
-    WK_ASSIGN_OR_RETURN(audio.samples, audio.samples.As({dtype, {shape[1]}}));
-  }
-  return Loaded{std::move(audio.samples), audio.rate};
-}
-
-absl::Status AddFile(Job& job, const std::string& text, std::optional<double> forced_rate) {
-  WK_ASSIGN_OR_RETURN(const auto found, FindInput(job, text));
-  const auto& [input, path] = found;
-  WK_ASSIGN_OR_RETURN(Loaded loaded, ReadInput(input, path));
-  const std::optional<double> rate = forced_rate ? forced_rate : loaded.rate;
+absl::Status NoteRate(Job& job, const InputSpec& input, const std::string& path,
+                      std::optional<double> own) {
+  const std::optional<double> rate = job.forced_rate ? job.forced_rate : own;
   if (rate && input.rate && rate != input.rate) {
     return Invalid(path, " has a sample rate of ", *rate, " Hz, but input '", input.name,
                    "' needs ", *input.rate, " Hz; resample it first, for example with: sox IN -r ",
@@ -101,8 +43,7 @@ absl::Status AddFile(Job& job, const std::string& text, std::optional<double> fo
                    *job.rate, " Hz; resample one, or say with --rate which the graph should use");
   }
   if (rate || input.rate) job.rate = rate ? rate : input.rate;
-  job.options.inputs.emplace(input.name, loaded.tensor.type());
-  job.data.emplace(input.name, std::move(loaded.tensor));
+  if (job.rate) job.options.params.emplace("rate", *job.rate);
   return absl::OkStatus();
 }
 
@@ -118,10 +59,6 @@ Attrs ParseParams(const std::vector<std::string>& assignments) {
 }
 
 }  // namespace
-
-std::string ExtensionOf(const std::string& path) {
-  return absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
-}
 
 absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(
     const std::string& text, const char* what, const std::vector<std::string>& names) {
@@ -156,80 +93,92 @@ absl::StatusOr<TensorType> ParseShape(const std::string& text, DType fallback) {
   return type;
 }
 
+std::vector<InputSpec> InputsOf(const Graph& graph) {
+  std::vector<InputSpec> inputs;
+  for (const GraphData::Input& input : graph.data().inputs) inputs.push_back(input.spec);
+  return inputs;
+}
+
+absl::Status AddFile(Job& job, const std::string& input, const std::string& path,
+                     const InputOptions& options) {
+  WK_ASSIGN_OR_RETURN(const InputSpec spec, OpenSpec(job, input));
+  WK_ASSIGN_OR_RETURN(const std::optional<Pipe> pipe, FindPipe(spec, path, options));
+  if (pipe) {
+    if (job.pipe) return Invalid("only one input can be a pipe");
+    job.pipe.emplace(input, *pipe);
+    job.options.inputs.emplace(input, pipe->decoder.TypeFor(0));
+    return NoteRate(job, spec, path, std::nullopt);
+  }
+  WK_ASSIGN_OR_RETURN(Recording recording, OpenInput(spec, path, options));
+  for (const std::string& warning : recording.warnings) Warn(path, warning);
+  if (recording.centre) job.centre = recording.centre;
+  job.options.inputs.emplace(input, recording.source.type);
+  job.sources.emplace(input, std::move(recording.source));
+  return NoteRate(job, spec, path, recording.rate);
+}
+
 absl::StatusOr<Job> LoadJob(const JobOptions& options) {
   WK_ASSIGN_OR_RETURN(Graph graph, OpenGraph(options.graph));
-  Job job{std::move(graph), {.params = ParseParams(options.params), .fuse = !options.no_fuse}};
-  const auto set_rate = job.options.params.find("rate");
-  job.rate = set_rate != job.options.params.end() ? set_rate->second.AsNumber() : options.rate;
-  const std::optional<double> forced_rate = job.rate;
-
-  if (!options.file.empty()) WK_RETURN_IF_ERROR(AddFile(job, options.file, forced_rate));
-  for (const std::string& text : options.inputs)
-    WK_RETURN_IF_ERROR(AddFile(job, text, forced_rate));
-  for (const std::string& text : options.shapes) {
-    WK_ASSIGN_OR_RETURN(const auto found, FindInput(job, text));
-    WK_ASSIGN_OR_RETURN(job.options.inputs[found.first.name],
-                        ParseShape(found.second, FirstDType(found.first)));
+  const std::vector<std::string> names = NamesOf(InputsOf(graph));
+  Job job = {.graph = std::make_shared<Graph>(std::move(graph)),
+             .options = {.params = ParseParams(options.params), .fuse = !options.no_fuse},
+             .output_rate = options.output_rate,
+             .memory = options.memory};
+  if (!options.output_format.empty()) {
+    WK_ASSIGN_OR_RETURN(job.output_format, SampleFormat::Parse(options.output_format));
   }
+  const auto set_rate = job.options.params.find("rate");
+  job.rate = job.forced_rate =
+      set_rate != job.options.params.end() ? set_rate->second.AsNumber() : options.rate;
   if (job.rate) job.options.params.emplace("rate", *job.rate);
-  // A default rate of 1 only says that time is counted in samples.
-  const auto declared = job.graph.data().params.find("rate");
-  if (!job.rate && declared != job.graph.data().params.end() && declared->second &&
-      declared->second->AsNumber() > 1)
-    job.rate = declared->second->AsNumber();
-  job.output_rate = options.output_rate;
+
+  std::vector<std::string> files = options.inputs;
+  if (!options.file.empty()) files.insert(files.begin(), options.file);
+  for (const std::string& text : files) {
+    WK_ASSIGN_OR_RETURN(const auto named, SplitNamed(text, "input", names));
+    WK_RETURN_IF_ERROR(AddFile(job, named.first, named.second, options.input));
+  }
+  for (const std::string& text : options.shapes) {
+    WK_ASSIGN_OR_RETURN(const auto named, SplitNamed(text, "input", names));
+    WK_ASSIGN_OR_RETURN(const InputSpec spec, OpenSpec(job, named.first));
+    WK_ASSIGN_OR_RETURN(job.options.inputs[spec.name], ParseShape(named.second, FirstDType(spec)));
+  }
+  return job;
+}
+
+absl::StatusOr<Job> LoadKnownJob(const JobOptions& options) {
+  WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
+  if (job.pipe) return Invalid("only run reads a pipe; give a file, or --shape");
+  WK_RETURN_IF_ERROR(CheckJob(job).status());
   return job;
 }
 
 absl::StatusOr<Signature> CheckJob(const Job& job) {
-  return Infer(job.graph, {{}, job.options.inputs, job.options.params, job.options.outputs});
+  return Infer(*job.graph, {{}, job.options.inputs, job.options.params, job.options.outputs});
 }
 
-std::optional<std::string> RecordingOf(const Job& job) {
-  const auto largest = std::ranges::max_element(
-      job.options.inputs, {}, [](const auto& input) { return input.second.elements(); });
-  if (largest == job.options.inputs.end() || largest->second.rank() == 0) return std::nullopt;
-  return largest->first;
-}
-
-absl::StatusOr<double> RateOf(const Job& job, const std::string& output) {
-  if (job.output_rate) return *job.output_rate;
-  const std::optional<std::string> recording = RecordingOf(job);
-  if (!job.rate || !recording)
-    return Invalid("its sample rate is not known; give --rate or --output-rate");
-  const auto length_for = [&](int64_t samples) {
-    Bindings bindings = {{}, job.options.inputs, job.options.params, {output}};
-    bindings.inputs[*recording].shape.back() = samples;
-    const absl::StatusOr<Signature> signature = Infer(job.graph, bindings);
-    return signature.ok() ? signature->outputs.at(output).shape.back() : -1;
-  };
-  const int64_t own = job.options.inputs.at(*recording).shape.back();
-  constexpr int64_t kLong = int64_t{1} << 36;
-  if (const int64_t first = length_for(kLong), second = length_for(2 * kLong);
-      first >= 0 && second > first)
-    return *job.rate * static_cast<double>(second - first) / kLong;
-  if (length_for(own) == own) return *job.rate;
-  return Invalid("its sample rate does not follow from the input's; give --output-rate");
-}
-
-absl::Status FillWithNoise(Job& job) {
+absl::StatusOr<TensorMap> WholeInputs(const Job& job) {
   WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
+  TensorMap inputs;
   for (int seed = 0; const auto& [name, type] : signature.inputs) {
-    if (job.data.contains(name)) continue;
-    job.data.emplace(name, IsFloating(type.dtype) ? Noise(type, ++seed) : Tensor(type));
+    if (job.sources.contains(name)) {
+      WK_ASSIGN_OR_RETURN(inputs[name], job.sources.at(name).read(Region::Whole(type.shape)));
+    } else {
+      inputs[name] = IsFloating(type.dtype) ? Noise(type, ++seed) : Tensor(type);
+    }
   }
-  return absl::OkStatus();
+  return inputs;
 }
 
-absl::StatusOr<CompiledJob> CompileJob(const Job& job, const std::string& selector) {
-  WK_RETURN_IF_ERROR(CheckJob(job).status());
+absl::StatusOr<Device> OpenDevice(const std::string& selector) {
   WK_ASSIGN_OR_RETURN(Device device, Device::Open({.selector = selector}));
-  WK_ASSIGN_OR_RETURN(Executable executable, Compile(job.graph, device, job.options));
-  if (device.info().is_software()) {
-    std::cerr << "wavekiln: running on " << device.info().name
-              << ", a software device, not on a GPU\n";
-  }
-  return CompiledJob{std::move(device), std::move(executable)};
+  if (device.info().is_software())
+    Say("running on " + device.info().name + ", a software device, not on a GPU");
+  return device;
+}
+
+BlockOptions BlockOptionsOf(const Job& job) {
+  return {job.options.params, job.options.fuse, job.memory};
 }
 
 }  // namespace wavekiln::cli

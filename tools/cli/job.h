@@ -1,14 +1,16 @@
 // A graph with its inputs, as the command line names them.
+
 #ifndef WAVEKILN_TOOLS_CLI_JOB_H_
 #define WAVEKILN_TOOLS_CLI_JOB_H_
 
+#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "wavekiln/runtime/executable.h"
+#include "wavekiln/runtime/stream/blockwise.h"
+#include "wavekiln/tools/cli/inputs.h"
 
 namespace wavekiln::cli {
 
@@ -19,47 +21,50 @@ struct JobOptions {
   std::vector<std::string> inputs;  // [NAME=]FILE
   std::vector<std::string> shapes;  // [NAME=][DTYPE:]2x3
   std::vector<std::string> params;  // PARAM=VALUE
+  InputOptions input;
   std::optional<double> rate;
   std::optional<double> output_rate;
+  std::string output_format;
+  std::optional<int64_t> memory;
   std::string device;
   bool no_fuse = false;
 };
 
 struct Job {
-  Graph graph;
+  std::shared_ptr<const Graph> graph;
   CompileOptions options = {};
-  TensorMap data = {};
+  SourceMap sources = {};
+  // An input's name and its pipe. Its type has no samples until the pipe has been read.
+  std::optional<std::pair<std::string, Pipe>> pipe = {};
+  std::optional<double> forced_rate = {};
   std::optional<double> rate = {};
+  std::optional<double> centre = {};
   std::optional<double> output_rate = {};
+  std::optional<SampleFormat> output_format = {};
+  std::optional<int64_t> memory = {};
 };
 
 absl::StatusOr<Job> LoadJob(const JobOptions& options);
+// For the commands that need every length beforehand: it is checked, and has no pipe.
+absl::StatusOr<Job> LoadKnownJob(const JobOptions& options);
+absl::Status AddFile(Job& job, const std::string& input, const std::string& path,
+                     const InputOptions& options);
+std::vector<InputSpec> InputsOf(const Graph& graph);
 
 // Checks the graph against its inputs, which needs no device.
 absl::StatusOr<Signature> CheckJob(const Job& job);
 
-// The largest input that has an axis, which is taken to be the recording.
-std::optional<std::string> RecordingOf(const Job& job);
-// The sample rate of an output's last axis, from how it grows with the recording's.
-absl::StatusOr<double> RateOf(const Job& job, const std::string& output);
+// All of each input. Those that have a type but no file get seeded noise; or zeros if they are
+// integers, which may be indices.
+absl::StatusOr<TensorMap> WholeInputs(const Job& job);
 
-// Gives seeded noise to the inputs that have a type but no file. Integers, which may be indices,
-// get zeros.
-absl::Status FillWithNoise(Job& job);
-
-struct CompiledJob {
-  Device device;
-  Executable executable;
-};
 // Says on standard error if the device is software.
-absl::StatusOr<CompiledJob> CompileJob(const Job& job, const std::string& selector);
+absl::StatusOr<Device> OpenDevice(const std::string& selector);
+BlockOptions BlockOptionsOf(const Job& job);
 
 // Splits [NAME=]VALUE, where NAME is one of `names` and may be left out if there is only one.
 absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(
     const std::string& text, const char* what, const std::vector<std::string>& names);
-
-// With its dot, in lower case.
-std::string ExtensionOf(const std::string& path);
 
 // [DTYPE:]2x3. An empty shape is a scalar's.
 absl::StatusOr<TensorType> ParseShape(const std::string& text, DType fallback);

@@ -23,6 +23,10 @@ std::string CheckShapeText(const std::string& text) {
   return absl::StrCat(shape.status().message());
 }
 
+std::string CheckFormat(const std::string& text) {
+  return absl::StrCat(SampleFormat::Parse(text).status().message());
+}
+
 std::string CheckPositive(const std::string& text) {
   double value = 0;
   const bool is_positive = absl::SimpleAtod(text, &value) && std::isfinite(value) && value > 0;
@@ -81,9 +85,10 @@ class CommandLine {
   CLI::App* WithJob(CLI::App* command, bool takes_shapes) {
     command->add_option("GRAPH", job_.graph, "A .json file, or the name of a built-in graph")
         ->required();
-    command->add_option("FILE", job_.file, "The graph's one input: .npy, audio, .tif or .png");
-    AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE",
-                "An input: .npy, audio, .tif or .png");
+    command->add_option("FILE", job_.file,
+                        "The graph's one input: .npy, audio, SigMF, raw samples, .tif, .png, or - "
+                        "; or a folder of them");
+    AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE", "An input, by name");
     if (takes_shapes) {
       AddRepeated(command, "--shape", job_.shapes, "[NAME=][DTYPE:]2x3",
                   "An input's shape, in place of its file")
@@ -95,22 +100,55 @@ class CommandLine {
     command->add_option("--rate", job_.rate, "The sample rate, in place of the file's")
         ->type_name("HZ")
         ->check(CheckPositive);
+    command
+        ->add_option("--format", job_.input.format,
+                     "Of raw samples: cu8, cs8, cs16, cf32, s16, f32, or a SigMF datatype")
+        ->type_name("FORMAT")
+        ->check(CheckFormat);
+    command
+        ->add_option("--channels", job_.input.channels, "How many channels raw samples interleave")
+        ->check(CLI::Range(1, 1 << 16));
+    command->add_flag("--iq", job_.input.iq, "Take two channels of audio as I and Q");
     AddDevice(command, job_.device);
     command->add_flag("--no-fuse", job_.no_fuse,
                       "Give each op its own step, and every FFT to VkFFT");
     return command;
   }
 
-  void AddJobCommands() {
-    CLI::App* run = WithJob(Add("run", "Run a graph", " logmel speech.wav -o mel.png -o mel.npy",
-                                [this] { return Run(job_, outputs_); }),
-                            false);
-    AddRepeated(run, "-o,--output", outputs_, "[NAME=]FILE",
-                "Write an output as .npy, .csv, .wav, .tif, .png or .svg; without any, print them");
+  void AddMemory(CLI::App* command) {
+    command->add_option("--memory", job_.memory, "The most device memory to use, such as 64M or 2G")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+        ->check(CLI::Range(int64_t{1}, kMaxElements))
+        ->option_text("SIZE");
+  }
+
+  void AddRunOptions(CLI::App* run) {
+    AddRepeated(run, "-o,--output", run_.outputs, "[NAME=]FILE",
+                "Write an output as .npy, .csv, .wav, .tif, .png, .svg, .sigmf-meta or raw "
+                "samples, or to - ; without any, print them");
     run->add_option("--output-rate", job_.output_rate,
                     "The sample rate to write, in place of the derived one")
         ->type_name("HZ")
         ->check(CheckPositive);
+    run->add_option("--output-format", job_.output_format,
+                    "For -, .raw and SigMF, in place of the output's type")
+        ->type_name("FORMAT")
+        ->check(CheckFormat);
+    AddMemory(run);
+    run->add_option("--list", run_.list,
+                    "Run on each file that this one lists, as on a folder; -o is then a folder")
+        ->type_name("FILE");
+    AddRepeated(run, "--as", run_.formats, "[NAME=]EXT",
+                "For many files: the outputs' format; default npy");
+    run->add_flag("--skip-existing", run_.skip_existing,
+                  "For many files: skip those whose outputs exist");
+  }
+
+  void AddJobCommands() {
+    CLI::App* run = WithJob(Add("run", "Run a graph", " logmel speech.wav -o mel.png -o mel.npy",
+                                [this] { return Run(job_, run_); }),
+                            false);
+    AddRunOptions(run);
 
     CLI::App* explain =
         WithJob(Add("explain", "Show a graph's plan, without running it",
@@ -127,9 +165,12 @@ class CommandLine {
         ->excludes(json)
         ->excludes(dot);
 
-    WithJob(Add("verify", "Check this device against the host evaluator", " logmel speech.wav",
-                [this] { return Verify(job_, tolerance_); }),
-            true)
+    CLI::App* verify =
+        WithJob(Add("verify", "Check this device against the host evaluator", " logmel speech.wav",
+                    [this] { return Verify(job_, tolerance_); }),
+                true);
+    AddMemory(verify);
+    verify
         ->add_option("--tolerance", tolerance_,
                      "The relative L2 error allowed; default 1e-4, or 1e-10 if all is float64")
         ->check(CheckPositive);
@@ -177,7 +218,7 @@ class CommandLine {
   std::map<std::string, Action> actions_;
   JobOptions job_;
   MultiplyOptions multiply_;
-  std::vector<std::string> outputs_;
+  RunOptions run_;
   ExplainFormat format_ = ExplainFormat::kText;
   std::optional<double> tolerance_;
   int runs_ = 9;

@@ -14,17 +14,18 @@ absl::Status Multiply(const MultiplyOptions& options) {
   WK_ASSIGN_OR_RETURN(const BigInteger a, ReadInteger(options.a, kMaxProductLimbs));
   WK_ASSIGN_OR_RETURN(const BigInteger b, ReadInteger(options.b, kMaxProductLimbs));
 
-  Job job = {.graph = {}, .data = {{"a", Tensor(a.limbs)}}};
-  const Operand first = job.graph.Input({"a"});
+  Graph graph;
+  TensorMap inputs = {{"a", Tensor(a.limbs)}};
+  const Operand first = graph.Input({"a"});
   Operand second = first;  // A square transforms its operand once.
   if (a.limbs != b.limbs) {
-    second = job.graph.Input({"b"});
-    job.data.emplace("b", b.limbs);
+    second = graph.Input({"b"});
+    inputs.emplace("b", b.limbs);
   }
-  job.graph.Output("product", BigintMul(first, second).Named("product"));
-  job.options.inputs = TypesOf(job.data);
-  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
-  WK_ASSIGN_OR_RETURN(const TensorMap results, compiled.executable.Run(job.data));
+  graph.Output("product", BigintMul(first, second).Named("product"));
+  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
+  WK_ASSIGN_OR_RETURN(Executable job, Compile(graph, device, {.inputs = TypesOf(inputs)}));
+  WK_ASSIGN_OR_RETURN(const TensorMap results, job.Run(inputs));
 
   const std::string text =
       ToDecimal(a.negative != b.negative, results.at("product").values<uint32_t>()) + "\n";

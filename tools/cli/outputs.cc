@@ -1,101 +1,85 @@
 #include "wavekiln/tools/cli/outputs.h"
 
-#include <algorithm>
-#include <cmath>
 #include <set>
 
-#include <iostream>
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "wavekiln/graph/npy.h"
-#include "wavekiln/graph/scalar.h"
+#include "absl/strings/match.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/tools/cli/pictures.h"
-#include "wavekiln/tools/io/csv.h"
-#include "wavekiln/tools/io/plot.h"
-#include "wavekiln/tools/io/tiff.h"
-#include "wavekiln/tools/io/wav.h"
+#include "wavekiln/runtime/stream/spool.h"
+#include "wavekiln/tools/cli/formats.h"
+#include "wavekiln/tools/cli/terminal.h"
+#include "wavekiln/tools/cli/timeline.h"
 
 namespace wavekiln::cli {
 namespace {
 
-absl::Status WriteWav(const OutputFile& file, const Job& job, const Tensor& tensor,
-                      PendingFile& to) {
-  WK_ASSIGN_OR_RETURN(const double rate, RateOf(job, file.name));
-  WK_ASSIGN_OR_RETURN(WavWriter writer, WavWriter::Create(to, tensor.type(), rate));
-  WK_RETURN_IF_ERROR(writer.Append(tensor));
-  if (const std::string warning = writer.DescribeClipping(); !warning.empty())
-    std::cerr << "wavekiln: warning: " << file.path << ": " << warning << "\n";
-  return writer.Finish();
+OutputOpener OpenerFor(const std::string& path) {
+  const std::map<std::string, OutputOpener> openers = {
+      {".npy", OpenArray},         {".csv", OpenTable},   {".tif", OpenStack},
+      {".tiff", OpenStack},        {".png", OpenPicture}, {".svg", OpenPicture},
+      {".wav", OpenWav},           {".raw", OpenSamples}, {".sigmf-meta", OpenSamples},
+      {".sigmf-data", OpenSamples}};
+  if (path.empty()) return OpenSummary;
+  if (path == "-" || RawFormatOf(path)) return OpenSamples;
+  const auto found = openers.find(ExtensionOf(path));
+  return found != openers.end() ? found->second : nullptr;
 }
 
-template <PictureFormat kFormat>
-absl::Status WritePicture(const OutputFile& file, const Job& job, const Tensor& tensor,
-                          PendingFile& to) {
-  WK_ASSIGN_OR_RETURN(const std::string picture,
-                      Plot(tensor, StyleFor(job, file.name, tensor.shape()), kFormat));
-  return to.Append(picture);
-}
+// Holds the blocks of a pipe's result until its shape is known.
+class Deferred : public Output {
+ public:
+  Deferred(OutputFile file, const Job& job) : file_(std::move(file)), job_(job) {}
 
-absl::Status WriteArray(const Tensor& tensor, PendingFile& to) {
-  WK_RETURN_IF_ERROR(to.Append(NpyHeader(tensor.type())));
-  return to.Append(tensor.bytes());
-}
+  absl::Status Write(const Region& region, const Tensor& block) override {
+    return spool_.Write(region, block);
+  }
 
-template <auto kWrite>
-absl::Status WritePlain(const OutputFile&, const Job&, const Tensor& tensor, PendingFile& to) {
-  return kWrite(tensor, to);
-}
+  absl::Status Close() override {
+    WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job_));
+    const TensorType& type = signature.outputs.at(file_.name);
+    WK_ASSIGN_OR_RETURN(output_, OpenerFor(file_.path)({file_, job_, type}));
+    if (output_->in_order_along && type.elements() > 0) {
+      WK_ASSIGN_OR_RETURN(const Tensor whole, spool_.Read(Region::Whole(type.shape)));
+      WK_RETURN_IF_ERROR(output_->Write(Region::Whole(type.shape), whole));
+    } else {
+      WK_RETURN_IF_ERROR(spool_.Replay(std::bind_front(&Output::Write, output_.get())));
+    }
+    return output_->Close();
+  }
 
-struct Format {
-  absl::Status (*check)(const TensorType&);
-  absl::Status (*write)(const OutputFile&, const Job&, const Tensor&, PendingFile&);
+  absl::Status Commit() override { return output_->Commit(); }
+
+ private:
+  OutputFile file_;
+  const Job& job_;
+  Spool spool_;
+  std::unique_ptr<Output> output_;
 };
 
-std::map<std::string, Format> Formats() {
-  return {{".npy", {[](const TensorType&) { return absl::OkStatus(); }, WritePlain<WriteArray>}},
-          {".csv", {CheckCsv, WritePlain<WriteCsv>}},
-          {".tif", {CheckTiff, WritePlain<WriteTiff>}},
-          {".tiff", {CheckTiff, WritePlain<WriteTiff>}},
-          {".wav", {WavWriter::Check, WriteWav}},
-          {".png", {CheckPlottable, WritePicture<PictureFormat::kPng>}},
-          {".svg", {CheckPlottable, WritePicture<PictureFormat::kSvg>}}};
+absl::StatusOr<std::unique_ptr<Output>> OpenForPipe(const OutputFile& file, const Job& job) {
+  const OutputOpener open = OpenerFor(file.path);
+  const absl::StatusOr<TensorType> type = TypeForLength(job, file.name, kLongRecording);
+  if ((open == OpenWav || open == OpenSamples) && type.ok()) return open({file, job, *type});
+  if (!file.path.empty() && file.path != "-")
+    WK_RETURN_IF_ERROR(PendingFile::Create(file.path).status());
+  return std::make_unique<Deferred>(file, job);
 }
 
-// Nested lists from `axis` on, starting at the element `next`.
-std::string Nested(const Tensor& tensor, size_t axis, int64_t& next) {
-  const Shape& shape = tensor.shape();
-  if (axis == shape.size()) return FormatElement(tensor, next++);
-  const std::string gap = axis + 1 == shape.size() ? ", " : ",\n" + std::string(axis + 3, ' ');
-  std::string text = "[";
-  for (int64_t i = 0; i < shape[axis]; ++i)
-    absl::StrAppend(&text, i > 0 ? gap : "", Nested(tensor, axis + 1, next));
-  return text + "]";
-}
-
-std::string Statistics(const Tensor& tensor) {
-  const bool is_complex = IsComplex(tensor.dtype());
-  double least = NAN;
-  double greatest = NAN;
-  double sum = 0;
-  int64_t nans = 0;
-  for (int64_t i = 0, count = tensor.elements(); i < count; ++i) {
-    const double value = is_complex ? std::abs(tensor.ComplexAt(i)) : tensor.ComplexAt(i).real();
-    least = std::fmin(least, value);
-    greatest = std::fmax(greatest, value);
-    if (std::isnan(value)) {
-      ++nans;
-    } else {
-      sum += value;
-    }
-  }
-  return absl::StrFormat("%smin %g, mean %g, max %g%s", is_complex ? "magnitudes: " : "", least,
-                         sum / static_cast<double>(tensor.elements() - nans), greatest,
-                         nans > 0 ? absl::StrCat(", and ", nans, " NaN") : "");
+// An error of the system names the file by itself.
+absl::Status About(const OutputFile& file, const absl::Status& status) {
+  return absl::StrContains(status.message(), file.path) && file.path != "-"
+             ? status
+             : Within(file.path == "-" ? "standard output" : file.path, status);
 }
 
 }  // namespace
+
+absl::Status CheckExtension(const std::string& path) {
+  if (!path.empty() && OpenerFor(path) != nullptr) return absl::OkStatus();
+  return Invalid("cannot write ", path,
+                 ": an output's name must end in .npy, .csv, .wav, .tif, .png, .svg, .sigmf-meta, "
+                 ".raw, or a format of samples such as .cf32");
+}
 
 absl::StatusOr<std::vector<OutputFile>> ParseOutputs(const Graph& graph,
                                                      const std::vector<std::string>& texts) {
@@ -105,49 +89,63 @@ absl::StatusOr<std::vector<OutputFile>> ParseOutputs(const Graph& graph,
     WK_ASSIGN_OR_RETURN(const auto named,
                         SplitNamed(text, "output", NamesOf(graph.data().outputs)));
     const auto& [name, path] = named;
-    if (!Formats().contains(ExtensionOf(path)))
-      return Invalid("cannot write ", path, ": an output's name must end in one of ",
-                     absl::StrJoin(KeysOf(Formats()), " "));
+    WK_RETURN_IF_ERROR(CheckExtension(path));
     std::error_code ignored;
     if (!paths
              .insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored),
                                                        ignored))
-             .second) {
+             .second)
       return Invalid(path, " is named as an output twice");
-    }
     files.push_back({name, path});
   }
   return files;
 }
 
-absl::Status CheckOutputs(const std::vector<OutputFile>& files, const Signature& signature) {
-  for (const OutputFile& file : files) {
-    WK_RETURN_IF_ERROR(Within(
-        file.path, Formats().at(ExtensionOf(file.path)).check(signature.outputs.at(file.name))));
-    WK_RETURN_IF_ERROR(PendingFile::Create(file.path).status());
-  }
+absl::StatusOr<PendingFile*> Output::AddFile(const std::string& path) {
+  WK_ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path));
+  return &files_.emplace_back(std::move(file));
+}
+
+absl::Status Output::Commit() {
+  for (PendingFile& file : files_) WK_RETURN_IF_ERROR(file.Commit());
   return absl::OkStatus();
 }
 
-absl::Status WriteOutputs(const std::vector<OutputFile>& files, const Job& job,
-                          const TensorMap& results) {
-  std::vector<PendingFile> pending;
-  for (const OutputFile& file : files) {
-    WK_ASSIGN_OR_RETURN(PendingFile next, PendingFile::Create(file.path));
-    WK_RETURN_IF_ERROR(
-        Within(file.path,
-               Formats().at(ExtensionOf(file.path)).write(file, job, results.at(file.name), next)));
-    pending.push_back(std::move(next));
+absl::StatusOr<Outputs> Outputs::Open(const std::vector<OutputFile>& files, const Job& job) {
+  WK_ASSIGN_OR_RETURN(const Signature signature, job.pipe ? Signature() : CheckJob(job));
+  for (const auto& [name, type] : signature.inputs) {
+    if (!job.sources.contains(name))
+      return Invalid("input '", name, "' needs a file: add -i ", name, "=FILE");
   }
-  for (PendingFile& file : pending) WK_RETURN_IF_ERROR(file.Commit());
-  return absl::OkStatus();
+  Outputs outputs;
+  for (const OutputFile& file : files) {
+    auto output = job.pipe ? OpenForPipe(file, job)
+                           : OpenerFor(file.path)({file, job, signature.outputs.at(file.name)});
+    WK_RETURN_IF_ERROR(About(file, output.status()));
+    outputs.outputs_.emplace_back(file, *std::move(output));
+  }
+  return outputs;
 }
 
-std::string Summarize(const Tensor& tensor) {
-  constexpr int64_t kMostPrinted = 64;
-  if (tensor.elements() == 0) return "[]";
-  int64_t next = 0;
-  return tensor.elements() <= kMostPrinted ? Nested(tensor, 0, next) : Statistics(tensor);
+SinkMap Outputs::Sinks() const {
+  SinkMap sinks;
+  for (const auto& [file, output] : outputs_) {
+    TensorSink& sink = sinks[file.name];
+    if (output->in_order_along) sink.in_order_along = output->in_order_along;
+    sink.write = [earlier = sink.write, file = file, to = output.get()](const Region& region,
+                                                                        const Tensor& block) {
+      if (earlier) WK_RETURN_IF_ERROR(earlier(region, block));
+      return About(file, to->Write(region, block));
+    };
+  }
+  return sinks;
+}
+
+absl::Status Outputs::Finish() {
+  for (const auto& [file, output] : outputs_) WK_RETURN_IF_ERROR(About(file, output->Close()));
+  WK_RETURN_IF_ERROR(CheckInterrupt());
+  for (const auto& [file, output] : outputs_) WK_RETURN_IF_ERROR(output->Commit());
+  return absl::OkStatus();
 }
 
 }  // namespace wavekiln::cli

@@ -1,9 +1,10 @@
-// Where results go: files, or a few lines of text.
+// Where results go, block by block: files, standard output, or a few lines of text.
+
 #ifndef WAVEKILN_TOOLS_CLI_OUTPUTS_H_
 #define WAVEKILN_TOOLS_CLI_OUTPUTS_H_
 
-#include <string>
-#include <vector>
+#include <list>
+#include <memory>
 
 #include "wavekiln/graph/files.h"
 #include "wavekiln/tools/cli/job.h"
@@ -12,22 +13,47 @@ namespace wavekiln::cli {
 
 struct OutputFile {
   std::string name;  // Of the graph's output.
-  std::string path;
+  std::string path;  // "-" is standard output; if it is empty, a summary is printed.
 };
 
 // From [NAME=]FILE.
 absl::StatusOr<std::vector<OutputFile>> ParseOutputs(const Graph& graph,
                                                      const std::vector<std::string>& texts);
+absl::Status CheckExtension(const std::string& path);
 
-// Finds what would stop the files from being written, before the work is done.
-absl::Status CheckOutputs(const std::vector<OutputFile>& files, const Signature& signature);
+// One result on its way out. Its files have no names until Commit.
+class Output {
+ public:
+  virtual ~Output() = default;
 
-// No file is replaced until all have been written.
-absl::Status WriteOutputs(const std::vector<OutputFile>& files, const Job& job,
-                          const TensorMap& results);
+  virtual absl::Status Write(const Region& region, const Tensor& block) = 0;
+  // By now the job has the types of all its inputs.
+  virtual absl::Status Close() { return absl::OkStatus(); }
+  virtual absl::Status Commit();
 
-// A small tensor's elements, or a large one's statistics.
-std::string Summarize(const Tensor& tensor);
+  // As in TensorSink.
+  std::optional<int> in_order_along;
+
+ protected:
+  absl::StatusOr<PendingFile*> AddFile(const std::string& path);
+
+ private:
+  std::list<PendingFile> files_;
+};
+
+// The job must outlive them. They find what would stop them from being written before the work is
+// done.
+class Outputs {
+ public:
+  static absl::StatusOr<Outputs> Open(const std::vector<OutputFile>& files, const Job& job);
+
+  SinkMap Sinks() const;
+  // No file is replaced until all have been written.
+  absl::Status Finish();
+
+ private:
+  std::vector<std::pair<OutputFile, std::unique_ptr<Output>>> outputs_;
+};
 
 }  // namespace wavekiln::cli
 

@@ -1,29 +1,73 @@
-#include <iostream>
-
+#include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/stream/live.h"
 #include "wavekiln/tools/cli/commands.h"
 #include "wavekiln/tools/cli/outputs.h"
+#include "wavekiln/tools/cli/pipe.h"
+#include "wavekiln/tools/cli/terminal.h"
+#include "wavekiln/tools/cli/timeline.h"
 
 namespace wavekiln::cli {
+namespace {
 
-absl::Status Run(const JobOptions& options, const std::vector<std::string>& outputs) {
+absl::Status RunFiles(const Job& job, const Device& device, const SinkMap& sinks) {
+  const std::optional<std::string> recording = RecordingOf(job);
+  const double samples =
+      recording ? static_cast<double>(job.options.inputs.at(*recording).elements()) : 1;
+  Progress progress("samples", samples);
+  BlockOptions options = BlockOptionsOf(job);
+  options.progress = [&](double share) { return progress.Show(share * samples); };
+  return Blockwise(*job.graph, device, options).Run(job.sources, sinks);
+}
+
+// Blocks are short only if somebody is listening.
+absl::Status RunPipe(Job& job, const Device& device, const SinkMap& sinks,
+                     const std::vector<OutputFile>& files) {
+  constexpr double kLiveSeconds = 0.04;
+  const auto& [input, pipe] = *job.pipe;
+  const auto listener = std::ranges::find(files, "-", &OutputFile::path);
+  const int64_t block =
+      listener == files.end()
+          ? 0
+          : std::llround(std::max(SampleRateOf(job).value_or(1e5) * kLiveSeconds, 1.0));
+  LiveOptions options = {input, pipe.decoder.TypeFor(block), job.sources, sinks,
+                         BlockOptionsOf(job)};
+  options.run.progress = [](double) { return CheckInterrupt(); };
+  WK_ASSIGN_OR_RETURN(LiveRun run, LiveRun::Create(*job.graph, device, options));
+  if (listener != files.end() && !run.IsLive(listener->name))
+    Say("output '" + listener->name + "' comes once the input has ended");
+
+  Progress progress("samples", std::nullopt);
+  int64_t received = 0;
+  WK_RETURN_IF_ERROR(ReadPipe(pipe, [&](const Tensor& samples) {
+    WK_RETURN_IF_ERROR(run.Push(samples));
+    return progress.Show(static_cast<double>(received += samples.shape().back()));
+  }));
+  job.options.inputs[input] = pipe.decoder.TypeFor(received);
+  return run.Finish();
+}
+
+}  // namespace
+
+absl::Status Run(const JobOptions& options, const RunOptions& run) {
+  CatchSignals();
+  std::error_code ignored;
+  if (!run.list.empty() || std::filesystem::is_directory(options.file, ignored))
+    return RunMany(options, run);
+  if (!run.formats.empty() || run.skip_existing)
+    return Invalid("--as and --skip-existing are for a folder or a --list of files");
+
   WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
-  WK_ASSIGN_OR_RETURN(const std::vector<OutputFile> files, ParseOutputs(job.graph, outputs));
+  WK_ASSIGN_OR_RETURN(std::vector<OutputFile> files, ParseOutputs(*job.graph, run.outputs));
   for (const OutputFile& file : files) job.options.outputs.push_back(file.name);
-  WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
-  for (const auto& [name, type] : signature.inputs) {
-    if (!job.data.contains(name))
-      return Invalid("input '", name, "' needs a file: add -i ", name, "=FILE");
-  }
-  WK_RETURN_IF_ERROR(CheckOutputs(files, signature));
-
-  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
-  WK_ASSIGN_OR_RETURN(const TensorMap results, compiled.executable.Run(job.data));
-  if (!files.empty()) return WriteOutputs(files, job, results);
-  for (const auto& [name, tensor] : results) {
-    std::cout << name << ": " << ToString(tensor.type()) << "\n  " << Summarize(tensor) << "\n";
-  }
-  return absl::OkStatus();
+  for (const std::string& name :
+       files.empty() ? NamesOf(job.graph->data().outputs) : std::vector<std::string>())
+    files.push_back({name, ""});
+  WK_ASSIGN_OR_RETURN(Outputs outputs, Outputs::Open(files, job));
+  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
+  WK_RETURN_IF_ERROR(job.pipe ? RunPipe(job, device, outputs.Sinks(), files)
+                              : RunFiles(job, device, outputs.Sinks()));
+  return outputs.Finish();
 }
 
 }  // namespace wavekiln::cli

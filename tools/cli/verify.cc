@@ -20,14 +20,15 @@ double DefaultTolerance(const Signature& signature) {
 }  // namespace
 
 absl::Status Verify(const JobOptions& options, std::optional<double> tolerance) {
-  WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
-  WK_ASSIGN_OR_RETURN(CompiledJob compiled, CompileJob(job, options.device));
-  WK_RETURN_IF_ERROR(FillWithNoise(job));
-  WK_ASSIGN_OR_RETURN(const TensorMap got, compiled.executable.Run(job.data));
+  WK_ASSIGN_OR_RETURN(const Job job, LoadKnownJob(options));
+  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
+  WK_ASSIGN_OR_RETURN(const TensorMap inputs, WholeInputs(job));
+  WK_ASSIGN_OR_RETURN(const TensorMap got,
+                      Blockwise(*job.graph, device, BlockOptionsOf(job)).Run(inputs));
   WK_ASSIGN_OR_RETURN(const TensorMap want,
-                      Evaluate(job.graph, job.data, {.params = job.options.params}));
+                      Evaluate(*job.graph, inputs, {.params = job.options.params}));
+  const double bound = tolerance.value_or(DefaultTolerance({TypesOf(inputs), TypesOf(want), {}}));
 
-  const double bound = tolerance.value_or(DefaultTolerance(compiled.executable.plan().signature));
   absl::Status verdict;
   for (const auto& [name, tensor] : want) {
     const double error = RelativeError(got.at(name), tensor);
@@ -36,7 +37,7 @@ absl::Status Verify(const JobOptions& options, std::optional<double> tolerance) 
                                     error <= bound ? "agrees" : "DIFFERS");
     if (error <= bound) continue;
     verdict.Update(absl::DataLossError(
-        absl::StrCat("output '", name, "' on ", compiled.device.info().name,
+        absl::StrCat("output '", name, "' on ", device.info().name,
                      " differs from the host evaluator's by more than ", bound)));
   }
   return verdict;

@@ -53,50 +53,112 @@ int64_t PromisedSamples(SNDFILE* file, const SF_INFO& info) {
   return (int64_t{chunk.datalen} - (is_aiff ? 8 : 0)) / SampleBytes(info) / info.channels;
 }
 
-// Block by block, so that a false length in a header allocates nothing.
-template <typename T>
-Tensor ReadSamples(SNDFILE* file, int channels, bool mono) {
-  constexpr int kBlock = 4096;
-  std::vector<double> block(static_cast<size_t>(kBlock) * channels);
-  std::vector<std::vector<T>> rows(mono ? 1 : channels);
-  while (const sf_count_t count = sf_readf_double(file, block.data(), kBlock)) {
-    for (const double* frame = block.data(); frame < block.data() + count * channels;
-         frame += channels) {
-      if (mono) {
-        rows[0].push_back(static_cast<T>(std::accumulate(frame, frame + channels, 0.0) / channels));
-      } else {
-        for (int c = 0; c < channels; ++c) rows[c].push_back(static_cast<T>(frame[c]));
-      }
-    }
+// Decodes in order, and keeps the last stretch, since the next mostly overlaps it.
+class Decoder {
+ public:
+  Decoder(std::filesystem::path path, DType part) : path_(std::move(path)), part_(part) {}
+
+  absl::Status Rewind() {
+    info_ = {};
+    file_.reset(sf_open(path_.c_str(), SFM_READ, &info_));
+    kept_.clear();
+    position_ = 0;
+    if (file_ != nullptr) return absl::OkStatus();
+    return Invalid("cannot read it as audio: ", sf_strerror(nullptr),
+                   " Give audio such as WAV, FLAC, Ogg or MP3; .npy, .tif, .png or SigMF; or raw "
+                   "samples with --format");
   }
-  Tensor samples(TensorType{DTypeOf<T>(), {std::ssize(rows), std::ssize(rows[0])}});
-  auto next = samples.mutable_values<T>().begin();
-  for (const std::vector<T>& row : rows) next = std::copy(row.begin(), row.end(), next);
-  return samples;
-}
+
+  // A compressed file's header gives at best an estimate, so that is decoded to its end.
+  absl::StatusOr<int64_t> CountFrames() {
+    const int64_t promised = PromisedSamples(file_.get(), info_);
+    const int64_t present = SeeksExactly() ? info_.frames : Skip(INT64_MAX);
+    if (present < promised) return CutOff(promised, present);
+    WK_RETURN_IF_ERROR(Damage());
+    return present;
+  }
+
+  absl::Status Read(int64_t first, std::span<std::byte> bytes) {
+    const int64_t width = frame_bytes();
+    const int64_t oldest = position_ - std::ssize(kept_) / width;
+    if (first < oldest || first > position_) {
+      WK_RETURN_IF_ERROR(MoveTo(first));
+    } else {
+      kept_.erase(kept_.begin(), kept_.begin() + (first - oldest) * width);
+    }
+    if (const size_t had = kept_.size(); had < bytes.size()) {
+      kept_.resize(bytes.size());
+      const int64_t wanted = std::ssize(kept_) / width - (position_ - first);
+      if (Decode(&kept_[had], wanted) < wanted) return CutOff(info_.frames, position_);
+    }
+    std::copy_n(kept_.begin(), bytes.size(), bytes.begin());
+    return Damage();
+  }
+
+  const SF_INFO& info() const { return info_; }
+
+ private:
+  int64_t frame_bytes() const { return int64_t{info_.channels} * SizeOf(part_); }
+  bool SeeksExactly() const { return SampleBytes(info_) > 0 && info_.frames != SF_COUNT_MAX; }
+
+  static absl::Status CutOff(int64_t promised, int64_t present) {
+    return Invalid("it is cut off: its header promises ", promised, " samples, and ", present,
+                   " are there. To use those, save it again with an audio tool");
+  }
+  absl::Status Damage() const {
+    return sf_error(file_.get()) == SF_ERR_NO_ERROR
+               ? absl::OkStatus()
+               : Invalid("it is damaged: ", sf_strerror(file_.get()));
+  }
+
+  int64_t Decode(std::byte* to, int64_t frames) {
+    const int64_t count = part_ == DType::kFloat64
+                              ? sf_readf_double(file_.get(), reinterpret_cast<double*>(to), frames)
+                              : sf_readf_float(file_.get(), reinterpret_cast<float*>(to), frames);
+    position_ += count;
+    return count;
+  }
+
+  // Decodes up to a position or the end, and gives where that is.
+  int64_t Skip(int64_t to) {
+    constexpr int64_t kStep = 4096;
+    std::vector<std::byte> waste(kStep * frame_bytes());
+    while (position_ < to && Decode(waste.data(), std::min(kStep, to - position_)) > 0) continue;
+    return position_;
+  }
+
+  absl::Status MoveTo(int64_t first) {
+    kept_.clear();
+    if (SeeksExactly()) position_ = sf_seek(file_.get(), first, SEEK_SET);
+    if (position_ > first || position_ < 0) WK_RETURN_IF_ERROR(Rewind());
+    return Skip(first) == first ? absl::OkStatus() : CutOff(info_.frames, position_);
+  }
+
+  std::filesystem::path path_;
+  DType part_;
+  SF_INFO info_ = {};
+  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file_{nullptr, sf_close};
+  std::vector<std::byte> kept_;  // The frames just before position_.
+  int64_t position_ = 0;
+};
 
 }  // namespace
 
-absl::StatusOr<Audio> ReadAudio(const std::filesystem::path& path, DType dtype, bool mono) {
+absl::StatusOr<Recording> OpenAudio(const std::filesystem::path& path, const Intake& intake,
+                                    bool iq) {
   WK_RETURN_IF_ERROR(ReadableSize(path).status());
-  SF_INFO info{};
-  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open(path.c_str(), SFM_READ, &info),
-                                                         sf_close);
-  if (file == nullptr) {
-    return Invalid(path.string(), ": cannot read it as audio: ", sf_strerror(nullptr),
-                   " Give an .npy, .tif or .png file, or audio such as WAV, FLAC, Ogg or MP3");
-  }
-  const int64_t promised = PromisedSamples(file.get(), info);
-  Tensor samples = dtype == DType::kFloat64 ? ReadSamples<double>(file.get(), info.channels, mono)
-                                            : ReadSamples<float>(file.get(), info.channels, mono);
-  if (const int64_t present = samples.shape()[1]; present < promised) {
-    return Invalid(path.string(), ": it is cut off: its header promises ", promised,
-                   " samples, and ", present,
-                   " are there. To use those, save it again with an audio tool");
-  }
-  if (sf_error(file.get()) != SF_ERR_NO_ERROR)
-    return Invalid(path.string(), ": it is damaged: ", sf_strerror(file.get()));
-  return Audio{std::move(samples), static_cast<double>(info.samplerate)};
+  const DType part = intake.part.value_or(DType::kFloat32);
+  const auto decoder = std::make_shared<Decoder>(path, part);
+  WK_RETURN_IF_ERROR(Within(path.string(), decoder->Rewind()));
+  WK_ASSIGN_OR_RETURN(const int64_t frames, Within(path.string(), decoder->CountFrames()));
+  const SF_INFO info = decoder->info();
+  if (iq && info.channels != 2)
+    return Invalid(path.string(), ": --iq needs 2 channels, but it has ", info.channels);
+  const auto read = [=](int64_t first, std::span<std::byte> bytes) {
+    return Within(path.string(), decoder->Read(first, bytes));
+  };
+  return Recording{Interleaved({{part, iq}, iq ? 1 : info.channels, intake}, frames, read),
+                   info.samplerate};
 }
 
 }  // namespace wavekiln

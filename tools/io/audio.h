@@ -5,18 +5,13 @@
 #include <filesystem>
 
 #include "absl/status/statusor.h"
-#include "wavekiln/graph/tensor.h"
+#include "wavekiln/tools/io/samples.h"
 
 namespace wavekiln {
 
-struct Audio {
-  Tensor samples;  // [channels, samples]. Integers are scaled by 2^-(bits - 1).
-  double rate;
-};
-
-// `dtype` is float32 or float64. With `mono`, the channels are averaged into one. A file that is
-// cut off is an error.
-absl::StatusOr<Audio> ReadAudio(const std::filesystem::path& path, DType dtype, bool mono);
+// A file that is cut off is an error. With `iq`, its two channels are one complex one.
+absl::StatusOr<Recording> OpenAudio(const std::filesystem::path& path, const Intake& intake,
+                                    bool iq);
 
 }  // namespace wavekiln
 

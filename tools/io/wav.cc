@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln {
@@ -25,8 +24,7 @@ absl::Status WavWriter::Check(const TensorType& type) {
       RowsOf(type) * PartsOf(type) > kMostChannels)
     return Invalid("a WAV file is [samples] or [channels, samples], with up to ", kMostChannels,
                    " channels, not ", ToString(type));
-  if (IsFloating(type.dtype) || PartOf(type.dtype) == DType::kInt16) return absl::OkStatus();
-  return Invalid("a WAV file takes floats or int16, not ", Name(type.dtype));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<WavWriter> WavWriter::Create(PendingFile& file, const TensorType& whole,
@@ -40,40 +38,20 @@ absl::StatusOr<WavWriter> WavWriter::Create(PendingFile& file, const TensorType&
   info.format = (is_long ? SF_FORMAT_RF64 : SF_FORMAT_WAV) | SF_FORMAT_PCM_16;
   WavWriter writer(sf_open_fd(file.descriptor(), SFM_WRITE, &info, SF_FALSE));
   if (writer.file_ == nullptr) return Invalid("cannot write it: ", sf_strerror(nullptr));
+  if (is_long) sf_command(writer.file_.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
   return writer;
 }
 
-absl::Status WavWriter::Append(const Tensor& samples) {
-  const double scale = IsFloating(samples.dtype()) ? 32768 : 1;
-  const int64_t rows = RowsOf(samples.type());
-  const int parts = PartsOf(samples.type());
-  const int64_t length = samples.shape().back();
-  std::vector<int16_t> frames;
-  frames.reserve(samples.elements() * parts);
-  for (int64_t i = 0; i < rows * length; ++i) {
-    const std::complex<double> sample = samples.ComplexAt(i % rows * length + i / rows) * scale;
-    for (int part = 0; part < parts; ++part) {
-      const double level = std::round(part == 0 ? sample.real() : sample.imag());
-      peak_ = std::fmax(peak_, std::abs(level) / 32768);
-      clipped_ += std::abs(level) <= 32768 ? 0 : 1;
-      frames.push_back(
-          static_cast<int16_t>(std::isnan(level) ? 0 : std::clamp(level, -32768.0, 32767.0)));
-    }
-  }
-  if (sf_writef_short(file_.get(), frames.data(), length) == length) return absl::OkStatus();
+absl::Status WavWriter::Append(std::span<const std::byte> frames) {
+  const int64_t count = std::ssize(frames) / 2;
+  if (sf_write_short(file_.get(), reinterpret_cast<const int16_t*>(frames.data()), count) == count)
+    return absl::OkStatus();
   return Invalid("cannot write it: ", sf_strerror(file_.get()));
 }
 
 absl::Status WavWriter::Finish() {
   const int error = sf_close(file_.release());
   return error == 0 ? absl::OkStatus() : Invalid("cannot write it: ", sf_error_number(error));
-}
-
-std::string WavWriter::DescribeClipping() const {
-  if (clipped_ == 0) return "";
-  return absl::StrFormat(
-      "%d samples were clipped or were not numbers; the peak is %.3g times full scale", clipped_,
-      peak_);
 }
 
 }  // namespace wavekiln

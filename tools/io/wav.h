@@ -12,26 +12,22 @@ struct sf_private_tag;
 
 namespace wavekiln {
 
-// Takes [samples] or [channels, samples]. Floats have a full scale of 1, and int16 is kept as it
-// is. A complex channel becomes two, I and Q.
 class WavWriter {
  public:
+  // For [samples] or [channels, samples]. A complex channel becomes two, I and Q.
   static absl::Status Check(const TensorType& type);
-  // A whole that is too long for WAV gives RF64. The file must outlive the writer.
+  // A whole that may be too long for WAV is begun as RF64, and ends as that only if it is. The file
+  // must outlive the writer.
   static absl::StatusOr<WavWriter> Create(PendingFile& file, const TensorType& whole, double rate);
 
-  absl::Status Append(const Tensor& samples);
+  // Whole frames of int16.
+  absl::Status Append(std::span<const std::byte> frames);
   absl::Status Finish();
-
-  // A warning if samples were past full scale or not numbers, or else nothing.
-  std::string DescribeClipping() const;
 
  private:
   explicit WavWriter(sf_private_tag* file);
 
   std::unique_ptr<sf_private_tag, int (*)(sf_private_tag*)> file_;
-  int64_t clipped_ = 0;
-  double peak_ = 0;
 };
 
 }  // namespace wavekiln

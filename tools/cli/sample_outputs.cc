@@ -1,0 +1,123 @@
+// Outputs that append interleaved samples: WAV, SigMF, raw files and standard output.
+
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/tools/cli/formats.h"
+#include "wavekiln/tools/cli/terminal.h"
+#include "wavekiln/tools/cli/timeline.h"
+#include "wavekiln/tools/io/sigmf.h"
+#include "wavekiln/tools/io/wav.h"
+
+namespace wavekiln::cli {
+namespace {
+
+absl::Status WriteToStandardOutput(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    WK_RETURN_IF_ERROR(CheckInterrupt());
+    const ssize_t count = write(STDOUT_FILENO, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return absl::ErrnoToStatus(errno, "cannot write to it");
+    if (count > 0) bytes = bytes.subspan(count);
+  }
+  return absl::OkStatus();
+}
+
+class Encoded : public Output {
+ public:
+  absl::Status Write(const Region&, const Tensor& block) override {
+    return Append(encoder_->Encode(block, in_order_along.value_or(0)).bytes());
+  }
+
+  absl::Status Close() override {
+    if (const std::string warning = encoder_->DescribeClipping(); !warning.empty())
+      Warn(path_, warning);
+    return absl::OkStatus();
+  }
+
+ protected:
+  explicit Encoded(const OutputRequest& request) : path_(request.file.path) {}
+
+  absl::Status SetFormat(DType from, const SampleFormat& to) {
+    encoder_.emplace(to);
+    return SampleEncoder::Check(from, to);
+  }
+  virtual absl::Status Append(std::span<const std::byte> frames) = 0;
+
+ private:
+  std::string path_;
+  std::optional<SampleEncoder> encoder_;
+};
+
+class Wav : public Encoded {
+ public:
+  explicit Wav(const OutputRequest& request) : Encoded(request) {}
+
+  absl::Status Open(const OutputRequest& request) {
+    const auto& [file, job, type] = request;
+    WK_RETURN_IF_ERROR(WavWriter::Check(type));
+    WK_RETURN_IF_ERROR(SetFormat(type.dtype, {DType::kInt16, IsComplex(type.dtype)}));
+    in_order_along = type.rank() - 1;
+    WK_ASSIGN_OR_RETURN(const double rate, RateOf(job, GrowthOf(job, file.name, type)));
+    WK_ASSIGN_OR_RETURN(PendingFile * pending, AddFile(file.path));
+    WK_ASSIGN_OR_RETURN(writer_, WavWriter::Create(*pending, type, rate));
+    return absl::OkStatus();
+  }
+
+  absl::Status Close() override {
+    WK_RETURN_IF_ERROR(writer_->Finish());
+    return Encoded::Close();
+  }
+
+ private:
+  absl::Status Append(std::span<const std::byte> frames) override {
+    return writer_->Append(frames);
+  }
+
+  std::optional<WavWriter> writer_;
+};
+
+class Samples : public Encoded {
+ public:
+  explicit Samples(const OutputRequest& request) : Encoded(request) {}
+
+  absl::Status Open(const OutputRequest& request) {
+    const auto& [file, job, type] = request;
+    const SampleFormat format =
+        RawFormatOf(file.path).value_or(job.output_format.value_or(SampleFormat::Of(type.dtype)));
+    WK_RETURN_IF_ERROR(SetFormat(type.dtype, format));
+    const std::optional<Growth> growth = GrowthOf(job, file.name, type);
+    if (type.rank() > 0) in_order_along = growth ? growth->axis : 0;
+    if (file.path == "-") return absl::OkStatus();
+
+    std::filesystem::path path = file.path;
+    WK_ASSIGN_OR_RETURN(file_,
+                        AddFile(IsSigmf(path) ? path.replace_extension(".sigmf-data") : path));
+    if (!IsSigmf(path)) return absl::OkStatus();
+    WK_ASSIGN_OR_RETURN(const std::string datatype, format.SigmfName());
+    Shape channels = type.shape;
+    if (in_order_along) channels[*in_order_along] = 1;
+    const absl::StatusOr<double> rate = RateOf(job, growth);
+    WK_ASSIGN_OR_RETURN(PendingFile * meta, AddFile(path.replace_extension(".sigmf-meta")));
+    return meta->Append(
+        SigmfMeta(datatype, Elements(channels), rate.ok() ? std::optional(*rate) : std::nullopt));
+  }
+
+ private:
+  absl::Status Append(std::span<const std::byte> frames) override {
+    return file_ != nullptr ? file_->Append(frames) : WriteToStandardOutput(frames);
+  }
+
+  PendingFile* file_ = nullptr;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Output>> OpenWav(const OutputRequest& request) {
+  return Opened<Wav>(request);
+}
+absl::StatusOr<std::unique_ptr<Output>> OpenSamples(const OutputRequest& request) {
+  return Opened<Samples>(request);
+}
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,47 @@
+// What passes between a run and the person at the terminal.
+
+#ifndef WAVEKILN_TOOLS_CLI_TERMINAL_H_
+#define WAVEKILN_TOOLS_CLI_TERMINAL_H_
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace wavekiln::cli {
+
+// From now on Ctrl-C, a request to end and a closed pipe are errors to return, so that files are
+// cleaned up. A second Ctrl-C ends the process at once.
+void CatchSignals();
+absl::Status CheckInterrupt();
+
+// A line on standard error, above any progress bar.
+void Say(const std::string& message);
+inline void Warn(const std::string& about, const std::string& message) {
+  Say("warning: " + about + ": " + message);
+}
+
+// A bar on standard error, if that is a terminal and the work takes a while.
+class Progress {
+ public:
+  Progress(std::string unit, std::optional<double> total);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  // Gives CheckInterrupt's status.
+  absl::Status Show(double done);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string unit_;
+  std::optional<double> total_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point shown_ = start_;
+};
+
+}  // namespace wavekiln::cli
+
+#endif  // WAVEKILN_TOOLS_CLI_TERMINAL_H_

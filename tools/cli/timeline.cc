@@ -1,0 +1,59 @@
+#include "wavekiln/tools/cli/timeline.h"
+
+#include "wavekiln/graph/host.h"
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln::cli {
+
+std::optional<std::string> RecordingOf(const Job& job) {
+  if (job.pipe) return job.pipe->first;
+  const auto largest = std::ranges::max_element(
+      job.options.inputs, {}, [](const auto& input) { return input.second.elements(); });
+  if (largest == job.options.inputs.end() || largest->second.rank() == 0) return std::nullopt;
+  return largest->first;
+}
+
+std::optional<double> SampleRateOf(const Job& job) {
+  const auto declared = job.graph->data().params.find("rate");
+  if (job.rate || declared == job.graph->data().params.end() || !declared->second) return job.rate;
+  // A default of 1 only says that time is counted in samples.
+  return declared->second->AsNumber() > 1 ? declared->second->AsNumber() : std::nullopt;
+}
+
+absl::StatusOr<TensorType> TypeForLength(const Job& job, const std::string& output,
+                                         int64_t samples) {
+  Bindings bindings = {{}, job.options.inputs, job.options.params, {output}};
+  bindings.inputs[*RecordingOf(job)].shape.back() = samples;
+  WK_ASSIGN_OR_RETURN(const Signature signature, Infer(*job.graph, bindings));
+  return signature.outputs.at(output);
+}
+
+std::optional<Growth> GrowthOf(const Job& job, const std::string& output, const TensorType& type) {
+  const std::optional<std::string> recording = RecordingOf(job);
+  if (!recording) return std::nullopt;
+  const absl::StatusOr<TensorType> first = TypeForLength(job, output, kLongRecording);
+  const absl::StatusOr<TensorType> second = TypeForLength(job, output, 2 * kLongRecording);
+  for (int axis = type.rank() - 1; axis >= 0; --axis) {
+    if (!first.ok() || !second.ok()) {
+      if (type.shape[axis] == job.options.inputs.at(*recording).shape.back())
+        return Growth{axis, 1};
+    } else if (second->shape[axis] > first->shape[axis]) {
+      return Growth{axis,
+                    static_cast<double>(second->shape[axis] - first->shape[axis]) / kLongRecording};
+    }
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<double> RateOf(const Job& job, const std::optional<Growth>& growth) {
+  if (job.output_rate) return *job.output_rate;
+  const std::optional<double> rate = SampleRateOf(job);
+  if (!rate) return Invalid("its sample rate is not known; give --rate or --output-rate");
+  if (!growth)
+    return Invalid("its sample rate does not follow from the input's; give --output-rate");
+  // The ratio is good to about one part in 10^9.
+  const double derived = *rate * growth->ratio;
+  return std::abs(derived - std::round(derived)) < 1e-7 * derived ? std::round(derived) : derived;
+}
+
+}  // namespace wavekiln::cli

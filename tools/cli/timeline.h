@@ -1,0 +1,30 @@
+// How a job's outputs follow the time of its recording.
+
+#ifndef WAVEKILN_TOOLS_CLI_TIMELINE_H_
+#define WAVEKILN_TOOLS_CLI_TIMELINE_H_
+
+#include "wavekiln/tools/cli/job.h"
+
+namespace wavekiln::cli {
+
+// The pipe, or else the largest input that has an axis. Its last axis is taken to be time.
+std::optional<std::string> RecordingOf(const Job& job);
+// The recording's, or else the default of the graph's parameter.
+std::optional<double> SampleRateOf(const Job& job);
+
+inline constexpr int64_t kLongRecording = int64_t{1} << 36;
+// An output's type if the recording had that many samples.
+absl::StatusOr<TensorType> TypeForLength(const Job& job, const std::string& output,
+                                         int64_t samples);
+
+// The axis of an output that grows with the recording, and its elements for each sample.
+struct Growth {
+  int axis;
+  double ratio;
+};
+std::optional<Growth> GrowthOf(const Job& job, const std::string& output, const TensorType& type);
+absl::StatusOr<double> RateOf(const Job& job, const std::optional<Growth>& growth);
+
+}  // namespace wavekiln::cli
+
+#endif  // WAVEKILN_TOOLS_CLI_TIMELINE_H_
