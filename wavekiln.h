@@ -24,6 +24,7 @@
 #include "wavekiln/ops/ntt.h"
 #include "wavekiln/ops/products.h"
 #include "wavekiln/ops/reduction.h"
+#include "wavekiln/ops/rounding.h"
 #include "wavekiln/ops/scaled.h"
 #include "wavekiln/ops/sequence.h"
 #include "wavekiln/ops/spectral.h"

@@ -44,6 +44,18 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path, int64_t max_bytes) {
   return bytes;
 }
 
+absl::StatusOr<fs::path> PathInside(const fs::path& folder, const std::string& name,
+                                    absl::string_view whose) {
+  std::error_code error;
+  const fs::path root = fs::canonical(folder.empty() ? "." : folder, error);
+  const fs::path path = error ? "" : fs::weakly_canonical(root / name, error);
+  if (error) return Invalid("cannot find the file '", name, "': ", error.message());
+  if (std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first != root.end())
+    return Invalid("the file '", name, "' is not in or under the ", whose,
+                   " folder; move it there");
+  return path;
+}
+
 absl::StatusOr<PendingFile> PendingFile::Create(const fs::path& path) {
   std::error_code error;
   fs::path target = fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : path;

@@ -17,6 +17,11 @@ absl::StatusOr<int64_t> ReadableSize(const std::filesystem::path& path);
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t max_bytes);
 
+// The file that another one names. It must be in or under `folder`, even once links are followed.
+// `whose` folder that is goes into the message.
+absl::StatusOr<std::filesystem::path> PathInside(const std::filesystem::path& folder,
+                                                 const std::string& name, absl::string_view whose);
+
 // A file that is written under a temporary name beside its destination. Commit gives it the final
 // name; without that, the destructor removes it and what had the name stays as it was.
 class PendingFile {

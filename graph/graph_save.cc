@@ -11,24 +11,25 @@
 namespace wavekiln {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // JSON has no infinity or NaN.
-Json FloatToJson(double x) {
+OrderedJson FloatToJson(double x) {
   if (std::isfinite(x)) return x;
   return {{"float", std::isnan(x) ? "nan" : x > 0 ? "inf" : "-inf"}};
 }
 
-Json ToJson(Scalar value, DType dtype) {
+OrderedJson ToJson(Scalar value, DType dtype) {
   if (IsComplex(dtype)) {
-    return Json::array({ToJson({value.re}, PartOf(dtype)), ToJson({value.im}, PartOf(dtype))});
+    return OrderedJson::array(
+        {ToJson({value.re}, PartOf(dtype)), ToJson({value.im}, PartOf(dtype))});
   }
   if (dtype == DType::kBool) return value.re != 0;
   if (IsFloating(dtype)) return FloatToJson(value.real());
-  return IsSigned(dtype) ? Json(value.integer()) : Json(value.re);
+  return IsSigned(dtype) ? OrderedJson(value.integer()) : OrderedJson(value.re);
 }
 
-Json ToJson(const Attr& attr) {
+OrderedJson ToJson(const Attr& attr) {
   if (const auto* value = attr.get<bool>()) return *value;
   if (const auto* value = attr.get<int64_t>()) return *value;
   if (const auto* value = attr.get<uint64_t>()) return *value;
@@ -37,7 +38,7 @@ Json ToJson(const Attr& attr) {
   if (const auto* text = attr.get<std::string>()) {
     return absl::StartsWith(*text, "$") ? "$" + *text : *text;
   }
-  Json list = Json::array();
+  OrderedJson list = OrderedJson::array();
   if (const auto* tensor = attr.get<Tensor>()) {
     for (int64_t i = 0; i < tensor->elements(); ++i) {
       list.push_back(
@@ -49,12 +50,12 @@ Json ToJson(const Attr& attr) {
   return list;
 }
 
-void SetText(Json& object, const char* key, const std::string& text) {
+void SetText(OrderedJson& object, const char* key, const std::string& text) {
   if (!text.empty()) object[key] = text;
 }
 
-Json ToJson(const InputSpec& input) {
-  Json json = Json::object();
+OrderedJson ToJson(const InputSpec& input) {
+  OrderedJson json = OrderedJson::object();
   SetText(json, "doc", input.doc);
   for (const DType dtype : input.dtypes) json["dtype"].push_back(Name(dtype));
   if (input.dtypes.size() == 1) json["dtype"] = Name(input.dtypes[0]);
@@ -64,8 +65,8 @@ Json ToJson(const InputSpec& input) {
   return json;
 }
 
-Json ToJson(const PlotLabels& plot) {
-  Json json;
+OrderedJson ToJson(const PlotLabels& plot) {
+  OrderedJson json;
   SetText(json, "title", plot.title);
   SetText(json, "x", plot.x);
   SetText(json, "y", plot.y);
@@ -75,20 +76,21 @@ Json ToJson(const PlotLabels& plot) {
   return json;
 }
 
-absl::StatusOr<Json> NodesToJson(const GraphData& graph, const std::vector<std::string>& names) {
-  Json nodes = Json::array();
+absl::StatusOr<OrderedJson> NodesToJson(const GraphData& graph,
+                                        const std::vector<std::string>& names) {
+  OrderedJson nodes = OrderedJson::array();
   for (size_t i = 0; i < names.size(); ++i) {
     const GraphData::Node& node = graph.nodes[i];
     if (node.op == nullptr) continue;
     const std::string where = DescribeNode(names[i], node.op, node.location);
     WK_RETURN_IF_ERROR(
         Within(where, node.op->Check(static_cast<int>(node.inputs.size()), node.attrs)));
-    Json json = {{"name", names[i]}, {"op", node.op->name}};
+    OrderedJson json = {{"name", names[i]}, {"op", node.op->name}};
     for (const auto& input : node.inputs) {
       const Attr* number = std::get_if<Attr>(&input);
       json["inputs"].push_back(number != nullptr ? ToJson(*number)
-                                                 : Json(names[std::get<int>(input)]));
-      const Json& written = json["inputs"].back();
+                                                 : OrderedJson(names[std::get<int>(input)]));
+      const OrderedJson& written = json["inputs"].back();
       if (number != nullptr && written.is_string() &&
           graph.taken_names.contains(written.get<std::string>())) {
         return Invalid(where, ": a node is called like the parameter ", number->ToString());
@@ -101,26 +103,27 @@ absl::StatusOr<Json> NodesToJson(const GraphData& graph, const std::vector<std::
   return nodes;
 }
 
-void SetDocAndParams(Json& json, const GraphData& graph) {
+void SetDocAndParams(OrderedJson& json, const GraphData& graph) {
   SetText(json, "doc", graph.doc);
   for (const auto& [name, fallback] : graph.params) {
-    const Json value = fallback ? ToJson(*fallback) : Json();
-    json["params"][name] =
-        graph.DocOf(name).empty() ? value : Json{{"default", value}, {"doc", graph.DocOf(name)}};
+    const OrderedJson value = fallback ? ToJson(*fallback) : OrderedJson();
+    json["params"][name] = graph.DocOf(name).empty()
+                               ? value
+                               : OrderedJson{{"default", value}, {"doc", graph.DocOf(name)}};
   }
 }
 
-absl::StatusOr<Json> SubgraphToJson(const OpDef& op) {
+absl::StatusOr<OrderedJson> SubgraphToJson(const OpDef& op) {
   const GraphData& body = op.body->data();
   WK_RETURN_IF_ERROR(body.status);
   if (body.outputs.size() != 1)
     return Invalid("a subgraph needs one output, but has ", body.outputs.size());
   const std::vector<std::string> names = body.NodeNames();
-  Json json = {{"name", op.name}};
+  OrderedJson json = {{"name", op.name}};
   SetDocAndParams(json, body);
   for (const auto& [spec, node] : body.inputs)
-    json["inputs"].push_back(ToJson(spec).empty() ? Json(spec.name)
-                                                  : Json{{spec.name, ToJson(spec)}});
+    json["inputs"].push_back(ToJson(spec).empty() ? OrderedJson(spec.name)
+                                                  : OrderedJson{{spec.name, ToJson(spec)}});
   WK_ASSIGN_OR_RETURN(json["nodes"], NodesToJson(body, names));
   json["output"] = names[body.outputs[0].node];
   return json;
@@ -128,7 +131,7 @@ absl::StatusOr<Json> SubgraphToJson(const OpDef& op) {
 
 // Each comes after those that it uses. In a file, a subgraph hides any op of its name.
 absl::Status AppendSubgraphs(const GraphData& graph, std::map<std::string, const Graph*>& seen,
-                             Json& root) {
+                             OrderedJson& root) {
   for (const GraphData::Node& node : graph.nodes) {
     if (node.op == nullptr) continue;
     const auto [entry, is_new] = seen.emplace(node.op->name, node.op->body.get());
@@ -136,7 +139,7 @@ absl::Status AppendSubgraphs(const GraphData& graph, std::map<std::string, const
       return Invalid("two different ops are called '", node.op->name, "'");
     if (!is_new || node.op->body == nullptr) continue;
     WK_RETURN_IF_ERROR(AppendSubgraphs(node.op->body->data(), seen, root));
-    WK_ASSIGN_OR_RETURN(Json json,
+    WK_ASSIGN_OR_RETURN(OrderedJson json,
                         Within("subgraph '" + node.op->name + "'", SubgraphToJson(*node.op)));
     root["subgraphs"].push_back(std::move(json));
   }
@@ -144,12 +147,12 @@ absl::Status AppendSubgraphs(const GraphData& graph, std::map<std::string, const
 }
 
 // A line for each section and for each node, which reads and diffs well.
-std::string LayOut(const Json& root) {
+std::string LayOut(const OrderedJson& root) {
   std::vector<std::string> sections;
   for (const auto& item : root.items()) {
     std::string text;
     if (item.value().is_array() && !item.value().empty()) {
-      const auto dump = [](std::string* out, const Json& node) { *out += node.dump(); };
+      const auto dump = [](std::string* out, const OrderedJson& node) { *out += node.dump(); };
       text = absl::StrCat("[\n    ", absl::StrJoin(item.value(), ",\n    ", dump), "\n  ]");
     } else {
       text = item.value().dump();
@@ -165,20 +168,20 @@ absl::StatusOr<std::string> GraphToJson(const Graph& graph) {
   const GraphData& data = graph.data();
   WK_RETURN_IF_ERROR(data.status);
   const std::vector<std::string> names = data.NodeNames();
-  Json root = {{"wavekiln", kGraphFormat}};
+  OrderedJson root = {{"wavekiln", kGraphFormat}};
   SetDocAndParams(root, data);
   for (const auto& [spec, node] : data.inputs) root["inputs"][spec.name] = ToJson(spec);
   std::map<std::string, const Graph*> seen;
   WK_RETURN_IF_ERROR(AppendSubgraphs(data, seen, root));
   WK_ASSIGN_OR_RETURN(root["nodes"], NodesToJson(data, names));
-  root["outputs"] = Json::object();
+  root["outputs"] = OrderedJson::object();
   for (const auto& [name, node, plot] : data.outputs) {
     root["outputs"][name] = names[node];
     if (plot != PlotLabels()) root["plots"][name] = ToJson(plot);
   }
   try {
     return LayOut(root);
-  } catch (const Json::type_error&) {
+  } catch (const OrderedJson::type_error&) {
     return Invalid("a name or a text in the graph is not valid UTF-8");
   }
 }

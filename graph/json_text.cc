@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr size_t kMaxDepth = 64;
+constexpr size_t kMaxJsonDepth = 64;
 
 // A first pass over the text, which builds nothing.
 class Inspector : public nlohmann::json_sax<Json> {
@@ -64,8 +64,8 @@ class Inspector : public nlohmann::json_sax<Json> {
  private:
   bool Open() {
     keys_.emplace_back();
-    return keys_.size() <= kMaxDepth ||
-           Fail(PastLimit("line ", Line(), ": nested deeper than ", kMaxDepth, " levels"));
+    return keys_.size() <= kMaxJsonDepth ||
+           Fail(PastLimit("line ", Line(), ": nested deeper than ", kMaxJsonDepth, " levels"));
   }
 
   bool Fail(absl::Status status) {

@@ -85,7 +85,8 @@ absl::StatusOr<OpCall::Input> Expand(const GraphData::Node& node, const Binder& 
   return inputs[0];
 }
 
-absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, const Attrs& params) {
+absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, const Attrs& params,
+                                 bool keeps_names) {
   Bindings bindings = {.params = params};
   NodeValues values(body.nodes.size());
   for (int i = 0; const auto& [spec, node] : body.inputs) {
@@ -98,6 +99,8 @@ absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, cons
   for (size_t i = 0; i < body.nodes.size(); ++i) {
     const GraphData::Node& node = body.nodes[i];
     if (!needed[i] || node.op == nullptr) continue;
+    if (keeps_names)
+      call.builder().set_origin({node.name, DescribeNode(node.name, node.op, node.location)});
     const absl::StatusOr<OpCall::Input> value = Expand(node, binder, values, call.builder());
     if (!value.ok())
       return Within(DescribeNode(body.NodeNames()[i], node.op, node.location), value.status());
@@ -108,7 +111,8 @@ absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, cons
 
 }  // namespace
 
-absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params) {
+absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
+                                   bool keeps_names) {
   const GraphData& body = graph.data();
   WK_RETURN_IF_ERROR(body.status);
   if (body.outputs.size() != 1)
@@ -119,7 +123,7 @@ absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const
   int& depth = call.builder().nesting().depth;
   if (depth == kMaxDepth) return PastLimit("ops are nested more than ", kMaxDepth, " deep");
   ++depth;
-  absl::StatusOr<Value> result = ExpandBody(body, call, params);
+  absl::StatusOr<Value> result = ExpandBody(body, call, params, keeps_names);
   --depth;
   return result;
 }

@@ -12,8 +12,10 @@ namespace wavekiln {
 // Binds what is open, and expands the nodes that the outputs need. No pass has run on the result.
 absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings);
 
-// Expands a graph with one output as part of an op, whose inputs take the place of its own.
-absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params);
+// Expands a graph with one output as part of an op, whose inputs take the place of its own. Plans
+// and messages name the op's node for all of it, unless it `keeps_names`.
+absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
+                                   bool keeps_names = false);
 
 }  // namespace wavekiln
 

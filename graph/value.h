@@ -25,6 +25,10 @@ class ProgramBuilder {
 
   // Whose nodes the next ones are.
   void set_origin(int origin) { origin_ = origin; }
+  void set_origin(Program::Origin origin) {
+    origin_ = static_cast<int>(program_.origins.size());
+    program_.origins.push_back(std::move(origin));
+  }
 
   Value Add(Primitive primitive, const std::vector<Value>& inputs, TensorType type);
   Value Constant(Tensor value);

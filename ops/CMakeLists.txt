@@ -1,7 +1,8 @@
 set(families
   arithmetic bitwise constant convolution estimation fft iir layout matmul mel metrics modular
-  multirate ntt products reduction scaled sequence spectral standard threshold transforms window)
+  multirate ntt products reduction rounding scaled sequence spectral standard threshold
+  transforms window)
 list(TRANSFORM families APPEND .cc OUTPUT_VARIABLE sources)
 list(TRANSFORM families APPEND .h OUTPUT_VARIABLE headers)
-wavekiln_layer(ops SOURCES ${sources} signal_parts.cc PUBLIC_HEADERS ${headers})
+wavekiln_layer(ops COLD SOURCES ${sources} signal_parts.cc PUBLIC_HEADERS ${headers})
 target_link_libraries(wavekiln_ops PUBLIC wavekiln_graph)

@@ -33,7 +33,7 @@ absl::StatusOr<DType> Power(DType dtype) {
   return dtype == DType::kBool ? DType::kInt8 : FloatingIfComplex(dtype);
 }
 
-absl::StatusOr<DType> Part(DType dtype) {
+absl::StatusOr<DType> RealPart(DType dtype) {
   if (IsComplex(dtype)) return Invalid("the parts must be real, but one is complex");
   return ComplexOf(dtype) ? dtype : Floating(dtype);
 }
@@ -128,6 +128,15 @@ absl::StatusOr<Value> ExpandWhere(const OpCall& call) {
                      [](const Terms& x) { return term::Select(x[0], x[1], x[2]); });
 }
 
+Term IsAtMost(const Term& a, const Term& b) {
+  return term::Or(term::Less(a, b), term::Equal(a, b));
+}
+
+absl::StatusOr<Value> ExpandRequire(const OpCall& call) {
+  call.builder().Require(CastTo(call.input(1), DType::kBool), call.Text("message"));
+  return call.input();
+}
+
 absl::StatusOr<Value> ExpandCast(const OpCall& call) {
   return CastTo(call.input(), call.Type("dtype"));
 }
@@ -176,6 +185,11 @@ std::vector<OpDef> ArithmeticOps() {
       Comparison("greater", "a > b.",
                  [](const Term& a, const Term& b) { return term::Less(b, a); }),
       Comparison("equal", "a == b.", term::Equal),
+      Comparison("not_equal", "a != b.",
+                 [](const Term& a, const Term& b) { return term::Not(term::Equal(a, b)); }),
+      Comparison("less_equal", "a <= b.", IsAtMost),
+      Comparison("greater_equal", "a >= b.",
+                 [](const Term& a, const Term& b) { return IsAtMost(b, a); }),
       {"where",
        "a where the condition is not 0, and b elsewhere.",
        {"condition", "a", "b"},
@@ -189,7 +203,7 @@ std::vector<OpDef> ArithmeticOps() {
       Unary("real", "The real part.", term::Real),
       Unary("imag", "The imaginary part.", term::Imag),
       Binary("complex", "a + ib. Parts of int16, int32 or int64 give a complex integer.",
-             term::Complex, Part),
+             term::Complex, RealPart),
       Unary("sqrt", "The square root.", term::Sqrt, ToFloating),
       Unary("exp", "e to the power x.", term::Exp, ToFloating),
       Unary("log", "The natural logarithm.", term::Log, ToFloating),
@@ -215,6 +229,11 @@ std::vector<OpDef> ArithmeticOps() {
        {"x"},
        {Required({"dtype", AttrKind::kDType, "The new type."})},
        ExpandCast},
+      {"require",
+       "x itself; but the run fails unless no element of the condition is 0.",
+       {"x", "condition"},
+       {{"message", AttrKind::kText, "What the error says.", "a condition does not hold"}},
+       ExpandRequire},
   };
 }
 
@@ -228,6 +247,12 @@ Operand Maximum(const Arg& a, const Arg& b) { return Build("maximum", {a, b}); }
 Operand Less(const Arg& a, const Arg& b) { return Build("less", {a, b}); }
 Operand Greater(const Arg& a, const Arg& b) { return Build("greater", {a, b}); }
 Operand Equal(const Arg& a, const Arg& b) { return Build("equal", {a, b}); }
+Operand NotEqual(const Arg& a, const Arg& b) { return Build("not_equal", {a, b}); }
+Operand LessEqual(const Arg& a, const Arg& b) { return Build("less_equal", {a, b}); }
+Operand GreaterEqual(const Arg& a, const Arg& b) { return Build("greater_equal", {a, b}); }
+Operand Require(const Arg& x, const Arg& condition, const std::string& message) {
+  return Build("require", {x, condition}, {{"message", message}});
+}
 Operand Where(const Arg& condition, const Arg& if_true, const Arg& if_false) {
   return Build("where", {condition, if_true, if_false});
 }

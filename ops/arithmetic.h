@@ -19,6 +19,9 @@ Operand Maximum(const Arg& a, const Arg& b);
 Operand Less(const Arg& a, const Arg& b);
 Operand Greater(const Arg& a, const Arg& b);
 Operand Equal(const Arg& a, const Arg& b);
+Operand NotEqual(const Arg& a, const Arg& b);
+Operand LessEqual(const Arg& a, const Arg& b);
+Operand GreaterEqual(const Arg& a, const Arg& b);
 Operand Where(const Arg& condition, const Arg& if_true, const Arg& if_false);
 
 Operand Neg(const Arg& x);
@@ -50,6 +53,9 @@ Operand Cauchy(const Arg& x, const Arg& scale);
 Operand CauchyD(const Arg& x, const Arg& scale);
 Operand CauchyD2(const Arg& x, const Arg& scale);
 
+// x itself; but the run fails with the message unless all of the condition holds.
+Operand Require(const Arg& x, const Arg& condition, const std::string& message);
+
 // Never scales. Floats become integers by truncation, and saturate.
 Operand Cast(const Arg& x, DType dtype);
 
@@ -59,6 +65,8 @@ inline Operand operator*(const Arg& a, const Arg& b) { return Mul(a, b); }
 inline Operand operator/(const Arg& a, const Arg& b) { return Div(a, b); }
 inline Operand operator<(const Arg& a, const Arg& b) { return Less(a, b); }
 inline Operand operator>(const Arg& a, const Arg& b) { return Greater(a, b); }
+inline Operand operator<=(const Arg& a, const Arg& b) { return LessEqual(a, b); }
+inline Operand operator>=(const Arg& a, const Arg& b) { return GreaterEqual(a, b); }
 inline Operand operator-(const Arg& x) { return Neg(x); }
 
 inline Operand& operator+=(Operand& a, const Arg& b) { return a = a + b; }

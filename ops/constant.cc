@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "wavekiln/graph/files.h"
 #include "wavekiln/graph/npy.h"
 #include "wavekiln/ops/family.h"
 
@@ -62,21 +63,15 @@ absl::StatusOr<Value> ExpandSet(const OpCall& call) {
   return call.builder().Fill(Term::Literal(value, dtype), shape);
 }
 
-Attrs AttrsOf(const Tensor& value) {
-  return {{"dtype", value.dtype()}, {"shape", value.shape()}, {"values", value}};
+absl::StatusOr<Value> ExpandArange(const OpCall& call) {
+  const int64_t count = call.Integer("stop");
+  const DType dtype = call.Type("dtype");
+  if (count == 0) return call.builder().Constant(Tensor(TensorType{dtype, {0}}));
+  return CastTo(call.builder().Iota(count), dtype);
 }
 
-// Links are followed first, so that none leads out of the folder.
-absl::StatusOr<fs::path> PathInside(const fs::path& folder, const std::string& name) {
-  std::error_code error;
-  const fs::path root = fs::canonical(folder.empty() ? "." : folder, error);
-  const fs::path path = error ? "" : fs::weakly_canonical(root / name, error);
-  if (error) return Invalid("cannot find the file '", name, "': ", error.message());
-  if (std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first != root.end()) {
-    return Invalid("the file '", name,
-                   "' is not in or under the graph file's folder; move it there");
-  }
-  return path;
+Attrs AttrsOf(const Tensor& value) {
+  return {{"dtype", value.dtype()}, {"shape", value.shape()}, {"values", value}};
 }
 
 absl::Status ReadConstantFile(Attrs& attrs, const fs::path& folder) {
@@ -86,7 +81,7 @@ absl::Status ReadConstantFile(Attrs& attrs, const fs::path& folder) {
     if (value.HasParam()) return Invalid("'", name, "' cannot be a parameter when a file is read");
   }
   const std::string name = *attrs.extract("file").mapped().get<std::string>();
-  WK_ASSIGN_OR_RETURN(const fs::path path, PathInside(folder, name));
+  WK_ASSIGN_OR_RETURN(const fs::path path, PathInside(folder, name, "graph file's"));
   WK_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
   if (attrs.contains("dtype")) {
     tensor = PairsAs(*ParseDType(*attrs.at("dtype").get<std::string>()), tensor);
@@ -127,6 +122,12 @@ std::vector<OpDef> ConstantOps() {
       Required({"value", AttrKind::kValues, "A number; a complex one is [re, im]."});
   return {{"set", "A tensor with one value throughout.", {}, {dtype, shape, value}, ExpandSet},
           {"zero", "A tensor of zeros.", {}, {dtype, shape}, ExpandSet},
+          {"arange",
+           "0, 1, 2, ...",
+           {},
+           {Required({"stop", AttrKind::kSize, "How many."}),
+            {"dtype", AttrKind::kDType, "The result's type.", "int64"}},
+           ExpandArange},
           {"copy", "x itself.", {"x"}, {}, [](const OpCall& call) { return call.input(); }},
           {.name = "constant",
            .doc = "Data held in the graph, or in an NPY file beside it.",
@@ -148,6 +149,11 @@ Operand Set(Graph& graph, const TensorType& type, const Attr& value, SourceLocat
 
 Operand Zero(Graph& graph, const TensorType& type, SourceLocation location) {
   return graph.Apply(StandardOp("zero"), {}, {{"dtype", type.dtype}, {"shape", type.shape}},
+                     std::move(location));
+}
+
+Operand Arange(Graph& graph, int64_t stop, DType dtype, SourceLocation location) {
+  return graph.Apply(StandardOp("arange"), {}, {{"stop", stop}, {"dtype", dtype}},
                      std::move(location));
 }
 

@@ -11,6 +11,8 @@ Operand Constant(Graph& graph, const Tensor& value, SourceLocation location = {}
 // One value throughout. A complex one is a vector of its two parts.
 Operand Set(Graph& graph, const TensorType& type, const Attr& value, SourceLocation location = {});
 Operand Zero(Graph& graph, const TensorType& type, SourceLocation location = {});
+Operand Arange(Graph& graph, int64_t stop, DType dtype = DType::kInt64,
+               SourceLocation location = {});
 Operand Copy(const Arg& x);
 
 }  // namespace wavekiln

@@ -31,6 +31,7 @@ std::vector<OpDef> MultirateOps();
 std::vector<OpDef> NttOps();
 std::vector<OpDef> ProductOps();
 std::vector<OpDef> ReductionOps();
+std::vector<OpDef> RoundingOps();
 std::vector<OpDef> ScaledOps();
 std::vector<OpDef> SequenceOps();
 std::vector<OpDef> SpectralOps();

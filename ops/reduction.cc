@@ -28,6 +28,12 @@ absl::StatusOr<Value> SumOf(const Value& x, const Axes& axes) {
   return Reduce({x}, axes, Fold::Sum(SumType(x.dtype())));
 }
 
+absl::StatusOr<Value> ProductOf(const Value& x, const Axes& axes) {
+  const DType dtype = SumType(x.dtype());
+  const Term one = term::Cast(Term::Literal(Scalar::Int(1), DType::kInt32), dtype);
+  return Reduce({CastTo(x, dtype)}, axes, Fold::With(term::Mul, one));
+}
+
 absl::StatusOr<Value> SumOfLogarithms(const Value& x, const Axes& axes) {
   return SumOf(Map(CastTo(x, Floating(x.dtype())), term::Log), axes);
 }
@@ -151,6 +157,7 @@ std::vector<OpDef> ReductionOps() {
                         "The axis to search. Default: all elements in their flat order."};
   return {
       Reduction("sum", "The sum. Integers give 64 bits.", axes, SumOf),
+      Reduction("prod", "The product. Integers give 64 bits.", axes, ProductOf),
       Reduction("mean", "The mean. Integers give float64.", axes, MeanOf),
       {"std",
        "The standard deviation.",
@@ -184,6 +191,9 @@ std::vector<OpDef> ReductionOps() {
 
 Operand Sum(const Arg& x, const ReduceOptions& options) {
   return BuildReduction("sum", x, options);
+}
+Operand Prod(const Arg& x, const ReduceOptions& options) {
+  return BuildReduction("prod", x, options);
 }
 Operand Mean(const Arg& x, const ReduceOptions& options) {
   return BuildReduction("mean", x, options);

@@ -17,6 +17,7 @@ struct ReduceOptions {
 
 // Integers give 64 bits.
 Operand Sum(const Arg& x, const ReduceOptions& options = {});
+Operand Prod(const Arg& x, const ReduceOptions& options = {});
 // Integers give float64, in these two. Std divides by N - ddof.
 Operand Mean(const Arg& x, const ReduceOptions& options = {});
 Operand Std(const Arg& x, const ReduceOptions& options = {}, int64_t ddof = 0);

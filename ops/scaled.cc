@@ -166,10 +166,10 @@ std::vector<AttrDef> ScaleAttrs() {
            "The result's type. Default: the one that the inputs promote to."}};
 }
 
-using Function = std::function<Term(const Ending&, const Terms&)>;
+using ScaledFunction = std::function<Term(const Ending&, const Terms&)>;
 
 OpDef Scaled(const char* name, const char* doc, std::vector<std::string> inputs,
-             const Function& function, Takes takes = Takes::kRealOrComplex) {
+             const ScaledFunction& function, Takes takes = Takes::kRealOrComplex) {
   return {name, doc, std::move(inputs), ScaleAttrs(),
           [=](const OpCall& call) -> absl::StatusOr<Value> {
             WK_ASSIGN_OR_RETURN(const Ending ending, IntegerEnding(call, takes));
@@ -201,7 +201,7 @@ Term Decibels(const Term& x) {
   return Snapped(term::Mul(LogOrLowest(x), term::Number(10 * std::numbers::log10e, x)));
 }
 
-Term RootOf(const Ending& end, const Terms& x) {
+Term ScaledRoot(const Ending& end, const Terms& x) {
   if (!IsComplex(x[0].dtype())) return end.Root(Wide(x[0]));
   const Term root = term::Sqrt(term::Cast(x[0], DType::kComplex128));
   return end.FromFloating(term::Complex(Snapped(term::Real(root)), Snapped(term::Imag(root))));
@@ -218,7 +218,7 @@ absl::StatusOr<Value> ExpandConvert(const OpCall& call) {
 }
 
 // The running totals are the limbs of the sum's parts, one part after the other.
-absl::StatusOr<Value> ExpandDotProduct(const OpCall& call) {
+absl::StatusOr<Value> ExpandScaledDotProduct(const OpCall& call) {
   WK_ASSIGN_OR_RETURN(const Ending end, IntegerEnding(call, Takes::kRealOrComplex));
   WK_ASSIGN_OR_RETURN(const Values signals, SignalInputs(call));
   const auto product = [](const Terms& x) { return Exact::Of(x[0]) * Exact::Of(x[1]); };
@@ -283,7 +283,7 @@ std::vector<OpDef> ScaledOps() {
       Scaled("sqrt_sfs",
              "The square root, as add_sfs; 0 for a negative real number. That of a complex number "
              "is computed in float64.",
-             {"x"}, RootOf),
+             {"x"}, ScaledRoot),
       InDoubles("cbrt_sfs",
                 "The cube root of an integer: in float64, then scaled, rounded and saturated.",
                 [](const Term& x) { return Snapped(term::Cbrt(x)); }),
@@ -296,7 +296,7 @@ std::vector<OpDef> ScaledOps() {
        "The sum of a * b over the last axis, as add_sfs.",
        {"a", "b"},
        ScaleAttrs(),
-       ExpandDotProduct},
+       ExpandScaledDotProduct},
       {"convert",
        "x as another type, scaled. An integer result is rounded and saturated, and NaN gives 0.",
        {"x"},

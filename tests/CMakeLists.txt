@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 pkg_check_modules(WAVEKILN_FFTW REQUIRED IMPORTED_TARGET fftw3)
 include(GoogleTest)
 
-wavekiln_layer(test_support NO_INSTALL SOURCES support.cc oracle.cc)
+wavekiln_layer(test_support NO_INSTALL COLD SOURCES support.cc oracle.cc)
 target_link_libraries(wavekiln_test_support
   PUBLIC wavekiln wavekiln_graphs GTest::gmock_main PRIVATE PkgConfig::WAVEKILN_FFTW)
 

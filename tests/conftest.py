@@ -75,6 +75,12 @@ class Program:
         self("run", *args, "-o", "out.npy")
         return np.load(self.folder / "out.npy")
 
+    def results(self, graph, inputs, outputs):
+        """For a graph with several inputs and outputs."""
+        files = [f"-i{name}={self.save(f'in{i}.npy', x)}" for i, (name, x) in enumerate(inputs.items())]
+        self("run", graph, *files, *[f"-o{name}=out{i}.npy" for i, name in enumerate(outputs)])
+        return {name: np.load(self.folder / f"out{i}.npy") for i, name in enumerate(outputs)}
+
     def refusal(self, *args, **env):
         """The message of a run that fails, which must leave every file as it was."""
         (self.folder / "kept.npy").write_text("earlier")

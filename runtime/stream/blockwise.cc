@@ -116,6 +116,24 @@ absl::StatusOr<TensorMap> Blockwise::Run(const TensorMap& inputs, const std::str
   return results;
 }
 
+absl::StatusOr<std::vector<PassPlan>> Blockwise::Plans(const TypeMap& inputs) const {
+  SourceMap sources;
+  for (const auto& [name, type] : inputs) sources[name].type = type;
+  SinkMap outputs;
+  for (const GraphData::Output& output : state_->graph.data().outputs) outputs[output.name] = {};
+  Driver& driver = state_->driver;
+  WK_ASSIGN_OR_RETURN(const Program program, driver.ProgramFor(inputs, outputs));
+  WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));
+  WK_ASSIGN_OR_RETURN(const std::vector<Pass> passes,
+                      driver.PassesFor(program, Driver::SourcesOf(program, sources), sinks));
+  std::vector<PassPlan> plans;
+  for (const Pass& pass : passes) {
+    WK_ASSIGN_OR_RETURN(Plan plan, PlanOfUsualTile(program, pass, driver.runner().budget()));
+    plans.push_back({pass.TileCount(), std::move(plan)});
+  }
+  return plans;
+}
+
 void Blockwise::set_params(Attrs params) { state_->driver.options().params = std::move(params); }
 int64_t Blockwise::peak_device_bytes() const { return state_->driver.peak_bytes(); }
 

@@ -13,6 +13,7 @@
 #include "wavekiln/graph/graph.h"
 #include "wavekiln/graph/region.h"
 #include "wavekiln/runtime/device.h"
+#include "wavekiln/runtime/plan.h"
 
 namespace wavekiln {
 
@@ -35,6 +36,12 @@ struct TensorSink {
 using SourceMap = std::map<std::string, TensorSource>;
 using SinkMap = std::map<std::string, TensorSink>;
 
+// One sweep over the data: so many blocks, of which those away from the ends have this plan.
+struct PassPlan {
+  int64_t blocks;
+  Plan plan;
+};
+
 // It keeps its kernels from one run to the next. The graph must outlive it. One thread at a time
 // may use it.
 class Blockwise {
@@ -50,6 +57,9 @@ class Blockwise {
                    const std::string& varying = {});
   // The same in host memory, for all outputs.
   absl::StatusOr<TensorMap> Run(const TensorMap& inputs, const std::string& varying = {});
+
+  // How inputs of these types are split, if they have to be.
+  absl::StatusOr<std::vector<PassPlan>> Plans(const TypeMap& inputs) const;
 
   // For the runs from now on.
   void set_params(Attrs params);

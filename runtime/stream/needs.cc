@@ -107,11 +107,13 @@ Region Pass::TileAt(int64_t number) const {
 
 std::string KeyOf(const Program& program, ValueId id) {
   const Program::Node& node = program[id];
-  const auto earlier = std::count_if(
-      program.nodes.begin(), program.nodes.begin() + id, [&](const Program::Node& other) {
-        return other.origin == node.origin && other.primitive.index() == node.primitive.index();
-      });
-  return absl::StrCat(node.origin, " ", node.primitive.index(), " ", earlier);
+  const std::string& name = program.OriginOf(id).name;
+  const auto earlier = std::count_if(program.nodes.begin(), program.nodes.begin() + id,
+                                     [&](const Program::Node& other) {
+                                       return other.primitive.index() == node.primitive.index() &&
+                                              program.origins[other.origin].name == name;
+                                     });
+  return absl::StrCat(name, " ", node.primitive.index(), " ", earlier);
 }
 
 prim::View ViewOf(const prim::View& view, const Region& region) {

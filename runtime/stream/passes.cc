@@ -69,14 +69,10 @@ absl::StatusOr<bool> TileFits(const Program& program, const Pass& pass, const Bu
   if (std::max(read, static_cast<double>(tile.elements()) / 64) > static_cast<double>(budget.bytes))
     return false;
 
-  // With its carries, and some room for the tiles at the ends.
-  const Starts own = StartsOf(program, needs);
+  // With some room for the tiles at the ends.
   Budget less = budget;
   less.bytes -= pass.TileCount() > 1 ? budget.bytes / 16 : 0;
-  const absl::Status status =
-      PlanWithin(CutBlock(program, pass, tile, FindNeeds(program, pass, tile, &own, own)).program,
-                 less)
-          .status();
+  const absl::Status status = PlanOfUsualTile(program, pass, less).status();
   if (!status.ok() && !absl::IsResourceExhausted(status)) return status;
   return status.ok();
 }
@@ -271,6 +267,14 @@ absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget) {
   });
   return PastLimit(program.origins[largest->origin].description, ": it needs ", FormatBytes(bytes),
                    " of device memory, but the limit is ", FormatBytes(budget.bytes));
+}
+
+absl::StatusOr<Plan> PlanOfUsualTile(const Program& program, const Pass& pass,
+                                     const Budget& budget) {
+  const Region tile = Middle(pass.domain, pass.tile);
+  const Starts own = StartsOf(program, FindNeeds(program, pass, tile));
+  return PlanWithin(
+      CutBlock(program, pass, tile, FindNeeds(program, pass, tile, &own, own)).program, budget);
 }
 
 absl::StatusOr<std::vector<Pass>> PlanPasses(const Program& program, const std::vector<bool>& given,

@@ -17,6 +17,10 @@ struct Budget {
 // The plan, if it fits the budget together with what VkFFT may add. The error names a node.
 absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget);
 
+// The same for a tile away from the ends, with its carries.
+absl::StatusOr<Plan> PlanOfUsualTile(const Program& program, const Pass& pass,
+                                     const Budget& budget);
+
 // `given` marks the values that can be read; inputs are among them. Each key of `results` is a
 // value to compute, with the one axis that it may be cut along, if there is such a rule.
 //

@@ -6,7 +6,7 @@
 namespace wavekiln::vulkan {
 namespace {
 
-constexpr absl::string_view kDoing = "bind buffers";
+constexpr absl::string_view kBinding = "bind buffers";
 
 }  // namespace
 
@@ -19,7 +19,7 @@ absl::StatusOr<SetLayout> CreateSetLayout(VkDevice device, uint32_t buffers) {
   info.bindingCount = buffers;
   info.pBindings = bindings.data();
   SetLayout layout;
-  WK_RETURN_IF_ERROR(layout.Create(vkCreateDescriptorSetLayout, device, info, kDoing));
+  WK_RETURN_IF_ERROR(layout.Create(vkCreateDescriptorSetLayout, device, info, kBinding));
   return layout;
 }
 
@@ -36,10 +36,10 @@ absl::StatusOr<BoundLaunches> BoundLaunches::Create(VkDevice device,
   }
   const VkDescriptorPoolCreateInfo pool{
       VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, count, 1, &size};
-  WK_RETURN_IF_ERROR(bound.pool_.Create(vkCreateDescriptorPool, device, pool, kDoing));
+  WK_RETURN_IF_ERROR(bound.pool_.Create(vkCreateDescriptorPool, device, pool, kBinding));
   const VkDescriptorSetAllocateInfo sets{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
                                          bound.pool_.get(), count, layouts.data()};
-  WK_RETURN_IF_ERROR(Check(vkAllocateDescriptorSets(device, &sets, bound.sets_.data()), kDoing));
+  WK_RETURN_IF_ERROR(Check(vkAllocateDescriptorSets(device, &sets, bound.sets_.data()), kBinding));
 
   std::vector<VkWriteDescriptorSet> writes;
   for (uint32_t i = 0; i < count; ++i) {

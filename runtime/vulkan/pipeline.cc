@@ -8,7 +8,7 @@
 namespace wavekiln::vulkan {
 namespace {
 
-constexpr absl::string_view kDoing = "make a pipeline";
+constexpr absl::string_view kMakingPipeline = "make a pipeline";
 
 absl::StatusOr<std::string> Spirv(Context& context, const std::string& glsl) {
   const std::string key = absl::StrCat("spirv ", GlslangVersion(), "\n", glsl);
@@ -46,7 +46,7 @@ absl::Status Pipeline::CreateLayouts() {
   VkPipelineLayoutCreateInfo layout{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
   layout.setLayoutCount = 1;
   layout.pSetLayouts = &set_layout;
-  return layout_.Create(vkCreatePipelineLayout, device_, layout, kDoing);
+  return layout_.Create(vkCreatePipelineLayout, device_, layout, kMakingPipeline);
 }
 
 absl::Status Pipeline::CreatePipeline(const Context& context, const std::string& spirv) {
@@ -56,7 +56,7 @@ absl::Status Pipeline::CreatePipeline(const Context& context, const std::string&
   code.codeSize = spirv.size();
   code.pCode = words.data();
   Handle<VkShaderModule, vkDestroyShaderModule> shader;
-  WK_RETURN_IF_ERROR(shader.Create(vkCreateShaderModule, device_, code, kDoing));
+  WK_RETURN_IF_ERROR(shader.Create(vkCreateShaderModule, device_, code, kMakingPipeline));
 
   const std::string key = absl::StrCat("pipeline ", context.adapter().identity, "\n", spirv);
   const std::optional<std::string> kept = context.cache().Find(key);
@@ -66,7 +66,7 @@ absl::Status Pipeline::CreatePipeline(const Context& context, const std::string&
     initial.pInitialData = kept->data();
   }
   Handle<VkPipelineCache, vkDestroyPipelineCache> cache;
-  WK_RETURN_IF_ERROR(cache.Create(vkCreatePipelineCache, device_, initial, kDoing));
+  WK_RETURN_IF_ERROR(cache.Create(vkCreatePipelineCache, device_, initial, kMakingPipeline));
 
   VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO};
   info.stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
@@ -79,7 +79,8 @@ absl::Status Pipeline::CreatePipeline(const Context& context, const std::string&
   info.layout = layout_.get();
   VkPipeline pipeline = VK_NULL_HANDLE;
   WK_RETURN_IF_ERROR(
-      Check(vkCreateComputePipelines(device_, cache.get(), 1, &info, nullptr, &pipeline), kDoing));
+      Check(vkCreateComputePipelines(device_, cache.get(), 1, &info, nullptr, &pipeline),
+            kMakingPipeline));
   pipeline_ = {device_, pipeline};
   if (const auto data = kept ? std::nullopt : Contents(device_, cache.get()))
     context.cache().Keep(key, *data);

@@ -18,28 +18,28 @@ struct Recipe {
 };
 
 const TensorType kBytes = {DType::kUint8, {5, 7}};
-const TensorType kReal = {DType::kFloat32, {6, 16}};
-const TensorType kComplex = {DType::kComplex64, {3, 64}};
+const TensorType kPlacedReal = {DType::kFloat32, {6, 16}};
+const TensorType kPlacedComplex = {DType::kComplex64, {3, 64}};
 
 const std::vector<Recipe> kRecipes = {
     {"copy", kBytes, [](Operand x) { return x; }},
     {"map", kBytes, [](Operand x) { return x + 1; }},
     {"widen", kBytes, [](Operand x) { return Cast(x, DType::kInt16); }},
     {"shift", kBytes, [](Operand x) { return Roll(x, 1); }},
-    {"reshape", kReal,
+    {"reshape", kPlacedReal,
      [](Operand x) {
        return Reshape(-x, {16, 6});
      }},
-    {"center", kReal,
+    {"center", kPlacedReal,
      [](Operand x) {
        return x - Mean(x, {{0}, true});
      }},
-    {"sum", kReal, [](Operand x) { return Sum(x, {{1}}); }},
+    {"sum", kPlacedReal, [](Operand x) { return Sum(x, {{1}}); }},
     {"scan", {DType::kInt64, {2, 5000}}, [](Operand x) { return CumSum(x, {1}); }},
-    {"real_rows", kReal, [](Operand x) { return Rfft(x); }},
-    {"rows", kComplex, [](Operand x) { return Fft(x) * 2; }},
-    {"vkfft", kComplex, [](Operand x) { return Fft2d(x); }},
-    {"real_vkfft", kComplex, [](Operand x) { return Irfft2d(x); }},
+    {"real_rows", kPlacedReal, [](Operand x) { return Rfft(x); }},
+    {"rows", kPlacedComplex, [](Operand x) { return Fft(x) * 2; }},
+    {"vkfft", kPlacedComplex, [](Operand x) { return Fft2d(x); }},
+    {"real_vkfft", kPlacedComplex, [](Operand x) { return Irfft2d(x); }},
 };
 
 // A tensor in a block of bytes.
@@ -115,15 +115,19 @@ std::vector<std::string> StepsInPlace(const TensorType& type, Operand (*function
 }
 
 TEST(PlacementTest, InPlaceCostsACopyOnlyWhereItMust) {
-  EXPECT_THAT(StepsInPlace(kReal, [](Operand x) { return x * x; }), ElementsAre("map"));
-  EXPECT_THAT(StepsInPlace(kReal, [](Operand x) { return CumSum(x, {1}); }), ElementsAre("scan"));
-  EXPECT_THAT(StepsInPlace(kComplex, [](Operand x) { return Fft2d(x); }), ElementsAre("vkfft"));
-  EXPECT_THAT(StepsInPlace(kComplex, [](Operand x) { return Fft(x) * 2; }), ElementsAre("row fft"));
-  EXPECT_THAT(StepsInPlace(kReal, [](Operand x) { return Roll(x, 1); }), ElementsAre("map", "map"));
+  EXPECT_THAT(StepsInPlace(kPlacedReal, [](Operand x) { return x * x; }), ElementsAre("map"));
+  EXPECT_THAT(StepsInPlace(kPlacedReal, [](Operand x) { return CumSum(x, {1}); }),
+              ElementsAre("scan"));
+  EXPECT_THAT(StepsInPlace(kPlacedComplex, [](Operand x) { return Fft2d(x); }),
+              ElementsAre("vkfft"));
+  EXPECT_THAT(StepsInPlace(kPlacedComplex, [](Operand x) { return Fft(x) * 2; }),
+              ElementsAre("row fft"));
+  EXPECT_THAT(StepsInPlace(kPlacedReal, [](Operand x) { return Roll(x, 1); }),
+              ElementsAre("map", "map"));
 }
 
 TEST(PlacementTest, AnOutputWhoseElementsCollideIsRefused) {
-  const Graph graph = GraphOf(kReal, [](Operand x) { return -x; });
+  const Graph graph = GraphOf(kPlacedReal, [](Operand x) { return -x; });
   EXPECT_THAT(
       ErrorOf(MakePlan(graph, InventedGpu(), {.placement = {.outputs = {{"y", {{15, 1}}}}}})),
       HasSubstr("[15, 1]"));
@@ -131,13 +135,13 @@ TEST(PlacementTest, AnOutputWhoseElementsCollideIsRefused) {
 
 TEST(PlacementTest, TwoTensorsMayChangePlaces) {
   Stream stream(TestDevice());
-  const DeviceTensor a = Must(stream.Upload(Noise(kReal, 1)));
-  const DeviceTensor b = Must(stream.Upload(Noise(kReal, 2)));
+  const DeviceTensor a = Must(stream.Upload(Noise(kPlacedReal, 1)));
+  const DeviceTensor b = Must(stream.Upload(Noise(kPlacedReal, 2)));
   RequireOk(Compute(stream, {a, b}, {b, a}, [](Graph&, const std::vector<Typed>& x) {
     return std::vector<Operand>{x[0], x[1]};
   }));
-  EXPECT_TRUE(Must(stream.Download(a)) == Noise(kReal, 2));
-  EXPECT_TRUE(Must(stream.Download(b)) == Noise(kReal, 1));
+  EXPECT_TRUE(Must(stream.Download(a)) == Noise(kPlacedReal, 2));
+  EXPECT_TRUE(Must(stream.Download(b)) == Noise(kPlacedReal, 1));
 }
 
 }  // namespace

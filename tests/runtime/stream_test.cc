@@ -9,9 +9,9 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const TensorType kRows = {DType::kComplex64, {3, 22}};
+const TensorType kStreamedRows = {DType::kComplex64, {3, 22}};
 
-Executable Compiled(Operand (*function)(Operand), const TensorType& type = kRows) {
+Executable Compiled(Operand (*function)(Operand), const TensorType& type = kStreamedRows) {
   return Must(Compile(GraphOf(type, function), TestDevice()));
 }
 
@@ -19,7 +19,7 @@ TEST(StreamTest, ResultsPassBetweenGraphsWithNoAllocation) {
   Executable forward = Compiled([](Operand x) { return Fft(x); });
   Executable back = Compiled([](Operand x) { return Ifft(x * 2) / 2; });
   Stream stream(TestDevice());
-  std::vector<DeviceTensor> tensors = {Must(stream.Upload(Noise(kRows)))};
+  std::vector<DeviceTensor> tensors = {Must(stream.Upload(Noise(kStreamedRows)))};
   for (int i = 0; i < 4; ++i) tensors.push_back(Must(forward.AllocateOutputs(stream)).at("y"));
 
   const DeviceCounters before = TestDevice().counters();
@@ -28,16 +28,19 @@ TEST(StreamTest, ResultsPassBetweenGraphsWithNoAllocation) {
                   .Enqueue(stream, {{"x", tensors[i]}}, {{"y", tensors[i + 1]}}));
   }
   EXPECT_TRUE(TestDevice().counters() == before);
-  EXPECT_LT(RelativeError(Must(stream.Download(tensors[4])), Noise(kRows)), 1e-6);
-  EXPECT_TRUE(Must(stream.Download(tensors[0])) == Noise(kRows));
+  EXPECT_LT(RelativeError(Must(stream.Download(tensors[4])), Noise(kStreamedRows)), 1e-6);
+  EXPECT_TRUE(Must(stream.Download(tensors[0])) == Noise(kStreamedRows));
 }
 
 TEST(StreamTest, OutputsThatNoStepWritesAreCopied) {
   Graph graph;
   const Operand x = graph.Input("x", DType::kInt8, {3});
   const TensorMap inputs = {{"x", Noise({DType::kInt8, {3}})}};
-  for (const auto& [name, value] : std::map<std::string, Operand>{
-           {"input", x}, {"one", -x}, {"two", -x}, {"constant", Constant(graph, Noise(kRows))}}) {
+  for (const auto& [name, value] :
+       std::map<std::string, Operand>{{"input", x},
+                                      {"one", -x},
+                                      {"two", -x},
+                                      {"constant", Constant(graph, Noise(kStreamedRows))}}) {
     graph.Output(name, value);
   }
   Executable job = Must(Compile(graph, TestDevice()));
@@ -49,20 +52,20 @@ TEST(StreamTest, OutputsThatNoStepWritesAreCopied) {
 }
 
 TEST(StreamTest, WorkOutlivesEveryHandle) {
-  Tensor result(kRows);
+  Tensor result(kStreamedRows);
   std::optional<Event> done;
   {
     Stream stream(OpenTestDevice());
     {
-      Executable job =
-          Must(Compile(GraphOf(kRows, [](Operand x) { return Ifft(Fft(x)); }), stream.device()));
+      Executable job = Must(
+          Compile(GraphOf(kStreamedRows, [](Operand x) { return Ifft(Fft(x)); }), stream.device()));
       const DeviceTensorMap outputs = Must(job.AllocateOutputs(stream));
-      RequireOk(job.Enqueue(stream, {{"x", Must(stream.Upload(Noise(kRows)))}}, outputs));
+      RequireOk(job.Enqueue(stream, {{"x", Must(stream.Upload(Noise(kStreamedRows)))}}, outputs));
       RequireOk(stream.Download(outputs.at("y"), result.mutable_bytes().data(), 0));
     }
     done = Must(stream.RecordEvent());
   }
-  EXPECT_LT(RelativeError(result, Noise(kRows)), 1e-6);
+  EXPECT_LT(RelativeError(result, Noise(kStreamedRows)), 1e-6);
   EXPECT_TRUE(Must(done->IsDone()));
 }
 
@@ -88,7 +91,7 @@ TEST(StreamTest, ThreadsShareAnExecutableAndItsScratch) {
       Stream& stream = seed < 2 ? shared : own;
       const DeviceTensorMap outputs = Must(job.AllocateOutputs(stream));
       for (int run = 0; run < 10; ++run) {
-        const Tensor x = Noise(kRows, 10 * seed + run);
+        const Tensor x = Noise(kStreamedRows, 10 * seed + run);
         RequireOk(job.Enqueue(stream, {{"x", Must(stream.Upload(x))}}, outputs));
         RequireOk(eager::Mul(stream, outputs.at("y"), 1, outputs.at("y")));
         EXPECT_LT(RelativeError(Must(stream.Download(outputs.at("y"))), x), 1e-6);
@@ -112,19 +115,19 @@ TEST(StreamTest, AFaultInTheDataIsReportedOnceAndTheStreamGoesOn) {
 
 TEST(StreamTest, StagingMemoryIsReused) {
   Stream stream(TestDevice());
-  const DeviceTensor tensor = Must(stream.Upload(Noise(kRows)));
+  const DeviceTensor tensor = Must(stream.Upload(Noise(kStreamedRows)));
   Must(stream.Download(tensor));
   const DeviceCounters before = TestDevice().counters();
-  RequireOk(stream.Upload(Noise(kRows, 2), tensor));
-  EXPECT_TRUE(Must(stream.Download(tensor)) == Noise(kRows, 2));
+  RequireOk(stream.Upload(Noise(kStreamedRows, 2), tensor));
+  EXPECT_TRUE(Must(stream.Download(tensor)) == Noise(kStreamedRows, 2));
   EXPECT_TRUE(TestDevice().counters() == before);
 }
 
 TEST(StreamTest, WrongTensorsAreNamed) {
   Executable job = Compiled([](Operand x) { return -x; });
   Stream stream(TestDevice());
-  const DeviceTensor x = Must(stream.Upload(Noise(kRows)));
-  const DeviceTensor foreign = Must(DeviceTensor::Allocate(OpenTestDevice(), kRows));
+  const DeviceTensor x = Must(stream.Upload(Noise(kStreamedRows)));
+  const DeviceTensor foreign = Must(DeviceTensor::Allocate(OpenTestDevice(), kStreamedRows));
   EXPECT_THAT(ErrorOf(job.Enqueue(stream, {{"x", x}}, {})),
               AllOf(HasSubstr("'y'"), HasSubstr("complex64[3, 22]")));
   EXPECT_THAT(ErrorOf(job.Enqueue(stream, {{"x", x}}, {{"y", DeviceTensor()}})),

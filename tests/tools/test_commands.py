@@ -91,7 +91,8 @@ def test_the_cache_is_under_xdg_cache_home(wavekiln, speech, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flag", "path"), [("--markdown", "ops.md"), ("--schema", "graph.schema.json")]
+    ("flag", "path"),
+    [("--markdown", "ops.md"), ("--schema", "graph.schema.json"), ("--models", "model-ops.md")],
 )
 def test_generated_documents_are_current(wavekiln, flag, path):
     assert wavekiln("ops", flag).stdout == (ROOT / "docs" / path).read_text(), (

@@ -1,4 +1,4 @@
-wavekiln_layer(bench_jobs NO_INSTALL SOURCES bare_vkfft.cc fft_jobs.cc fusion_jobs.cc
+wavekiln_layer(bench_jobs NO_INSTALL COLD SOURCES bare_vkfft.cc fft_jobs.cc fusion_jobs.cc
   ntt_jobs.cc overhead_jobs.cc signal_jobs.cc timing.cc)
 target_link_libraries(wavekiln_bench_jobs
   PUBLIC wavekiln PRIVATE wavekiln_graphs wavekiln_vkfft_headers Vulkan::Vulkan
@@ -7,6 +7,7 @@ set_source_files_properties(bare_vkfft.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-s
 
 add_executable(wavekiln_bench main.cc)
 target_link_libraries(wavekiln_bench PRIVATE wavekiln_bench_jobs CLI11::CLI11)
+target_compile_options(wavekiln_bench PRIVATE -O0)  # It only parses the command line.
 set_target_properties(wavekiln_bench PROPERTIES OUTPUT_NAME wavekiln-bench
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

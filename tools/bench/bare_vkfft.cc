@@ -13,8 +13,8 @@ namespace {
 using vulkan::Buffer;
 
 // VkFFT keeps pointers into this.
-struct Transform {
-  ~Transform() { deleteVkFFT(&application); }
+struct BareTransform {
+  ~BareTransform() { deleteVkFFT(&application); }
 
   std::vector<Buffer> memory;
   std::unique_ptr<vulkan::Commands> commands;
@@ -34,7 +34,7 @@ absl::Status Check(VkFFTResult result) {
                                  : Invalid("bare VkFFT failed with ", static_cast<int>(result));
 }
 
-absl::Status Initialize(Transform& t, vulkan::Context& context, const TensorType& type) {
+absl::Status Initialize(BareTransform& t, vulkan::Context& context, const TensorType& type) {
   VkFFTConfiguration config{};
   config.physicalDevice = &(t.physical_device = context.adapter().handle);
   config.device = &(t.device = context.device());
@@ -59,7 +59,7 @@ absl::Status Initialize(Transform& t, vulkan::Context& context, const TensorType
 
 absl::StatusOr<Work> BareVkFft(const Device& device, const Tensor& input, Tensor& output) {
   vulkan::Context& context = *device.context();
-  const auto t = std::make_shared<Transform>();
+  const auto t = std::make_shared<BareTransform>();
   t->bytes = output.bytes().size();
   for (const auto memory :
        {Buffer::Memory::kDevice, Buffer::Memory::kDevice, Buffer::Memory::kDownload}) {

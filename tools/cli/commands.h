@@ -13,6 +13,7 @@ namespace wavekiln::cli {
 
 struct RunOptions {
   std::vector<std::string> outputs;  // [NAME=]FILE, or one folder.
+  bool stats = false;
   // The rest are for many files.
   std::string list;
   std::vector<std::string> formats;  // [NAME=]EXTENSION
@@ -27,6 +28,8 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format);
 absl::Status Verify(const JobOptions& options, std::optional<double> tolerance);
 absl::Status Bench(const JobOptions& options, int runs, bool json);
 
+absl::Status Convert(const JobOptions& options, const std::string& output);
+
 struct MultiplyOptions {
   std::string a;
   std::string b;
@@ -40,8 +43,9 @@ absl::Status PrintDevices();
 absl::Status PrintOps(const std::string& name);
 absl::Status PrintGraphs(const std::string& name);
 
-// docs/ops.md and docs/graph.schema.json.
+// docs/ops.md, docs/model-ops.md and docs/graph.schema.json.
 absl::Status PrintOpReference();
+absl::Status PrintModelOps();
 absl::Status PrintSchema();
 
 // Its choices or its kind of value, then its default or that it is required.

@@ -10,6 +10,8 @@
 namespace wavekiln::cli {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 int64_t BytesMoved(const Plan::Step& step, bool written) {
   int64_t bytes = 0;
   for (const Plan::Binding& binding : step.bindings)
@@ -34,8 +36,7 @@ void PrintText(const Plan& plan, const DeviceInfo& device) {
   }
 }
 
-void PrintJson(const Plan& plan, const DeviceInfo& device) {
-  using Json = nlohmann::ordered_json;
+Json ToJson(const Plan& plan, const DeviceInfo& device) {
   const auto types = [](const TypeMap& map) {
     Json object = Json::object();
     for (const auto& [name, type] : map)
@@ -52,14 +53,13 @@ void PrintJson(const Plan& plan, const DeviceInfo& device) {
                         {"bytes_read", BytesMoved(step, false)},
                         {"bytes_written", BytesMoved(step, true)}});
   }
-  const Json report = {{"device", device.name},
-                       {"software", device.is_software()},
-                       {"steps", plan.steps.size()},
-                       {"device_bytes", plan.device_bytes()},
-                       {"inputs", types(plan.signature.inputs)},
-                       {"outputs", types(plan.signature.outputs)},
-                       {"schedule", schedule}};
-  std::cout << report.dump(2) << "\n";
+  return {{"device", device.name},
+          {"software", device.is_software()},
+          {"steps", plan.steps.size()},
+          {"device_bytes", plan.device_bytes()},
+          {"inputs", types(plan.signature.inputs)},
+          {"outputs", types(plan.signature.outputs)},
+          {"schedule", schedule}};
 }
 
 // Graphviz reads entities in a label, as well as backslashes.
@@ -115,18 +115,60 @@ void PrintGlsl(const Plan& plan) {
   }
 }
 
+void Print(const Plan& plan, const DeviceInfo& device, ExplainFormat format) {
+  if (format == ExplainFormat::kText) PrintText(plan, device);
+  if (format == ExplainFormat::kJson) std::cout << ToJson(plan, device).dump(2) << "\n";
+  if (format == ExplainFormat::kDot) PrintDot(plan);
+  if (format == ExplainFormat::kGlsl) PrintGlsl(plan);
+}
+
+Json ToJson(const std::vector<PassPlan>& passes, const DeviceInfo& device) {
+  Json list = Json::array();
+  int64_t steps = 0;
+  int64_t bytes = 0;
+  for (const auto& [blocks, plan] : passes) {
+    list.emplace_back(ToJson(plan, device))["blocks"] = blocks;
+    steps += blocks * std::ssize(plan.steps);
+    bytes = std::max(bytes, plan.device_bytes());
+  }
+  return {{"device", device.name},
+          {"software", device.is_software()},
+          {"steps", steps},
+          {"device_bytes", bytes},
+          {"passes", list}};
+}
+
+absl::Status ExplainBlocks(const Job& job, const std::string& selector, ExplainFormat format) {
+  WK_ASSIGN_OR_RETURN(const Device device, Device::Open({.selector = selector}));
+  WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
+  WK_ASSIGN_OR_RETURN(const std::vector<PassPlan> passes,
+                      Blockwise(*job.graph, device, BlockOptionsOf(job)).Plans(signature.inputs));
+  if (format == ExplainFormat::kJson) {
+    std::cout << ToJson(passes, device.info()).dump(2) << "\n";
+    return absl::OkStatus();
+  }
+  for (int number = 1; const auto& [blocks, plan] : passes) {
+    std::cout << (number > 1 ? "\n" : "") << (format == ExplainFormat::kText ? "" : "// ")
+              << "Pass " << number << " of " << passes.size() << ", in " << blocks
+              << " blocks. Each is:\n";
+    Print(plan, device.info(), format);
+    ++number;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status Explain(const JobOptions& options, ExplainFormat format) {
   WK_ASSIGN_OR_RETURN(const Job job, LoadKnownJob(options));
   WK_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices());
   WK_ASSIGN_OR_RETURN(const int chosen, ChooseDevice(devices, options.device));
-  WK_ASSIGN_OR_RETURN(const Plan plan, MakePlan(*job.graph, devices[chosen].limits, job.options));
-  if (format == ExplainFormat::kText) PrintText(plan, devices[chosen]);
-  if (format == ExplainFormat::kJson) PrintJson(plan, devices[chosen]);
-  if (format == ExplainFormat::kDot) PrintDot(plan);
-  if (format == ExplainFormat::kGlsl) PrintGlsl(plan);
-  return absl::OkStatus();
+  const absl::StatusOr<Plan> plan = MakePlan(*job.graph, devices[chosen].limits, job.options);
+  if (plan.ok() ? plan->device_bytes() > job.memory.value_or(INT64_MAX)
+                : absl::IsResourceExhausted(plan.status()))
+    return ExplainBlocks(job, options.device, format);
+  if (plan.ok()) Print(*plan, devices[chosen], format);
+  return plan.status();
 }
 
 }  // namespace wavekiln::cli

@@ -44,7 +44,7 @@ absl::StatusOr<SampleDecoder> DecoderFor(const InputSpec& input, const std::stri
 }
 
 // Pixels are never scaled, but an input that takes only floats gets them as floats.
-absl::StatusOr<Recording> OpenPicture(const InputSpec& input, const std::string& path) {
+absl::StatusOr<Recording> OpenPictureInput(const InputSpec& input, const std::string& path) {
   WK_ASSIGN_OR_RETURN(const Tensor pixels, ExtensionOf(path) == ".png"
                                                ? ReadPng(path, input.mono)
                                                : ReadTiff(path, input.mono));
@@ -59,7 +59,7 @@ absl::StatusOr<Recording> OpenPicture(const InputSpec& input, const std::string&
 }
 
 // An input that takes a complex integer, and not its part, reads a last axis of 2 as one.
-absl::StatusOr<Recording> OpenArray(const InputSpec& input, const std::string& path) {
+absl::StatusOr<Recording> OpenArrayInput(const InputSpec& input, const std::string& path) {
   WK_ASSIGN_OR_RETURN(const TensorSource array, OpenNpy(path));
   const auto& [part, shape] = array.type;
   const std::optional<DType> pair =
@@ -90,8 +90,8 @@ absl::StatusOr<std::optional<Pipe>> FindPipe(const InputSpec& input, const std::
 
 absl::StatusOr<Recording> OpenInput(const InputSpec& input, const std::string& path,
                                     const InputOptions& options) {
-  if (ExtensionOf(path) == ".npy") return OpenArray(input, path);
-  if (IsPicture(path)) return OpenPicture(input, path);
+  if (ExtensionOf(path) == ".npy") return OpenArrayInput(input, path);
+  if (IsPicture(path)) return OpenPictureInput(input, path);
   if (IsSigmf(path)) return OpenSigmf(path, IntakeOf(input));
   const bool is_raw = !options.format.empty() || RawFormatOf(path) ||
                       HasExtension(path, ".raw .bin .iq .dat .pcm ");

@@ -118,9 +118,14 @@ absl::Status AddFile(Job& job, const std::string& input, const std::string& path
 }
 
 absl::StatusOr<Job> LoadJob(const JobOptions& options) {
-  WK_ASSIGN_OR_RETURN(Graph graph, OpenGraph(options.graph));
+  std::optional<Model> model;
+  if (Model::IsModel(options.graph)) {
+    WK_ASSIGN_OR_RETURN(model, Model::Load(options.graph));
+  }
+  WK_ASSIGN_OR_RETURN(Graph graph, model ? model->AsGraph() : OpenGraph(options.graph));
   const std::vector<std::string> names = NamesOf(InputsOf(graph));
   Job job = {.graph = std::make_shared<Graph>(std::move(graph)),
+             .model = model,
              .options = {.params = ParseParams(options.params), .fuse = !options.no_fuse},
              .output_rate = options.output_rate,
              .memory = options.memory};
@@ -143,6 +148,7 @@ absl::StatusOr<Job> LoadJob(const JobOptions& options) {
     WK_ASSIGN_OR_RETURN(const InputSpec spec, OpenSpec(job, named.first));
     WK_ASSIGN_OR_RETURN(job.options.inputs[spec.name], ParseShape(named.second, FirstDType(spec)));
   }
+  if (model) job.graph = std::make_shared<Graph>(model->AsGraph(job.sources));
   return job;
 }
 

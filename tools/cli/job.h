@@ -11,6 +11,7 @@
 #include "wavekiln/runtime/executable.h"
 #include "wavekiln/runtime/stream/blockwise.h"
 #include "wavekiln/tools/cli/inputs.h"
+#include "wavekiln/tools/import/model.h"
 
 namespace wavekiln::cli {
 
@@ -32,6 +33,7 @@ struct JobOptions {
 
 struct Job {
   std::shared_ptr<const Graph> graph;
+  std::optional<Model> model = {};  // If the graph is one's.
   CompileOptions options = {};
   SourceMap sources = {};
   // An input's name and its pipe. Its type has no samples until the pipe has been read.

@@ -40,6 +40,7 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.footer("Example:\n  wavekiln run logmel speech.wav -o mel.png -o mel.npy");
     AddJobCommands();
+    AddConvert();
     AddMultiply();
     AddListings();
   }
@@ -83,11 +84,13 @@ class CommandLine {
   }
 
   CLI::App* WithJob(CLI::App* command, bool takes_shapes) {
-    command->add_option("GRAPH", job_.graph, "A .json file, or the name of a built-in graph")
+    command
+        ->add_option("GRAPH", job_.graph,
+                     "A .json, .onnx or .pb file, or the name of a built-in graph")
         ->required();
     command->add_option("FILE", job_.file,
-                        "The graph's one input: .npy, audio, SigMF, raw samples, .tif, .png, or - "
-                        "; or a folder of them");
+                        "The graph's one input: .npy, audio, SigMF, raw samples, .tif, .png, or -; "
+                        "or a folder of them");
     AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE", "An input, by name");
     if (takes_shapes) {
       AddRepeated(command, "--shape", job_.shapes, "[NAME=][DTYPE:]2x3",
@@ -135,6 +138,7 @@ class CommandLine {
         ->type_name("FORMAT")
         ->check(CheckFormat);
     AddMemory(run);
+    run->add_flag("--stats", run_.stats, "Say how much device memory was in use at most");
     run->add_option("--list", run_.list,
                     "Run on each file that this one lists, as on a folder; -o is then a folder")
         ->type_name("FILE");
@@ -154,6 +158,7 @@ class CommandLine {
         WithJob(Add("explain", "Show a graph's plan, without running it",
                     " logmel --shape 4x480000", [this] { return Explain(job_, format_); }),
                 true);
+    AddMemory(explain);
     const auto add_format = [&](const char* flag, ExplainFormat format, const char* help) {
       return explain->add_flag_callback(
           flag, [this, format] { format_ = format; }, help);
@@ -185,6 +190,16 @@ class CommandLine {
     bench->add_flag("--json", json_, "As JSON");
   }
 
+  void AddConvert() {
+    WithJob(
+        Add("convert", "Write a model as a graph file, for inputs of given shapes",
+            " mfcc.pb --shape 8x16000 -o mfcc.json", [this] { return Convert(job_, converted_); }),
+        true)
+        ->add_option("-o,--output", converted_, "The graph file")
+        ->type_name("FILE.json")
+        ->required();
+  }
+
   void AddMultiply() {
     CLI::App* command = Add("multiply", "Multiply two integers of any size",
                             " a.txt b.txt -o product.txt", [this] { return Multiply(multiply_); });
@@ -201,7 +216,10 @@ class CommandLine {
   void AddListings() {
     Add("devices", "List the Vulkan devices", "", PrintDevices);
     CLI::App* ops = Add("ops", "List the ops, or describe one", " rfft", [this] {
-      return markdown_ ? PrintOpReference() : schema_ ? PrintSchema() : PrintOps(name_);
+      return markdown_ ? PrintOpReference()
+             : schema_ ? PrintSchema()
+             : models_ ? PrintModelOps()
+                       : PrintOps(name_);
     });
     CLI::Option* name = ops->add_option("NAME", name_, "An op to describe");
     CLI::Option* markdown =
@@ -209,6 +227,10 @@ class CommandLine {
     ops->add_flag("--schema", schema_, "Print the JSON Schema of graph files")
         ->excludes(name)
         ->excludes(markdown);
+    ops->add_flag("--models", models_, "List the ONNX and TensorFlow ops that are supported")
+        ->excludes(name)
+        ->excludes(markdown)
+        ->excludes("--schema");
     Add("graphs", "List the built-in graphs, or print one", " logmel > mine.json", [this] {
       return PrintGraphs(name_);
     })->add_option("NAME", name_, "A graph to print");
@@ -226,6 +248,8 @@ class CommandLine {
   std::string name_;
   bool markdown_ = false;
   bool schema_ = false;
+  bool models_ = false;
+  std::string converted_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The two documents that are generated from the op table.
+// The documents that are generated from tables of ops.
 
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -170,6 +170,11 @@ absl::Status PrintSchema() {
                    {{"\"RULES\"", absl::StrCat("[\n        ", absl::StrJoin(rules, ",\n        "),
                                                "\n      ]")}})
             << "\n";
+  return absl::OkStatus();
+}
+
+absl::Status PrintModelOps() {
+  std::cout << Model::Reference();
   return absl::OkStatus();
 }
 

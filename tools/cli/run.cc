@@ -10,19 +10,22 @@
 namespace wavekiln::cli {
 namespace {
 
-absl::Status RunFiles(const Job& job, const Device& device, const SinkMap& sinks) {
+// Both give the peak of device memory.
+absl::StatusOr<int64_t> RunFiles(const Job& job, const Device& device, const SinkMap& sinks) {
   const std::optional<std::string> recording = RecordingOf(job);
   const double samples =
       recording ? static_cast<double>(job.options.inputs.at(*recording).elements()) : 1;
   Progress progress("samples", samples);
   BlockOptions options = BlockOptionsOf(job);
   options.progress = [&](double share) { return progress.Show(share * samples); };
-  return Blockwise(*job.graph, device, options).Run(job.sources, sinks);
+  Blockwise runner(*job.graph, device, options);
+  WK_RETURN_IF_ERROR(runner.Run(job.sources, sinks));
+  return runner.peak_device_bytes();
 }
 
 // Blocks are short only if somebody is listening.
-absl::Status RunPipe(Job& job, const Device& device, const SinkMap& sinks,
-                     const std::vector<OutputFile>& files) {
+absl::StatusOr<int64_t> RunPipe(Job& job, const Device& device, const SinkMap& sinks,
+                                const std::vector<OutputFile>& files) {
   constexpr double kLiveSeconds = 0.04;
   const auto& [input, pipe] = *job.pipe;
   const auto listener = std::ranges::find(files, "-", &OutputFile::path);
@@ -44,7 +47,8 @@ absl::Status RunPipe(Job& job, const Device& device, const SinkMap& sinks,
     return progress.Show(static_cast<double>(received += samples.shape().back()));
   }));
   job.options.inputs[input] = pipe.decoder.TypeFor(received);
-  return run.Finish();
+  WK_RETURN_IF_ERROR(run.Finish());
+  return run.peak_device_bytes();
 }
 
 }  // namespace
@@ -65,8 +69,9 @@ absl::Status Run(const JobOptions& options, const RunOptions& run) {
     files.push_back({name, ""});
   WK_ASSIGN_OR_RETURN(Outputs outputs, Outputs::Open(files, job));
   WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
-  WK_RETURN_IF_ERROR(job.pipe ? RunPipe(job, device, outputs.Sinks(), files)
-                              : RunFiles(job, device, outputs.Sinks()));
+  WK_ASSIGN_OR_RETURN(const int64_t peak, job.pipe ? RunPipe(job, device, outputs.Sinks(), files)
+                                                   : RunFiles(job, device, outputs.Sinks()));
+  if (run.stats) SayPeak(peak);
   return outputs.Finish();
 }
 

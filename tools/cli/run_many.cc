@@ -113,6 +113,7 @@ class Batch {
                             : Within(file.string(), status))
                            .message()));
     }
+    if (run_.stats) SayPeak(runner_.peak_device_bytes());
     if (skipped_ > 0) Say(absl::StrCat("skipped ", skipped_, " that were finished"));
     return failed == 0 ? absl::OkStatus()
                        : Invalid(failed, " of ", corpus.files.size(), " files failed");
@@ -169,7 +170,7 @@ absl::Status RunMany(const JobOptions& options, const RunOptions& run) {
   if (run.outputs.size() != 1 ||
       (CheckExtension(run.outputs[0]).ok() && !fs::is_directory(run.outputs[0])))
     return Invalid(
-        "many files need one folder for their outputs: add -o FOLDER, and choose their format with "
+        run.list.empty() ? options.file + " is a directory, and " : "", "many files need one folder for their outputs: add -o FOLDER, and choose their format with "
         "--as");
   JobOptions shared = options;
   shared.file.clear();

@@ -45,6 +45,10 @@ void Say(const std::string& message) {
                                message);
 }
 
+void SayPeak(int64_t device_bytes) {
+  Say(absl::StrFormat("peak device memory: %d bytes", device_bytes));
+}
+
 Progress::Progress(std::string unit, std::optional<double> total)
     : unit_(std::move(unit)), total_(total) {}
 

@@ -18,6 +18,7 @@ absl::Status CheckInterrupt();
 
 // A line on standard error, above any progress bar.
 void Say(const std::string& message);
+void SayPeak(int64_t device_bytes);
 inline void Warn(const std::string& about, const std::string& message) {
   Say("warning: " + about + ": " + message);
 }

@@ -2,6 +2,7 @@
 foreach(name from_clfft from_npp own_vulkan power_spectrum saved_graph)
   add_executable(example_${name} ${name}.cc)
   target_link_libraries(example_${name} PRIVATE wavekiln::wavekiln)
+  target_compile_options(example_${name} PRIVATE -O0)
   add_test(NAME examples/${name} COMMAND example_${name})
   set_tests_properties(examples/${name} PROPERTIES ENVIRONMENT
                        "WAVEKILN_VALIDATE=1;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")

@@ -10,7 +10,7 @@
 namespace wavekiln {
 namespace {
 
-constexpr int kMostChannels = 1024;  // libsndfile's limit.
+constexpr int kMostWavChannels = 1024;  // libsndfile's limit.
 
 int64_t RowsOf(const TensorType& type) { return type.rank() == 2 ? type.shape[0] : 1; }
 int PartsOf(const TensorType& type) { return IsComplex(type.dtype) ? 2 : 1; }
@@ -21,8 +21,8 @@ WavWriter::WavWriter(SNDFILE* file) : file_(file, sf_close) {}
 
 absl::Status WavWriter::Check(const TensorType& type) {
   if (type.rank() < 1 || type.rank() > 2 || RowsOf(type) < 1 ||
-      RowsOf(type) * PartsOf(type) > kMostChannels)
-    return Invalid("a WAV file is [samples] or [channels, samples], with up to ", kMostChannels,
+      RowsOf(type) * PartsOf(type) > kMostWavChannels)
+    return Invalid("a WAV file is [samples] or [channels, samples], with up to ", kMostWavChannels,
                    " channels, not ", ToString(type));
   return absl::OkStatus();
 }
