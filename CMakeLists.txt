@@ -4,6 +4,7 @@ project(wavekiln VERSION 0.1.0 DESCRIPTION "A signal-processing graph runtime fo
 
 option(WAVEKILN_BUILD_CLI "Build the program (needs the packages in tools/setup)" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEKILN_BUILD_IMPORT "Build the ONNX and TensorFlow importers even without the program" OFF)
+option(WAVEKILN_BUILD_PYTHON "Build the Python package; the program's tests turn it on too" OFF)
 option(WAVEKILN_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -11,7 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 # Most of a file's time goes to the same headers and templates, so several are compiled as one.
 option(CMAKE_UNITY_BUILD "Compile each target's files in batches" ${PROJECT_IS_TOP_LEVEL})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 18)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -30,6 +31,8 @@ add_subdirectory(runtime/api)
 include(cmake/Package.cmake)
 
 if(WAVEKILN_BUILD_TESTS)
+  set(WAVEKILN_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
+  set(Python_EXECUTABLE ${WAVEKILN_TEST_PYTHON})
   enable_testing()
 endif()
 add_subdirectory(tools)

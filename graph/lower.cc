@@ -109,31 +109,10 @@ absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, cons
   return values[body.outputs[0].node]->value;
 }
 
-}  // namespace
-
-absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
-                                   bool keeps_names) {
-  const GraphData& body = graph.data();
-  WK_RETURN_IF_ERROR(body.status);
-  if (body.outputs.size() != 1)
-    return Invalid("a subgraph needs one output, but has ", body.outputs.size());
-  if (std::ssize(body.inputs) != call.input_count())
-    return Invalid("an op cannot add inputs of its own");
-  WK_RETURN_IF_ERROR(Spend(call.builder(), std::ssize(body.nodes)));
-  int& depth = call.builder().nesting().depth;
-  if (depth == kMaxDepth) return PastLimit("ops are nested more than ", kMaxDepth, " deep");
-  ++depth;
-  absl::StatusOr<Value> result = ExpandBody(body, call, params, keeps_names);
-  --depth;
-  return result;
-}
-
-absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
-  const GraphData& data = graph.data();
-  WK_RETURN_IF_ERROR(data.status);
-  if (data.outputs.empty()) return Invalid("the graph has no outputs");
+absl::StatusOr<Program> LowerOutputs(const GraphData& data,
+                                     const std::vector<GraphData::Output>& outputs,
+                                     const Bindings& bindings) {
   WK_ASSIGN_OR_RETURN(const Binder binder, Binder::Create(data, bindings));
-  const std::vector<GraphData::Output> outputs = WantedOutputs(data, bindings);
   const std::vector<bool> needed = NeededNodes(data, outputs);
 
   Program program;
@@ -165,6 +144,38 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
     program.signature.outputs.emplace(output.name, values[output.node]->value.type());
   }
   return program;
+}
+
+}  // namespace
+
+absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
+                                   bool keeps_names) {
+  const GraphData& body = graph.data();
+  WK_RETURN_IF_ERROR(body.status);
+  if (body.outputs.size() != 1)
+    return Invalid("a subgraph needs one output, but has ", body.outputs.size());
+  if (std::ssize(body.inputs) != call.input_count())
+    return Invalid("an op cannot add inputs of its own");
+  WK_RETURN_IF_ERROR(Spend(call.builder(), std::ssize(body.nodes)));
+  int& depth = call.builder().nesting().depth;
+  if (depth == kMaxDepth) return PastLimit("ops are nested more than ", kMaxDepth, " deep");
+  ++depth;
+  absl::StatusOr<Value> result = ExpandBody(body, call, params, keeps_names);
+  --depth;
+  return result;
+}
+
+absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
+  WK_RETURN_IF_ERROR(graph.data().status);
+  if (graph.data().outputs.empty()) return Invalid("the graph has no outputs");
+  return LowerOutputs(graph.data(), WantedOutputs(graph.data(), bindings), bindings);
+}
+
+absl::StatusOr<TensorType> TypeOfNode(const Graph& graph, int node, const Bindings& bindings) {
+  WK_RETURN_IF_ERROR(graph.data().status);
+  WK_ASSIGN_OR_RETURN(const Program program,
+                      LowerOutputs(graph.data(), {{"", node, {}}}, bindings));
+  return program.signature.outputs.at("");
 }
 
 }  // namespace wavekiln

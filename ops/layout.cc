@@ -25,6 +25,26 @@ absl::StatusOr<Value> ExpandReshape(const OpCall& call) {
   return Reshaped(x, shape);
 }
 
+absl::StatusOr<Value> ExpandSqueeze(const OpCall& call) {
+  WK_ASSIGN_OR_RETURN(const int axis, call.Axis("axis"));
+  Shape shape = call.input().shape();
+  if (shape[axis] != 1)
+    return Invalid("axis ", axis, " of ", ToString(call.input().type()), " is not of size 1");
+  shape.erase(shape.begin() + axis);
+  return Reshaped(call.input(), shape);
+}
+
+absl::StatusOr<Value> ExpandUnitAxis(const OpCall& call) {
+  Shape shape = call.input().shape();
+  const int64_t axis = call.Integer("axis");
+  const int64_t rank = std::ssize(shape) + 1;
+  if (axis < -rank || axis >= rank)
+    return Invalid("axis ", axis, " is out of range for a result of ", rank, " axes");
+  shape.insert(shape.begin() + (axis + rank) % rank, 1);
+  WK_RETURN_IF_ERROR(CheckShape(shape));
+  return Reshaped(call.input(), shape);
+}
+
 absl::StatusOr<Value> ExpandBroadcastTo(const OpCall& call) {
   const Shape shape = call.Integers("shape");
   WK_RETURN_IF_ERROR(CheckShape(shape));
@@ -204,6 +224,16 @@ std::vector<OpDef> LayoutOps() {
        {"x"},
        {Required({"shape", kIntegers, "The new shape; one size may be -1."})},
        ExpandReshape},
+      {"squeeze",
+       "Removes an axis of size 1.",
+       {"x"},
+       {Required({"axis", kInteger, "Where that axis is."})},
+       ExpandSqueeze},
+      {"expand_dims",
+       "Inserts an axis of size 1.",
+       {"x"},
+       {Required({"axis", kInteger, "Where that axis is."})},
+       ExpandUnitAxis},
       {"broadcast_to",
        "Repeats along new axes and axes of size 1.",
        {"x"},
@@ -282,6 +312,11 @@ std::vector<OpDef> LayoutOps() {
 
 Operand Reshape(const Arg& x, const Shape& shape) {
   return Build("reshape", {x}, {{"shape", shape}});
+}
+
+Operand Squeeze(const Arg& x, int64_t axis) { return Build("squeeze", {x}, {{"axis", axis}}); }
+Operand ExpandDims(const Arg& x, int64_t axis) {
+  return Build("expand_dims", {x}, {{"axis", axis}});
 }
 
 Operand BroadcastTo(const Arg& x, const Shape& shape) {

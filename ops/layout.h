@@ -14,6 +14,8 @@ namespace wavekiln {
 
 // One size may be -1.
 Operand Reshape(const Arg& x, const Shape& shape);
+Operand Squeeze(const Arg& x, int64_t axis);
+Operand ExpandDims(const Arg& x, int64_t axis);
 Operand BroadcastTo(const Arg& x, const Shape& shape);
 
 // Reverses the axes if `perm` is empty.

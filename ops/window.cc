@@ -63,14 +63,14 @@ absl::StatusOr<Profile> ProfileOf(const Attr& kind) {
   constexpr double kMostBeta = 700;  // Past it, I0 overflows.
   const auto* pair = kind.get<Attr::List>();
   const std::string name = *(pair != nullptr ? pair->front() : kind).get<std::string>();
-  const std::optional<double> parameter = pair != nullptr ? pair->back().AsNumber() : std::nullopt;
-  if (name == "tukey") return Tukey(parameter.value_or(0.5));
+  const double parameter = pair != nullptr ? pair->back().AsNumber().value_or(NAN) : NAN;
+  if (name == "tukey") return Tukey(pair != nullptr ? parameter : 0.5);
   if (name == "kaiser") {
-    if (parameter && std::abs(*parameter) <= kMostBeta) return Kaiser(*parameter);
+    if (std::abs(parameter) <= kMostBeta) return Kaiser(parameter);
     return Invalid("the window kaiser needs a beta of up to ", kMostBeta,
                    ", as in [\"kaiser\", 8.6]");
   }
-  if (parameter) return Invalid("the window ", name, " takes no parameter");
+  if (pair != nullptr) return Invalid("the window ", name, " takes no parameter");
   return FixedProfiles().at(name);
 }
 

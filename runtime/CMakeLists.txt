@@ -9,7 +9,8 @@ wavekiln_layer(runtime
     schedule/geometry.cc schedule/memory.cc schedule/ntt_passes.cc schedule/ports.cc
     schedule/row_geometry.cc schedule/schedule.cc schedule/spectrum.cc
     stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
-    stream/live.cc stream/needs.cc stream/passes.cc stream/spool.cc stream/sweep.cc
+    stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/spool.cc
+    stream/sweep.cc
     codegen/butterfly.cc codegen/emitter.cc codegen/fold_kernels.cc codegen/functions.cc
     codegen/glsl.cc codegen/kernels.cc codegen/row_kernel.cc codegen/shader.cc
     vulkan/adapter.cc vulkan/buffer.cc vulkan/capture.cc vulkan/commands.cc vulkan/context.cc

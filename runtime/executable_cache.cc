@@ -10,32 +10,6 @@ namespace {
 constexpr size_t kMostEntries = 256;
 constexpr int kShareOfMemory = 8;
 
-// All that decides what is compiled.
-struct Key {
-  struct Node {
-    const OpDef* op;
-    std::string name;  // An input's, or the op's, since another op may come to have its address.
-    std::vector<std::variant<int, Attr>> inputs;
-    Attrs attrs;
-    std::optional<Attr> repeat;
-    std::shared_ptr<const Graph> body;
-    bool operator==(const Node&) const = default;
-  };
-
-  Key(const GraphData& graph, const CompileOptions& options) : options(options) {
-    for (const GraphData::Node& node : graph.nodes) {
-      nodes.push_back({node.op, node.op != nullptr ? node.op->name : node.name, node.inputs,
-                       node.attrs, node.repeat, node.op != nullptr ? node.op->body : nullptr});
-    }
-    for (const GraphData::Output& output : graph.outputs) outputs.emplace(output.name, output.node);
-  }
-  bool operator==(const Key&) const = default;
-
-  std::vector<Node> nodes;
-  std::map<std::string, int> outputs;
-  CompileOptions options;
-};
-
 int64_t ScratchBytes(const Executable& executable) {
   int64_t bytes = executable.device_bytes();
   for (const auto* ports : {&executable.plan().inputs, &executable.plan().outputs}) {
@@ -47,6 +21,33 @@ int64_t ScratchBytes(const Executable& executable) {
 }  // namespace
 
 struct ExecutableCache::Entry {
+  // All that decides what is compiled.
+  struct Key {
+    struct Node {
+      const OpDef* op;
+      std::string name;  // An input's, or the op's, since another op may come to have its address.
+      std::vector<std::variant<int, Attr>> inputs;
+      Attrs attrs;
+      std::optional<Attr> repeat;
+      std::shared_ptr<const Graph> body;
+      bool operator==(const Node&) const = default;
+    };
+
+    Key(const GraphData& graph, const CompileOptions& options) : options(options) {
+      for (const GraphData::Node& node : graph.nodes) {
+        nodes.push_back({node.op, node.op != nullptr ? node.op->name : node.name, node.inputs,
+                         node.attrs, node.repeat, node.op != nullptr ? node.op->body : nullptr});
+      }
+      for (const GraphData::Output& output : graph.outputs)
+        outputs.emplace(output.name, output.node);
+    }
+    bool operator==(const Key&) const = default;
+
+    std::vector<Node> nodes;
+    std::map<std::string, int> outputs;
+    CompileOptions options;
+  };
+
   Key key;
   std::shared_ptr<Executable> executable;
 };
@@ -58,7 +59,7 @@ absl::StatusOr<std::shared_ptr<Executable>> ExecutableCache::Get(const Graph& gr
                                                                  const Device& device,
                                                                  const CompileOptions& options) {
   WK_RETURN_IF_ERROR(graph.data().status);
-  Key key(graph.data(), options);
+  Entry::Key key(graph.data(), options);
   std::unique_lock lock(mutex_);
   if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, found);

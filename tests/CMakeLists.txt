@@ -14,10 +14,15 @@ add_executable(wavekiln_tests
   runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc
   runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
   runtime/random_rows_test.cc runtime/row_kernel_test.cc runtime/schedule_test.cc
-  runtime/stream/blocks_test.cc runtime/vkfft_traps_test.cc)
+  runtime/stream/blocks_test.cc runtime/vkfft_traps_test.cc
+  runtime/endurance_test.cc runtime/faults_test.cc runtime/faulty_vulkan.cc)
 target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support PkgConfig::WAVEKILN_GMP)
 target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
 gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST)
+
+add_executable(wavekiln_sweep EXCLUDE_FROM_ALL sweep.cc)
+target_link_libraries(wavekiln_sweep PRIVATE wavekiln_test_support)
+target_compile_options(wavekiln_sweep PRIVATE -O0)
 
 # A locale with a decimal comma, made here so that the system's locales need not change.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
@@ -34,14 +39,18 @@ set_tests_properties(package PROPERTIES ENVIRONMENT
 
 # These drive the program, and compare its files with NumPy and SciPy.
 if(WAVEKILN_BUILD_CLI)
-  set(WAVEKILN_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, NumPy and SciPy")
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
   list(TRANSFORM files REPLACE "\\.py$" "")
   foreach(file ${files})
     add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
-    set_tests_properties(${file} PROPERTIES ENVIRONMENT WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>)
+    set_tests_properties(${file} PROPERTIES ENVIRONMENT
+      "WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
   endforeach()
+
+  # Only the preset "fuzz" can link it.
+  add_executable(wavekiln_fuzz EXCLUDE_FROM_ALL fuzz/readers.cc)
+  target_link_libraries(wavekiln_fuzz PRIVATE wavekiln_import wavekiln_io -fsanitize=fuzzer)
 
   # This checks that the comparison runs and agrees. It judges no time.
   add_test(NAME bench/peers COMMAND ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py

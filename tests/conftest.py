@@ -77,7 +77,9 @@ class Program:
 
     def results(self, graph, inputs, outputs):
         """For a graph with several inputs and outputs."""
-        files = [f"-i{name}={self.save(f'in{i}.npy', x)}" for i, (name, x) in enumerate(inputs.items())]
+        files = [
+            f"-i{name}={self.save(f'in{i}.npy', x)}" for i, (name, x) in enumerate(inputs.items())
+        ]
         self("run", graph, *files, *[f"-o{name}=out{i}.npy" for i, name in enumerate(outputs)])
         return {name: np.load(self.folder / f"out{i}.npy") for i, name in enumerate(outputs)}
 
@@ -127,6 +129,12 @@ class Program:
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validation(cache):
+    """For the Python package, in this process and those that it starts."""
+    os.environ.update(WAVEKILN_VALIDATE="1", XDG_CACHE_HOME=str(cache))
 
 
 @pytest.fixture(scope="session")

@@ -53,10 +53,12 @@ absl::Status CheckSettings(const Settings& settings, bool in_place) {
   return CheckLayouts(settings.input.layout, settings.output.layout, in_place);
 }
 
+}  // namespace
+
 // The input or the output, as tensors of [batch, Z, Y, X].
-struct Port {
-  static absl::StatusOr<Port> Of(const std::string& role, const FftPlanBuilder::Side& side,
-                                 const Settings& settings, bool in_place) {
+struct FftPort {
+  static absl::StatusOr<FftPort> Of(const std::string& role, const FftPlanBuilder::Side& side,
+                                    const Settings& settings, bool in_place) {
     const DType part =
         settings.precision == FftPrecision::kSingle ? DType::kFloat32 : DType::kFloat64;
     Shape shape = {settings.batch_size};
@@ -84,7 +86,7 @@ struct Port {
     std::vector<std::string> names = {role};
     if (IsPlanar(side.layout)) names = {role + ", real part", role + ", imaginary part"};
     const DType dtype = IsPlanar(side.layout) || side.layout == kReal ? part : *ComplexOf(part);
-    return Port{role, std::move(names), {dtype, shape}, Layout::Of(shape, std::move(strides))};
+    return FftPort{role, std::move(names), {dtype, shape}, Layout::Of(shape, std::move(strides))};
   }
 
   int64_t bytes() const { return layout.Extent(type.shape) * SizeOf(type.dtype); }
@@ -118,7 +120,9 @@ struct Port {
   Layout layout;
 };
 
-Graph GraphOf(const Settings& settings, const Port& input, const Port& output,
+namespace {
+
+Graph GraphOf(const Settings& settings, const FftPort& input, const FftPort& output,
               FftDirection direction) {
   Graph graph;
   std::vector<Operand> parts;
@@ -148,7 +152,7 @@ Graph GraphOf(const Settings& settings, const Port& input, const Port& output,
 
 class FftPlan::Baked {
  public:
-  Baked(Device device, Port input, Port output, bool in_place)
+  Baked(Device device, FftPort input, FftPort output, bool in_place)
       : input(std::move(input)),
         output(std::move(output)),
         in_place(in_place),
@@ -180,8 +184,8 @@ class FftPlan::Baked {
     return executable->Enqueue(stream, inputs, outputs);
   }
 
-  const Port input;
-  const Port output;
+  const FftPort input;
+  const FftPort output;
   const bool in_place;
 
  private:
@@ -207,8 +211,10 @@ int64_t FftPlan::output_bytes() const { return baked_->output.bytes(); }
 
 absl::StatusOr<FftPlan> FftPlanBuilder::Bake(const Device& device, bool in_place) const {
   WK_RETURN_IF_ERROR(CheckSettings(settings_, in_place));
-  WK_ASSIGN_OR_RETURN(const Port input, Port::Of("input", settings_.input, settings_, in_place));
-  WK_ASSIGN_OR_RETURN(const Port output, Port::Of("output", settings_.output, settings_, in_place));
+  WK_ASSIGN_OR_RETURN(const FftPort input,
+                      FftPort::Of("input", settings_.input, settings_, in_place));
+  WK_ASSIGN_OR_RETURN(const FftPort output,
+                      FftPort::Of("output", settings_.output, settings_, in_place));
   auto baked = std::make_shared<FftPlan::Baked>(device, input, output, in_place);
   for (const FftDirection direction : {FftDirection::kForward, FftDirection::kBackward}) {
     const Side& spectrum = direction == FftDirection::kForward ? settings_.output : settings_.input;

@@ -114,6 +114,15 @@ std::string Emitter::ComputeView(ValueId id, const Coords& at) {
   if (guard.min() >= 0) return ReadSource(id, at);
   if (guard.max() < 0) return Read(node.inputs[1], at);
 
+  // Indices are in range wherever the guard fails, so a margin can be read and then replaced. That
+  // keeps unrolled loads free of branches.
+  if (program_[node.inputs[1]].is_fill() &&
+      4 * program_[node.inputs[0]].type.elements() >= node.type.elements()) {
+    const std::string inside = ReadSource(id, at);
+    const std::string outside = Read(node.inputs[1], at);
+    return Let(node.type.dtype,
+               absl::StrCat(shader_.Text(guard), " >= 0 ? ", inside, " : ", outside));
+  }
   std::string name = Let(node.type.dtype, GlslLiteral({}, node.type.dtype));
   scopes_.push_back({absl::StrCat("if (", shader_.Text(guard), " >= 0) {")});
   Line(absl::StrCat(name, " = ", ReadSource(id, at), ";"));

@@ -289,6 +289,13 @@ std::string Block::TotalName(size_t fold, size_t field) {
   return absl::StrCat("total", fold, "_", field);
 }
 
+std::vector<Tensor> Block::TotalsIn(const TensorMap& outputs, size_t fold) {
+  std::vector<Tensor> fields;
+  while (outputs.contains(TotalName(fold, fields.size())))
+    fields.push_back(outputs.at(TotalName(fold, fields.size())));
+  return fields;
+}
+
 Block CutBlock(const Program& program, const Pass& pass, const Region& tile, const Needs& needs) {
   return *Cutter(program, nullptr, pass, needs).Cut(tile);
 }

@@ -17,6 +17,7 @@ struct Block {
   // The names of its outputs, beside those in `carries`.
   static std::string StoredName(size_t i);
   static std::string TotalName(size_t fold, size_t field);
+  static std::vector<Tensor> TotalsIn(const TensorMap& outputs, size_t fold);
 
   Program program;
   // Its inputs, by name: what is read, what the host has made, and scans' totals from the last

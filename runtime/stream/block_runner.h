@@ -35,6 +35,7 @@ class BlockRunner {
   // After an error: waits for what is under way, and calls no more consumers.
   void Abandon();
 
+  Stream& stream() { return stream_; }
   const Budget& budget() const { return budget_; }
   int64_t peak_bytes() const { return peak_bytes_; }
 

@@ -8,44 +8,41 @@
 #include "wavekiln/runtime/stream/driver.h"
 
 namespace wavekiln {
-namespace {
-
-// The graph for a recording with no end, which stands for every length.
-struct Pattern {
-  struct Key {
-    TypeMap inputs;
-    Attrs params;
-    std::map<std::string, std::optional<int>> outputs;
-    bool operator==(const Key&) const = default;
-  };
-
-  // Whether the program has the same nodes, and the values of each pass still have one shape.
-  bool Suits(const Program& actual) const {
-    const auto alike = [](const Program::Node& a, const Program::Node& b) {
-      return a.inputs == b.inputs && a.primitive.index() == b.primitive.index() &&
-             a.type.dtype == b.type.dtype && a.type.rank() == b.type.rank();
-    };
-    if (passes.empty() || !std::ranges::equal(endless.nodes, actual.nodes, alike) ||
-        ResultsOf(endless) != ResultsOf(actual))
-      return false;
-    return std::ranges::all_of(passes, [&](const Pass& pass) {
-      const auto has_domain = [&](ValueId id) {
-        return actual[id].type.shape == DomainIn(actual, pass);
-      };
-      return std::ranges::all_of(pass.stored, has_domain) &&
-             std::ranges::all_of(pass.folds,
-                                 [&](ValueId id) { return has_domain(actual[id].inputs[0]); });
-    });
-  }
-
-  Key key;
-  Program endless = {};
-  std::vector<Pass> passes = {};  // None, if the graph cannot run so.
-};
-
-}  // namespace
 
 struct Blockwise::State {
+  // The graph for a recording with no end, which stands for every length.
+  struct Pattern {
+    struct Key {
+      TypeMap inputs;
+      Attrs params;
+      std::map<std::string, std::optional<int>> outputs;
+      bool operator==(const Key&) const = default;
+    };
+
+    // Whether the program has the same nodes, and the values of each pass still have one shape.
+    bool Suits(const Program& actual) const {
+      const auto alike = [](const Program::Node& a, const Program::Node& b) {
+        return a.inputs == b.inputs && a.primitive.index() == b.primitive.index() &&
+               a.type.dtype == b.type.dtype && a.type.rank() == b.type.rank();
+      };
+      if (passes.empty() || !std::ranges::equal(endless.nodes, actual.nodes, alike) ||
+          ResultsOf(endless) != ResultsOf(actual))
+        return false;
+      return std::ranges::all_of(passes, [&](const Pass& pass) {
+        const auto has_domain = [&](ValueId id) {
+          return actual[id].type.shape == DomainIn(actual, pass);
+        };
+        return std::ranges::all_of(pass.stored, has_domain) &&
+               std::ranges::all_of(pass.folds,
+                                   [&](ValueId id) { return has_domain(actual[id].inputs[0]); });
+      });
+    }
+
+    Key key;
+    Program endless = {};
+    std::vector<Pass> passes = {};  // None, if the graph cannot run so.
+  };
+
   State(const Graph& graph, const Device& device, BlockOptions options)
       : graph(graph), driver(graph, device, std::move(options)) {}
 
@@ -91,7 +88,7 @@ absl::Status Blockwise::Run(const SourceMap& inputs, const SinkMap& outputs,
   WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));
   Sources sources = Driver::SourcesOf(program, inputs);
   if (!varying.empty() && types.at(varying).rank() > 0) {
-    const Pattern& pattern = state_->PatternFor(types, varying, inputs, outputs);
+    const State::Pattern& pattern = state_->PatternFor(types, varying, inputs, outputs);
     if (pattern.Suits(program))
       return driver.RunPasses(program, &pattern.endless, pattern.passes, std::move(sources), sinks);
   }

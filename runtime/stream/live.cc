@@ -17,7 +17,8 @@ constexpr int64_t kMostLag = int64_t{1} << 26;
 std::optional<ValueId> FindKey(const Program& program, const Program& other, ValueId id) {
   const std::string key = KeyOf(other, id);
   for (ValueId own = 0; own < program.size(); ++own) {
-    if (program[own].origin == other[id].origin && KeyOf(program, own) == key) return own;
+    if (program.OriginOf(own).name == other.OriginOf(id).name && KeyOf(program, own) == key)
+      return own;
   }
   return std::nullopt;
 }

@@ -88,12 +88,8 @@ absl::Status Sweep::Start(const Block& block, const Needs& needs, const Region& 
         for (size_t i = 0; i < writers_.size(); ++i)
           WK_RETURN_IF_ERROR(
               writers_[i](real, Reframed(results.at(Block::StoredName(i)), tile, real)));
-        for (size_t i = 0; i < totals_.size(); ++i) {
-          std::vector<Tensor> fields;
-          while (results.contains(Block::TotalName(i, fields.size())))
-            fields.push_back(results.at(Block::TotalName(i, fields.size())));
-          totals_[i].Add(tile, fields);
-        }
+        for (size_t i = 0; i < totals_.size(); ++i)
+          totals_[i].Add(tile, Block::TotalsIn(results, i));
         return absl::OkStatus();
       });
 }

@@ -4,9 +4,13 @@
 #include <optional>
 #include <span>
 
+#include <map>
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "wavekiln/graph/spelling.h"
+#include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/vulkan/instance.h"
 
 namespace wavekiln::vulkan {
@@ -48,6 +52,7 @@ void ReadProperties(Adapter& adapter, bool describes_driver) {
   adapter.info.kind = KindOf(device.deviceType);
   adapter.max_allocation_bytes =
       static_cast<int64_t>(std::min<VkDeviceSize>(allocation.maxMemoryAllocationSize, INT64_MAX));
+  adapter.max_allocations = given.maxMemoryAllocationCount;
   adapter.seconds_per_tick = given.timestampPeriod * 1e-9;
   adapter.identity =
       absl::StrCat(device.deviceName, " ", device.vendorID, " ", device.deviceID, " ",
@@ -88,6 +93,36 @@ void ReadFeatures(Adapter& adapter, bool knows_storage8) {
   limits.int64 = all.features.shaderInt64 == VK_TRUE;
   limits.storage8 = storage8.storageBuffer8BitAccess == VK_TRUE;
   limits.storage16 = storage16.storageBuffer16BitAccess == VK_TRUE;
+}
+
+// For trying a program as a lesser device would run it.
+absl::Status ImposeLimits(Adapter& adapter) {
+  DeviceLimits& limits = adapter.info.limits;
+  const std::map<std::string, bool*> features = {{"no-float64", &limits.float64},
+                                                 {"no-int64", &limits.int64},
+                                                 {"no-storage8", &limits.storage8},
+                                                 {"no-storage16", &limits.storage16}};
+  const std::vector<std::string> words =
+      absl::StrSplit(absl::NullSafeStringView(std::getenv("WAVEKILN_LIMITS")),
+                     absl::ByAnyChar(", "), absl::SkipEmpty());
+  for (const std::string& word : words) {
+    if (features.contains(word)) {
+      *features.at(word) = false;
+    } else if (word == "minimum") {
+      limits = {.subgroup_size = limits.subgroup_size,
+                .max_loop_iterations = limits.max_loop_iterations,
+                .float64 = limits.float64,
+                .int64 = limits.int64,
+                .storage8 = limits.storage8,
+                .storage16 = limits.storage16};
+      adapter.has_accurate_sine = false;
+    } else {
+      return UnknownName("word of WAVEKILN_LIMITS", word,
+                         {"minimum", "no-float64", "no-int64", "no-storage8", "no-storage16"});
+    }
+    absl::StrAppend(&adapter.identity, " ", word);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -133,6 +168,7 @@ absl::StatusOr<std::vector<Adapter>> FindAdapters(VkInstance instance) {
        Enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
     std::optional<Adapter> adapter = Describe(handle, Instance::kVersion);
     if (!adapter) continue;
+    WK_RETURN_IF_ERROR(ImposeLimits(*adapter));
     adapter->info.index = static_cast<int>(adapters.size());
     adapters.push_back(*std::move(adapter));
   }

@@ -18,6 +18,7 @@ struct Adapter {
   std::vector<const char*> extensions;  // Those to enable.
   VkPhysicalDeviceMemoryProperties memory;
   int64_t max_allocation_bytes;
+  int64_t max_allocations;
   uint32_t timestamp_bits;
   double seconds_per_tick;
   bool has_accurate_sine;  // Vulkan promises only 2^-11.

@@ -35,6 +35,11 @@ absl::StatusOr<Buffer> Buffer::Create(Context& context, int64_t bytes, Memory me
                      FormatBytes(limit));
   }
   Buffer result;
+  result.token_ = context.allocation_token();
+  if (const int64_t limit = context.adapter().max_allocations;
+      result.token_.use_count() > limit + 1)
+    return PastLimit("cannot ", doing, ": this device allows ", limit,
+                     " allocations at a time; use fewer, larger tensors");
   result.kind_ = memory;
   result.bytes_ = bytes;
   VkBufferCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO};

@@ -26,6 +26,7 @@ class Buffer {
  private:
   Buffer() = default;
 
+  std::shared_ptr<const void> token_;
   Handle<VkDeviceMemory, vkFreeMemory> memory_;
   Handle<VkBuffer, vkDestroyBuffer> buffer_;
   Memory kind_ = Memory::kDevice;

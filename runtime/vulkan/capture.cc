@@ -18,7 +18,7 @@ Launch::Argument ArgumentFor(const BufferSpan& span) {
 
 }  // namespace
 
-Capture::Capture() { current = this; }
+Capture::Capture(const DeviceLimits& limits) : limits_(limits) { current = this; }
 Capture::~Capture() { current = nullptr; }
 
 VkBuffer Capture::StandIn(int position) {
@@ -29,6 +29,15 @@ VkBuffer Capture::StandIn(int position) {
 absl::StatusOr<std::vector<Launch>> Capture::Finish() {
   WK_RETURN_IF_ERROR(status_);
   return std::move(launches_);
+}
+
+void Capture::GetProperties(VkPhysicalDevice device, VkPhysicalDeviceProperties* properties) {
+  vkGetPhysicalDeviceProperties(device, properties);
+  VkPhysicalDeviceLimits& given = properties->limits;
+  given.maxComputeSharedMemorySize = current->limits_.shared_bytes;
+  given.maxComputeWorkGroupInvocations = current->limits_.max_threads;
+  for (uint32_t& size : given.maxComputeWorkGroupSize)
+    size = std::min(size, given.maxComputeWorkGroupInvocations);
 }
 
 void Capture::UpdateDescriptorSets(VkDevice device, uint32_t count,

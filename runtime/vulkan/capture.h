@@ -10,6 +10,7 @@
 #include <map>
 #include <vector>
 
+#include "wavekiln/runtime/device_limits.h"
 #include "wavekiln/runtime/vulkan/launch.h"
 
 namespace wavekiln::vulkan {
@@ -17,7 +18,8 @@ namespace wavekiln::vulkan {
 // While one exists, the functions below report to it on its thread.
 class Capture {
  public:
-  Capture();
+  // VkFFT is told of these limits, which may be less than the device's.
+  explicit Capture(const DeviceLimits& limits);
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
   ~Capture();
@@ -31,6 +33,7 @@ class Capture {
   absl::StatusOr<std::vector<Launch>> Finish();
 
   // Each has the signature of the Vulkan function that it replaces.
+  static void GetProperties(VkPhysicalDevice device, VkPhysicalDeviceProperties* properties);
   static void UpdateDescriptorSets(VkDevice device, uint32_t count,
                                    const VkWriteDescriptorSet* writes, uint32_t copy_count,
                                    const VkCopyDescriptorSet* copies);
@@ -49,6 +52,7 @@ class Capture {
                               const VkImageMemoryBarrier* images);
 
  private:
+  DeviceLimits limits_;
   bool is_started_ = false;
   absl::Status status_;
   std::map<VkDescriptorSet, std::vector<Launch::Argument>> sets_;

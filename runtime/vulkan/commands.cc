@@ -100,8 +100,13 @@ bool Commands::IsDone() const {
 
 absl::Status Commands::Wait() {
   VkFence done = fence();
-  WK_RETURN_IF_ERROR(
-      Check(vkWaitForFences(context_.device(), 1, &done, VK_TRUE, UINT64_MAX), "finish work"));
+  const VkResult result = vkWaitForFences(context_.device(), 1, &done, VK_TRUE, UINT64_MAX);
+  if (result != VK_SUCCESS) {
+    // The caller will free what the work uses, so that must be over if the device is still there.
+    const std::lock_guard lock(context_.queue_mutex());
+    if (vkQueueWaitIdle(context_.queue()) == VK_SUCCESS) vkResetFences(context_.device(), 1, &done);
+    return Check(result, "finish work");
+  }
   return Check(vkResetFences(context_.device(), 1, &done), "reset a fence");
 }
 

@@ -40,6 +40,8 @@ class Context {
   const DiskCache& cache() const { return cache_; }
   PipelineStore& pipelines() { return *pipelines_; }
   Counters& counters() { return counters_; }
+  // Each allocation holds a copy, so its count of users counts them.
+  std::shared_ptr<const void> allocation_token() const { return allocation_token_; }
 
   // Whoever submits to the queue holds the mutex.
   VkQueue queue() const { return queue_; }
@@ -57,6 +59,7 @@ class Context {
   std::mutex own_mutex_;
   std::mutex* queue_mutex_ = &own_mutex_;
   Counters counters_;
+  const std::shared_ptr<const void> allocation_token_ = std::make_shared<char>();
   std::unique_ptr<PipelineStore> pipelines_;
 };
 

@@ -16,13 +16,18 @@ class DiskCache {
   static std::string DefaultFolder();
 
   // With an empty path, nothing is kept.
-  explicit DiskCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  // Now and then the least recently used entries are removed, down to `most_bytes`.
+  explicit DiskCache(std::filesystem::path folder, int64_t most_bytes = int64_t{1} << 29)
+      : folder_(std::move(folder)), most_bytes_(most_bytes) {}
 
   std::optional<std::string> Find(const std::string& key) const;
   void Keep(const std::string& key, const std::string& value) const;
 
  private:
+  void Prune() const;
+
   std::filesystem::path folder_;
+  int64_t most_bytes_;
 };
 
 }  // namespace wavekiln::vulkan

@@ -8,6 +8,7 @@
 #include "wavekiln/runtime/vulkan/commands.h"
 #include "wavekiln/runtime/vulkan/glslang.h"
 
+#define vkGetPhysicalDeviceProperties wavekiln::vulkan::Capture::GetProperties
 #define vkUpdateDescriptorSets wavekiln::vulkan::Capture::UpdateDescriptorSets
 #define vkCmdBindPipeline wavekiln::vulkan::Capture::BindPipeline
 #define vkCmdBindDescriptorSets wavekiln::vulkan::Capture::BindDescriptorSets
@@ -132,7 +133,7 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
     config.saveApplicationToString = 1;
     ++context.counters().compilations;
   }
-  Capture capture;
+  Capture capture(context.adapter().info.limits);
   {
     StartGlslang();
     const ScopedCLocale locale;

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from conftest import ROOT
-from onnx import compose, helper, numpy_helper
+from onnx import helper, numpy_helper
 
 FOLDER = Path("/usr/share/libonnx-testdata/data/node")
 
@@ -42,7 +42,14 @@ def run_together(wavekiln, group):
     """As one model, since a process for each would take minutes."""
     graph = onnx.GraphProto()
     for case in group:
-        graph.MergeFrom(compose.add_prefix_graph(case.model.graph, case.name + "/"))
+        graph.MergeFrom(case.model.graph)
+        for node in graph.node[-len(case.model.graph.node) :]:
+            for names in [node.input, node.output]:
+                names[:] = [name and f"{case.name}/{name}" for name in names]
+        for kind in ["input", "output", "initializer"]:
+            values = getattr(graph, kind)
+            for value in values[len(values) - len(getattr(case.model.graph, kind)) :]:
+                value.name = f"{case.name}/{value.name}"
     opset = [helper.make_opsetid("", group[0].opset)]
     onnx.save(helper.make_model(graph, opset_imports=opset), wavekiln.folder / "all.onnx")
     inputs, outputs = (
@@ -55,4 +62,6 @@ def run_together(wavekiln, group):
         # The windows were made with pi = 3.1415, and the transforms in single precision.
         share = 1e-4 if "window" in name else 1e-5
         floor = share * np.abs(want[np.isfinite(want)].astype(float)).max(initial=0)
-        np.testing.assert_allclose(got * 1.0, want * 1.0, 1e-5, floor * (want.dtype.kind == "f"), err_msg=name)
+        np.testing.assert_allclose(
+            got * 1.0, want * 1.0, 1e-5, floor * (want.dtype.kind == "f"), err_msg=name
+        )

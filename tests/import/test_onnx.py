@@ -33,7 +33,8 @@ def steps(wavekiln, *args):
     [
         "q = Pow(t, two) p = ReduceSum<keepdims=0>(q, last)",
         "p = ReduceSumSquare<keepdims=0, axes=[-1]>(t)",
-        "a = Gather<axis=-1>(t, i0) b = Gather<axis=3>(t, i1) c = Mul(a, a) d = Mul(b, b) p = Add(c, d)",
+        "a = Gather<axis=-1>(t, i0) b = Gather<axis=3>(t, i1)"
+        " c = Mul(a, a) d = Mul(b, b) p = Add(c, d)",
     ],
 )
 def test_pairs_of_reals_fuse_as_complex_values(wavekiln, model, noise, power):
@@ -43,7 +44,13 @@ def test_pairs_of_reals_fuse_as_complex_values(wavekiln, model, noise, power):
         f"""(float[b, n] x) => (float y) {{
           w = HannWindow(size) s = STFT(x, hop, w, size) t = Transpose<perm=[0, 2, 1, 3]>(s)
           {power} m = MatMul(bank, p) y = Log(m) }}""",
-        size=256, hop=100, two=np.float32(2), last=[-1], i0=0, i1=1, bank=bank,
+        size=256,
+        hop=100,
+        two=np.float32(2),
+        last=[-1],
+        i0=0,
+        i1=1,
+        bank=bank,
     )
     frames = sliding_window_view(x, 256, -1)[:, ::100] * signal.get_window("hann", 256)
     want = np.log(bank @ (np.abs(np.fft.rfft(frames)) ** 2).swapaxes(1, 2))
@@ -56,7 +63,9 @@ def test_dft_in_opset_20(wavekiln, model, noise):
     name = model(
         """(double[3, 10, 4, 1] x, double[3, 6, 4, 2] z) => (double a, double b, double c) {
           a = DFT(x) b = DFT<onesided=1>(x, n, one) c = DFT<onesided=1, inverse=1>(z, n, one) }""",
-        20, n=13, one=1,
+        20,
+        n=13,
+        one=1,
     )
     got = wavekiln.results(name, {"x": x, "z": z[..., None].view("f8")}, "abc")
     assert_close(got["a"].view("c16"), np.fft.fft(x, axis=2))
@@ -66,7 +75,12 @@ def test_dft_in_opset_20(wavekiln, model, noise):
 
 def test_gathers_with_regular_indices_become_views(wavekiln, model, noise):
     rows, columns = np.ogrid[:5, :4]
-    regular = [3 * rows + columns, 30 - 2 * rows + 0 * columns, rows - 3 * columns - 9, np.int32(-2)]
+    regular = [
+        3 * rows + columns,
+        30 - 2 * rows + 0 * columns,
+        rows - 3 * columns - 9,
+        np.int32(-2),
+    ]
     x = noise("f4", 2, 40, 3)
     for indices in [*regular, rows * columns, rows - columns]:
         name = model("(float[2, 40, 3] x) => (float y) { y = Gather<axis=1>(x, i) }", i=indices)
@@ -104,7 +118,9 @@ def test_damage_is_refused(wavekiln, model):
     text = "() => (float y) { y = Neg(w) }"
     huge = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[1 << 40], raw_data=b"1234")
     assert "1099511627776" in wavekiln.refusal(model(text, w=huge))
-    assert "limit" in wavekiln.refusal(model("() => (float y) { y = ConstantOfShape(s) }", s=[1 << 45]))
+    assert "limit" in wavekiln.refusal(
+        model("() => (float y) { y = ConstantOfShape(s) }", s=[1 << 45])
+    )
     whole = (wavekiln.folder / model(text, w=np.ones(2, "f4"))).read_bytes()
     for size in range(0, len(whole), 7):
         (wavekiln.folder / "cut.onnx").write_bytes(whole[:size])
@@ -121,7 +137,9 @@ def test_external_data_stays_inside_the_folder(wavekiln, model):
         w = TensorProto(name="w", data_type=1, dims=[3], data_location=TensorProto.EXTERNAL)
         w.external_data.add(key="location", value=location)
         w.external_data.add(key="offset", value=str(offset))
-        return (wavekiln.folder / model("() => (float y) { y = Neg(w) }", w=w)).rename(wavekiln.folder / "in/m.onnx")
+        return (wavekiln.folder / model("() => (float y) { y = Neg(w) }", w=w)).rename(
+            wavekiln.folder / "in/m.onnx"
+        )
 
     assert wavekiln.result(at("w.bin")).tolist() == [-1, -2, -3]
     assert "which has 16" in wavekiln.refusal(at("w.bin", 8))

@@ -11,10 +11,14 @@ EXCEPTIONS = {
     "FLOAT16|float16": "FLOAT16",
     "STRING|string": "STRING",
     "_seq|_opt": "sequence|Sequence|Optional",
-    "^test_if$": "condition",
 }
 CASES = onnx_nodes.cases()
-REFUSED = {case: word for case in CASES for names, word in EXCEPTIONS.items() if re.search(names, case.name)}
+REFUSED = {
+    case: word
+    for case in CASES
+    for names, word in EXCEPTIONS.items()
+    if re.search(names, case.name)
+}
 PASSING = [case for case in CASES if case not in REFUSED]
 
 

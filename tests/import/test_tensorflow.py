@@ -14,7 +14,7 @@ MFCC = FOLDER / "mfcc.pb"
 
 def check(wavekiln, graph, name):
     data = dict(np.load(FOLDER / f"{name}.npz"))
-    outputs = {key: data.pop(key) for key in list(data) if key.endswith("_out")}
+    outputs = {key: data.pop(key) for key in list(data) if key.endswith(("_out", "Identity"))}
     for key, got in wavekiln.results(graph, data, outputs).items():
         want = outputs[key]
         assert (got.dtype, got.shape) == (want.dtype, want.shape), key
@@ -22,7 +22,7 @@ def check(wavekiln, graph, name):
         np.testing.assert_allclose(got * 1.0, want * 1.0, 0, floor, err_msg=key)
 
 
-@pytest.mark.parametrize("name", ["mfcc", "signals32", "signals64", "transforms", "arrays"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.pb")))
 def test_results(wavekiln, name):
     check(wavekiln, FOLDER / f"{name}.pb", name)
 
@@ -64,7 +64,9 @@ def test_mfcc_fuses(wavekiln, shape):
 
 def test_a_model_runs_in_blocks(wavekiln, noise):
     x = wavekiln.save("x.npy", noise("f4", 1, 500_000))
-    np.testing.assert_allclose(wavekiln.result(MFCC, x, "--memory=1M"), wavekiln.result(MFCC, x), atol=1e-4)
+    np.testing.assert_allclose(
+        wavekiln.result(MFCC, x, "--memory=1M"), wavekiln.result(MFCC, x), atol=1e-4
+    )
 
 
 def test_a_cut_file_is_refused(wavekiln):

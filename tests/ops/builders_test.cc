@@ -43,6 +43,8 @@ Ops ArrayOps(Graph& g, Operand x, Operand z) {
   return {
       {"constant", Constant(g, Noise({DType::kCint64, {2}}))},
       {"reshape", Reshape(x, {-1, 3})},
+      {"squeeze", Squeeze(Sum(x, {{1}, true}), 1)},
+      {"expand_dims", ExpandDims(x, -2)},
       {"broadcast_to", BroadcastTo(x, {2, 2, 4, 6})},
       {"transpose", Transpose(x, {1, 0, 2})},
       {"swapaxes", SwapAxes(x, 0, -1)},

@@ -20,11 +20,15 @@ def test_against_numpy(wavekiln, noise, dtype):
     for op in ["floor", "ceil", "round"]:
         cases.append((op, ["a"], {}, getattr(np, op)(a) if dtype[0] == "f" else a))
     cases.append(("prod", ["c"], {"axes": 1}, b.reshape(20, 3).prod(1)))
-    cases.append(("arange", [], {"stop": 9, "dtype": np.dtype(dtype).name}, np.arange(9, dtype=dtype)))
+    cases.append(
+        ("arange", [], {"stop": 9, "dtype": np.dtype(dtype).name}, np.arange(9, dtype=dtype))
+    )
     wavekiln.check({"a": a, "b": b, "c": b.reshape(20, 3)}, cases)
 
 
 def test_a_requirement_fails_the_run(wavekiln):
     nodes = [node("y", "require", "x", "x", message="no zeros, please")]
     assert wavekiln.result(*wavekiln.graph({"x": np.ones(2)}, nodes, ["y"])).tolist() == [1, 1]
-    assert "no zeros, please" in wavekiln.refusal(*wavekiln.graph({"x": np.arange(2)}, nodes, ["y"]))
+    assert "no zeros, please" in wavekiln.refusal(
+        *wavekiln.graph({"x": np.arange(2)}, nodes, ["y"])
+    )

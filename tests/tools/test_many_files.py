@@ -42,14 +42,16 @@ def test_a_list_as_windows_saves_it(wavekiln, clips):
     check(wavekiln, clips)
 
 
-def test_other_lengths_compile_nothing(wavekiln, clips, tmp_path):
-    def run(folder):
-        wavekiln("run", "logmel", folder, "-o", "out", XDG_CACHE_HOME=str(tmp_path / "cache"))
-        return set((tmp_path / "cache/wavekiln").rglob("*"))
+def test_other_lengths_compile_nothing(wavekiln, noise, tmp_path):
+    def run(*lengths):
+        names = [wavekiln.save(f"{length}.npy", noise("f4", length)) for length in lengths]
+        (wavekiln.folder / "list").write_text("\n".join(names))
+        wavekiln("run", "logmel", "--list=list", "-o", "out", XDG_CACHE_HOME=str(tmp_path / "xdg"))
+        return set((tmp_path / "xdg/wavekiln").rglob("*"))
 
-    assert run("in/b") == run("in/a") != set()
-    alone = wavekiln.result("logmel", "in/a/clip 2.wav")
-    np.testing.assert_allclose(np.load(wavekiln.folder / "out/clip 2.npy"), alone, atol=1e-5)
+    assert run(16000) == run(15555, 17001, 18400, 20000) != set()
+    alone = wavekiln.result("logmel", "17001.npy")
+    np.testing.assert_allclose(np.load(wavekiln.folder / "out/17001.npy"), alone, atol=1e-5)
 
 
 def test_no_output_replaces_an_input(wavekiln, noise):

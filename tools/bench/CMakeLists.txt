@@ -7,7 +7,7 @@ set_source_files_properties(bare_vkfft.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-s
 
 add_executable(wavekiln_bench main.cc)
 target_link_libraries(wavekiln_bench PRIVATE wavekiln_bench_jobs CLI11::CLI11)
-target_compile_options(wavekiln_bench PRIVATE -O0)  # It only parses the command line.
+target_compile_options(wavekiln_bench PRIVATE -O0)  # It has no work of its own.
 set_target_properties(wavekiln_bench PROPERTIES OUTPUT_NAME wavekiln-bench
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

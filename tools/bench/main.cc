@@ -41,10 +41,35 @@ absl::Status PrintCopyRate(const std::string& selector) {
   return absl::OkStatus();
 }
 
+// The host's time for one call on device tensors, with its output. python_calls.py does the same.
+absl::Status PrintCallTime(const std::string& selector) {
+  WK_ASSIGN_OR_RETURN(const Device device, Device::Open({.selector = selector}));
+  Stream stream(device);
+  Graph graph;
+  graph.Output("y", graph.Input({"a"}) * graph.Input({"b"}));
+  DeviceTensorMap inputs;
+  for (const char* name : {"a", "b"}) {
+    WK_ASSIGN_OR_RETURN(inputs[name], stream.Upload(Noise({DType::kFloat32, {1024}})));
+  }
+  WK_ASSIGN_OR_RETURN(Executable multiply, Compile(graph, device, OptionsFor(inputs, {})));
+  std::vector<double> times;
+  for (int call = 0; call < 9600; ++call) {
+    if (call % 32 == 0) WK_RETURN_IF_ERROR(stream.Synchronize());
+    WK_ASSIGN_OR_RETURN(times.emplace_back(), Milliseconds([&] {
+                          WK_ASSIGN_OR_RETURN(const DeviceTensorMap outputs,
+                                              multiply.AllocateOutputs(stream));
+                          return multiply.Enqueue(stream, inputs, outputs);
+                        }));
+  }
+  std::cout << Quartile(times, 2) / 1e3 << "\n";
+  return absl::OkStatus();
+}
+
 int Main(int argc, char** argv) {
   std::string selector;
   bool quick = false;
   bool copy_rate = false;
+  bool call_time = false;
   std::vector<std::string> groups = KeysOf(AllGroups());
   CLI::App app("Times wavekiln against baselines, within one run.");
   app.add_option("DEVICE", selector, "A device's index, or part of its name");
@@ -55,8 +80,12 @@ int Main(int argc, char** argv) {
       ->check(CLI::IsMember(groups));
   app.add_flag("--copy-rate", copy_rate,
                "Only print the bytes that a copy reads and writes in a second");
+  app.add_flag("--call-time", call_time,
+               "Only print the seconds that it takes to enqueue a small graph");
   CLI11_PARSE(app, argc, argv);
-  const absl::Status status = copy_rate ? PrintCopyRate(selector) : Run(selector, quick, groups);
+  const absl::Status status = copy_rate   ? PrintCopyRate(selector)
+                              : call_time ? PrintCallTime(selector)
+                                          : Run(selector, quick, groups);
   if (!status.ok()) std::cerr << "wavekiln-bench: " << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

@@ -4,15 +4,15 @@ wavekiln_layer(commands NO_INSTALL COLD
   SOURCES
     bench.cc convert.cc explain.cc inputs.cc job.cc listings.cc multiply.cc outputs.cc pictures.cc
     pipe.cc placed_outputs.cc reference.cc run.cc run_many.cc sample_outputs.cc terminal.cc
-    timeline.cc verify.cc)
+    selftest.cc selftest_cases.cc timeline.cc verify.cc)
 target_link_libraries(wavekiln_commands
-  PUBLIC wavekiln_runtime wavekiln_graphs wavekiln_import wavekiln_io
+  PUBLIC wavekiln wavekiln_graphs wavekiln_import wavekiln_io
   PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(wavekiln_cli main.cc)
 target_link_libraries(wavekiln_cli PRIVATE wavekiln_commands CLI11::CLI11)
 target_compile_options(wavekiln_cli PRIVATE -O0)  # It only parses the command line.
-target_compile_definitions(wavekiln_cli PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(wavekiln_commands PUBLIC WAVEKILN_VERSION="${PROJECT_VERSION}")
 set_target_properties(wavekiln_cli PROPERTIES OUTPUT_NAME wavekiln
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS wavekiln_cli)

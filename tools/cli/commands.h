@@ -23,6 +23,7 @@ absl::Status Run(const JobOptions& options, const RunOptions& run);
 absl::Status RunMany(const JobOptions& options, const RunOptions& run);
 
 enum class ExplainFormat { kText, kJson, kDot, kGlsl };
+std::string DescribePlan(const Plan& plan, const DeviceInfo& device);
 absl::Status Explain(const JobOptions& options, ExplainFormat format);
 
 absl::Status Verify(const JobOptions& options, std::optional<double> tolerance);
@@ -38,6 +39,9 @@ struct MultiplyOptions {
 };
 absl::Status Multiply(const MultiplyOptions& options);
 
+absl::Status RunSelfTest(const std::string& device);
+
+std::string DescribeDevice(const DeviceInfo& device, bool is_default);
 absl::Status PrintDevices();
 // All of them in brief, if `name` is empty.
 absl::Status PrintOps(const std::string& name);

@@ -1,6 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include <sstream>
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -17,23 +18,6 @@ int64_t BytesMoved(const Plan::Step& step, bool written) {
   for (const Plan::Binding& binding : step.bindings)
     bytes += binding.is_written == written ? binding.region.bytes : 0;
   return bytes;
-}
-
-void PrintText(const Plan& plan, const DeviceInfo& device) {
-  std::cout << plan.steps.size() << (plan.steps.size() == 1 ? " step and " : " steps and ")
-            << FormatBytes(plan.device_bytes()) << " of device memory on " << device.name
-            << (device.is_software() ? ", a software device\n" : "\n");
-  for (const auto& [name, type] : plan.signature.inputs)
-    std::cout << "input  " << name << ": " << ToString(type) << "\n";
-  for (const auto& [name, type] : plan.signature.outputs)
-    std::cout << "output " << name << ": " << ToString(type) << "\n";
-  for (int number = 1; const Plan::Step& step : plan.steps) {
-    std::cout << absl::StreamFormat("\n%d. %s %s\n   nodes: %s\n   reads %s, writes %s\n", number++,
-                                    step.kind, step.detail, absl::StrJoin(step.nodes, ", "),
-                                    FormatBytes(BytesMoved(step, false)),
-                                    FormatBytes(BytesMoved(step, true)))
-              << "   ends since its result " << step.why << "\n";
-  }
 }
 
 Json ToJson(const Plan& plan, const DeviceInfo& device) {
@@ -116,7 +100,7 @@ void PrintGlsl(const Plan& plan) {
 }
 
 void Print(const Plan& plan, const DeviceInfo& device, ExplainFormat format) {
-  if (format == ExplainFormat::kText) PrintText(plan, device);
+  if (format == ExplainFormat::kText) std::cout << DescribePlan(plan, device);
   if (format == ExplainFormat::kJson) std::cout << ToJson(plan, device).dump(2) << "\n";
   if (format == ExplainFormat::kDot) PrintDot(plan);
   if (format == ExplainFormat::kGlsl) PrintGlsl(plan);
@@ -158,6 +142,25 @@ absl::Status ExplainBlocks(const Job& job, const std::string& selector, ExplainF
 }
 
 }  // namespace
+
+std::string DescribePlan(const Plan& plan, const DeviceInfo& device) {
+  std::ostringstream text;
+  text << plan.steps.size() << (plan.steps.size() == 1 ? " step and " : " steps and ")
+       << FormatBytes(plan.device_bytes()) << " of device memory on " << device.name
+       << (device.is_software() ? ", a software device\n" : "\n");
+  for (const auto& [name, type] : plan.signature.inputs)
+    text << "input  " << name << ": " << ToString(type) << "\n";
+  for (const auto& [name, type] : plan.signature.outputs)
+    text << "output " << name << ": " << ToString(type) << "\n";
+  for (int number = 1; const Plan::Step& step : plan.steps) {
+    text << absl::StreamFormat("\n%d. %s %s\n   nodes: %s\n   reads %s, writes %s\n", number++,
+                               step.kind, step.detail, absl::StrJoin(step.nodes, ", "),
+                               FormatBytes(BytesMoved(step, false)),
+                               FormatBytes(BytesMoved(step, true)))
+         << "   ends since its result " << step.why << "\n";
+  }
+  return text.str();
+}
 
 absl::Status Explain(const JobOptions& options, ExplainFormat format) {
   WK_ASSIGN_OR_RETURN(const Job job, LoadKnownJob(options));

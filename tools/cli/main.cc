@@ -42,6 +42,9 @@ class CommandLine {
     AddJobCommands();
     AddConvert();
     AddMultiply();
+    AddDevice(Add("selftest", "Check every family of ops on a device, and print a report", "",
+                  [this] { return RunSelfTest(job_.device); }),
+              job_.device);
     AddListings();
   }
 

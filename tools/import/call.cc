@@ -62,6 +62,13 @@ const ForeignOps* Joined(std::initializer_list<ForeignOps> parts) {
   return all;
 }
 
+Results If(const Call& in) {
+  const int first = in[0].AsNumber() != 0 ? 1 : 1 + in.results();
+  Syms results;
+  for (int i = 0; i < in.results(); ++i) results.push_back(in[first + i]);
+  return results;
+}
+
 Translator As(std::string op) {
   return [op = std::move(op)](const Call& in) { return Op(op, in.All()); };
 }

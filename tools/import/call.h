@@ -10,6 +10,10 @@ namespace wavekiln::foreign {
 
 // A node's results, or why it has none. That is an error only for those who read them.
 using Outcome = absl::StatusOr<Syms>;
+inline absl::Status NotTaken() {
+  return absl::CancelledError("it is on a branch that is not taken");
+}
+inline bool IsNotTaken(const Outcome& outcome) { return absl::IsCancelled(outcome.status()); }
 
 // Every getter refuses what is missing or of another kind.
 class Call {
@@ -27,6 +31,9 @@ class Call {
   Sym operator[](int input) const;
   std::optional<Sym> Optional(int input) const {
     return Has(input) ? std::optional((*this)[input]) : std::nullopt;
+  }
+  bool IsTaken(int input) const {
+    return Has(input) && !IsNotTaken(outcomes_[node_.inputs[input]->node]);
   }
   Syms All() const;
 
@@ -90,6 +97,8 @@ const ForeignOps& TensorFlowOps();
 Translator As(std::string op);
 // The same for two inputs at a time.
 Translator Chained(std::string op);
+// The readers give it the condition, and then the results of both branches.
+Results If(const Call& in);
 inline Results Identity(const Call& in) { return in[0]; }
 inline Results Reciprocal(const Call& in) { return in[0].Like(1) / in[0]; }
 inline Results Relu(const Call& in) { return Op("maximum", {in[0], in[0].Like(0)}); }

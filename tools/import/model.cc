@@ -66,9 +66,13 @@ bool Model::IsModel(const std::filesystem::path& path) {
 }
 
 absl::StatusOr<Model> Model::Load(const std::filesystem::path& path) {
+  WK_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, foreign::kMaxFileBytes));
+  return Parse(bytes, path);
+}
+
+absl::StatusOr<Model> Model::Parse(const std::string& bytes, const std::filesystem::path& path) {
   if (!IsModel(path))
     return Invalid(path.string(), " is not a model: its name must end in .onnx or .pb");
-  WK_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, foreign::kMaxFileBytes));
   WK_ASSIGN_OR_RETURN(Network network,
                       Within(path.string(), (IsOnnx(path) ? foreign::ReadOnnx
                                                           : foreign::ReadGraphDef)(path, bytes)));

@@ -27,6 +27,8 @@ class Model {
   static bool IsModel(const std::filesystem::path& path);
   // One error lists every op that the outputs need and that is not supported.
   static absl::StatusOr<Model> Load(const std::filesystem::path& path);
+  // The same from memory. `path` gives the format, and the folder of any external data.
+  static absl::StatusOr<Model> Parse(const std::string& bytes, const std::filesystem::path& path);
 
   // Sizes stay open, as in any graph. It can be compiled, but not saved.
   Graph AsGraph(const Sources& fixed = {}) const;

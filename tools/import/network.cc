@@ -18,11 +18,14 @@ absl::StatusOr<std::vector<int>> Network::Order(const std::vector<Output>& wante
       continue;
     }
     states[node] = kOpen;
+    std::vector<int> earlier = nodes[node].after;
     for (const std::optional<Port>& input : nodes[node].inputs) {
-      if (!input || states[input->node] == kDone) continue;
-      if (states[input->node] == kOpen)
+      if (input) earlier.push_back(input->node);
+    }
+    for (const int other : earlier) {
+      if (states[other] == kOpen)
         return Invalid("node '", nodes[node].name, "' is part of a cycle");
-      stack.push_back(input->node);
+      if (states[other] == kNew) stack.push_back(other);
     }
   }
   return order;

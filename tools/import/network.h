@@ -23,7 +23,8 @@ struct Network {
     std::vector<std::optional<Port>> inputs = {};
     Attrs attrs = {};
     int results = 1;
-    std::string flaw = {};  // Why it cannot run, if the reader knows.
+    std::string flaw = {};        // Why it cannot run, if the reader knows.
+    std::vector<int> after = {};  // It is on a branch that is not taken if one of these is.
   };
   struct Input {
     InputSpec spec;

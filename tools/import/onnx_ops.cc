@@ -138,13 +138,6 @@ Results Gemm(In in) {
   return in.Has(2) ? product + scaled(in[2], "beta") : product;
 }
 
-Results If(In in) {
-  const int first = in[0].AsNumber() != 0 ? 1 : 1 + in.results();
-  Syms results;
-  for (int i = 0; i < in.results(); ++i) results.push_back(in[first + i]);
-  return results;
-}
-
 ForeignOps Arithmetic() {
   return {
       {"Abs", As("abs")},

@@ -15,9 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using Proto = onnx::TensorProto;
 
-// Before it, ops did not broadcast as NumPy does.
-constexpr int kLeastOpset = 7;
-
 // An unknown type is kUnimplemented, which is an error only if an output needs it.
 absl::StatusOr<DType> OnnxType(int64_t code) {
   using enum DType;
@@ -51,10 +48,8 @@ class OnnxReader {
     for (const auto& opset : model.opset_import()) {
       if (IsStandard(opset.domain())) network_.opset = opset.version();
     }
-    if (!model.has_graph() || network_.opset == 0)
+    if (!model.has_graph() || network_.opset < 1)
       return Invalid("it is cut off, or is not an ONNX model: it lacks a graph or an opset");
-    if (network_.opset < kLeastOpset)
-      return Invalid("its opset is ", network_.opset, "; export it for opset 17 or later");
     WK_ASSIGN_OR_RETURN(network_.outputs, AddGraph(model.graph()));
     return std::move(network_);
   }

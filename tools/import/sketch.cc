@@ -1,5 +1,6 @@
 #include "wavekiln/tools/import/sketch.h"
 
+#include "absl/strings/strip.h"
 #include "wavekiln/graph/evaluator.h"
 #include "wavekiln/graph/lower.h"
 #include "wavekiln/graph/scalar.h"
@@ -104,7 +105,11 @@ Sym Sketch::Op(const std::string& op, const Syms& inputs, Attrs attrs) {
                                                  {x.shape().begin(), x.shape().end()}));
   }
   alone.Output("y", Apply(alone, op, operands, attrs).Named(op));
-  const Program program = Must(Lower(alone, {}));
+  const absl::StatusOr<Program> lowered = Lower(alone, {});
+  if (!lowered.ok())
+    Refuse(absl::StripPrefix(lowered.status().message(),
+                             DescribeNode(op, alone.data().nodes.back().op, Nowhere()) + ": "));
+  const Program& program = *lowered;
   Sym::Node node = {op, inputs, std::move(attrs), program.signature.outputs.at("y"), name_};
 
   const int64_t count = node.type.elements();

@@ -166,6 +166,34 @@ Results BiasAdd(In in) {
   return in[0] + in[1];
 }
 
+// The reader adds one with a "side" for each use of one without.
+Results Switch(In in) {
+  if (!in.HasAttr("side")) return in.All();
+  if ((in[1].AsNumber() != 0) != in.Flag("side")) throw Refusal{NotTaken()};
+  return in[0];
+}
+
+Results Merge(In in) {
+  for (int i = 0; i < in.count(); ++i) {
+    if (in.IsTaken(i)) return in[i];
+  }
+  throw Refusal{NotTaken()};
+}
+
+ForeignOps Control() {
+  const Translator all = [](In in) { return in.All(); };
+  return {{"If", If, "",
+           "The condition must be known when compiling, as one about shapes is. So must that of "
+           "`StatelessIf` and `Switch`."},
+          {"StatelessIf", If},
+          {"Switch", Switch},
+          {"Merge", Merge},
+          {"NoOp", [](In) { return Syms(); }},
+          {"IdentityN", all},
+          {"PartitionedCall", all},
+          {"StatefulPartitionedCall", all}};
+}
+
 Translator Reduction(const char* op) {
   return [=](In in) { return Reduce(op, in[0], in[1].AsInts(), in.Flag("keep_dims")); };
 }
@@ -268,7 +296,7 @@ ForeignOps Arrays() {
       {"Gather", GatherV2},
       {"GatherV2", GatherV2, "", "Without `batch_dims`."},
       {"Identity", Identity},
-      {"IdentityN", [](In in) { return in.All(); }},
+
       {"MirrorPad", Padding},
       {"OnesLike", [](In in) { return BroadcastTo(in[0].Like(1), in[0].shape()); }},
       {"Pack", Pack},
@@ -319,8 +347,8 @@ ForeignOps Arrays() {
 }  // namespace tensorflow_ops
 
 const ForeignOps& TensorFlowOps() {
-  static const auto* const ops = Joined(
-      {tensorflow_ops::Transforms(), tensorflow_ops::Arithmetic(), tensorflow_ops::Arrays()});
+  static const auto* const ops = Joined({tensorflow_ops::Transforms(), tensorflow_ops::Arithmetic(),
+                                         tensorflow_ops::Arrays(), tensorflow_ops::Control()});
   return *ops;
 }
 

@@ -40,9 +40,10 @@ Outcome Translated(const Call& call, const Network::Node& node, const ForeignOp&
 }  // namespace
 
 absl::Status CheckOps(const Network& network) {
-  WK_ASSIGN_OR_RETURN(const std::vector<int> order, network.Order(network.outputs));
+  const absl::StatusOr<std::vector<int>> order = network.Order(network.outputs);
+  if (!order.ok()) return Invalid(order.status().message(), "; loops are not supported");
   std::map<std::string, std::vector<std::string>> objections;
-  for (const int id : order)
+  for (const int id : *order)
     objections[Objection(network, network.nodes[id])].push_back(network.nodes[id].name);
   objections.erase("");
   if (objections.empty()) return absl::OkStatus();
@@ -66,8 +67,11 @@ absl::StatusOr<std::vector<Operand>> Translate(
   }
   for (const int id : Must(network.Order(outputs))) {
     const Network::Node& node = network.nodes[id];
-    if (!node.op.empty())
+    if (std::ranges::any_of(node.after, [&](int other) { return IsNotTaken(outcomes[other]); })) {
+      outcomes[id] = NotTaken();
+    } else if (!node.op.empty()) {
       outcomes[id] = Translated({sketch, network, node, outcomes}, node, *FindOp(network, node.op));
+    }
   }
   Syms results;
   for (const Network::Output& output : outputs) results.push_back(ResultAt(outcomes, output.port));

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <clocale>
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "wavekiln/graph/files.h"
@@ -124,6 +126,12 @@ absl::StatusOr<Recording> Join(Meta meta, const Dataset& data, const Intake& int
 class Archive {
  public:
   absl::StatusOr<Recording> Open(const fs::path& path, const Intake& intake) {
+    // libarchive drops the names that the thread's locale cannot spell.
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    const absl::Cleanup restores = [utf8, earlier = uselocale(utf8)] {
+      uselocale(earlier);
+      if (utf8 != nullptr) freelocale(utf8);
+    };
     archive_read_support_filter_gzip(archive_.get());
     archive_read_support_filter_xz(archive_.get());
     archive_read_support_format_tar(archive_.get());

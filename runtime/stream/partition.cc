@@ -1,0 +1,93 @@
+#include "wavekiln/runtime/stream/partition.h"
+
+#include "wavekiln/graph/lower.h"
+#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/stream/folds.h"
+
+namespace wavekiln {
+
+absl::StatusOr<Partition> Partition::Create(const Graph& graph, const Bindings& bindings,
+                                            int64_t bytes) {
+  constexpr int64_t kMostTasks = 1 << 20;
+  Partition partition;
+  WK_ASSIGN_OR_RETURN(partition.program_, Lower(graph, bindings));
+  WK_ASSIGN_OR_RETURN(partition.program_, Optimize(std::move(partition.program_)));
+  const Program& program = partition.program_;
+  std::vector<bool> given;
+  for (const Program::Node& node : program.nodes)
+    given.push_back(node.as<prim::Input>() != nullptr);
+  std::map<ValueId, std::optional<int>> results;
+  for (const ValueId id : ResultsOf(program)) {
+    if (program[id].type.elements() > 0) results[id] = std::nullopt;
+  }
+  // Sizes that every device has. One that lacks a feature says so when it runs a task.
+  const DeviceLimits limits = {.float64 = true, .int64 = true, .storage8 = true, .storage16 = true};
+  WK_ASSIGN_OR_RETURN(partition.passes_,
+                      PlanPasses(program, given, results, {limits, true, bytes}));
+
+  for (int number = 0; const Pass& pass : partition.passes_) {
+    if (pass.TileCount() > kMostTasks)
+      return PastLimit("a pass has ", pass.TileCount(),
+                       " tasks, and the limit is 2^20; give each more memory");
+    Starts carried_to;
+    for (int64_t i = 0; i < pass.TileCount(); ++i) {
+      Task task = {.pass = number, .tile = pass.TileAt(i), .carried_to = carried_to};
+      if (i + 1 < pass.TileCount())
+        task.next = StartsOf(program, FindNeeds(program, pass, pass.TileAt(i + 1)));
+      const Needs needs = partition.NeedsOf(task);
+      const Block block = CutBlock(program, pass, task.tile, needs);
+      task.reads = block.reads;
+      task.follows = !block.seeds.empty();
+      carried_to = needs.carries;
+      partition.tasks_.push_back(std::move(task));
+    }
+    ++number;
+  }
+  return partition;
+}
+
+Needs Partition::NeedsOf(const Task& task) const {
+  return FindNeeds(program_, passes_[task.pass], task.tile, &task.carried_to, task.next);
+}
+
+absl::StatusOr<Partition::Result> Partition::Run(const Task& task, const TensorMap& reads,
+                                                 const TensorMap& carried,
+                                                 BlockRunner& runner) const {
+  const Pass& pass = passes_[task.pass];
+  const Block block = CutBlock(program_, pass, task.tile, NeedsOf(task));
+  DeviceTensorMap on_device;
+  for (const auto& [key, totals] : carried) {
+    WK_ASSIGN_OR_RETURN(on_device[key], runner.stream().Upload(totals));
+  }
+  TensorMap outputs;
+  absl::Status status = runner.Start(block, reads, on_device, [&](const TensorMap& given) {
+    outputs = given;
+    return absl::OkStatus();
+  });
+  if (status.ok()) status = runner.Drain();
+  if (!status.ok()) {
+    runner.Abandon();
+    return status;
+  }
+
+  Result result;
+  for (size_t i = 0; i < pass.stored.size(); ++i)
+    result.stored.push_back(outputs.at(Block::StoredName(i)));
+  for (size_t i = 0; i < pass.folds.size(); ++i)
+    result.totals.push_back(Block::TotalsIn(outputs, i));
+  for (const auto& [key, totals] : on_device) {
+    WK_ASSIGN_OR_RETURN(result.carried[key], runner.stream().Download(totals));
+  }
+  return result;
+}
+
+Tensor Partition::Finish(ValueId fold,
+                         const std::vector<std::pair<Region, std::vector<Tensor>>>& totals) const {
+  const prim::Reduce& reduce = *program_[fold].as<prim::Reduce>();
+  HostTotals all(reduce, program_[fold].type.shape);
+  for (const auto& [tile, fields] : totals) all.Add(tile, fields);
+  return all.Finish(reduce);
+}
+
+}  // namespace wavekiln

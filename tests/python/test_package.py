@@ -1,0 +1,253 @@
+"""The Python package, against NumPy and SciPy."""
+
+import inspect
+import json
+import pickle
+import subprocess
+import sys
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import wavekiln as wk
+from conftest import ROOT, assert_close
+from scipy import signal
+from scipy.io import wavfile
+
+
+@wk.jit
+def compress(x, h):
+    return abs(wk.ifft(wk.fft(x) * h))
+
+
+def compressed(x, h):
+    return abs(np.fft.ifft(np.fft.fft(x) * h)).astype("f4")
+
+
+@pytest.fixture
+def pair(noise):
+    return noise("c8", 3, 16), noise("c8", 16)
+
+
+def python(code):
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", code], capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_builtin_graph_on_an_array_and_on_a_file(wavekiln, speech):
+    want = wavekiln.result("psd", speech, "--set=size=64")
+    audio = wavfile.read(speech)[1].astype("f4") / 32768
+    np.testing.assert_allclose(wk.load("psd")(audio, rate=16000, size=64), want, rtol=1e-4)
+    np.testing.assert_allclose(wk.load("psd")(speech, size=64), want, rtol=1e-4)
+    np.testing.assert_array_equal(wk.load("psd").open(speech)[5:99], audio[5:99])
+
+
+def test_jit_traces_once_for_each_shape(noise):
+    traces = []
+
+    @wk.jit
+    def scaled(x, gain, offset=0):
+        traces.append(x.shape)
+        return {"y": x * gain + offset, "peak": x.max()}
+
+    for size, gain in [(5, 2), (5, 3), (6, 2), (5, 4)]:
+        x = noise("f4", size)
+        got = scaled(x, np.float32(gain))
+        assert_close(got["y"], x * gain)
+        assert got["peak"] == x.max()
+    assert traces == [(5,), (6,)]
+    assert [scaled(np.arange(2), n)["y"].dtype for n in [1, 1.0]] == ["i8", "f8"]
+
+
+def test_jit_fuses_and_saves(pair, wavekiln):
+    assert_close(compress(*pair), compressed(*pair))
+    assert compress.explain(*pair).startswith("1 step ")
+    compress.trace(wk.Spec((3, 16), "c8"), h=pair[1]).save(wavekiln.folder / "g.json")
+    assert_close(
+        wavekiln.results("g.json", dict(zip("xh", pair, strict=True)), "y")["y"], compressed(*pair)
+    )
+
+
+def test_operators_and_slicing_are_numpys(noise):
+    def everything(x, n):
+        table = np.arange(4, dtype="f4")
+        return (
+            (2 - x) / (x**2 + 1) * table,
+            table @ x[0].T,
+            -x // 0.25 % 3,
+            np.exp(+x),
+            np.maximum(x, 0),
+            (x <= 0) ^ (x > 1) | ~(x != 2) & (x >= 0),
+            (1 << (n & 3)) + (n >> 2),
+            x.astype("i4") == 0,
+            x.sum(-1),
+            np.mean(x, axis=(0, 1), keepdims=True),
+            x.argmax(1),
+            x.reshape(6, -1),
+            x.transpose(1, 0, 2),
+            x[1],
+            x[-1, ::-2],
+            x[..., None, 1],
+            x[None, :, 2, None],
+            x[:, ..., -1, 1:],
+            x[:, [2, 0]],
+            x[..., n & 3],
+            *x,
+        )
+
+    x, n = noise("f4", 2, 3, 4), noise("i4", 5)
+    for i, (got, want) in enumerate(zip(wk.jit(everything)(x, n), everything(x, n), strict=True)):
+        assert_close(got, want, str(i))
+
+
+def test_ops_run_at_once_on_arrays(noise):
+    x = noise("f8", 2, 200)
+    assert_close(wk.welch(x, nperseg=16, fs=2), signal.welch(x, 2, nperseg=16)[1], ulps=64)
+    assert_close(wk.concat([x, x[:1]]), np.concatenate([x, x[:1]]))
+    assert_close(wk.window("hann", 8, dtype=float), signal.get_window("hann", 8))
+    assert wk.sum([[1, 2]], axis=1).tolist() == [3]
+
+
+def test_any_layout_and_dlpack(noise):
+    class Foreign:
+        def __init__(self, x):
+            self.__dlpack__, self.__dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+
+    x = noise("f4", 4, 6)
+    unaligned = np.frombuffer(b"0" + x.tobytes(), "f4", offset=1).reshape(4, 6)
+    for y in [
+        x[::-1],
+        np.asfortranarray(x),
+        np.broadcast_to(x[0], (4, 6)),
+        x.astype(">f4"),
+        unaligned,
+        x[:0],
+        x[0, 0],
+    ]:
+        np.testing.assert_array_equal(wk.neg(y), -y)
+    np.testing.assert_array_equal(wk.neg(Foreign(x)), -x)
+    assert wk.imag(np.array([(1, 2)], wk.cint16)).tolist() == [2]
+
+
+def test_numpy_makes_no_copy_of_a_contiguous_input():
+    x = np.ones(1 << 20, "f4")
+    wk.sum(x)
+    tracemalloc.start()
+    assert wk.sum(x) == 1 << 20
+    assert tracemalloc.get_traced_memory()[1] < x.nbytes / 8
+    tracemalloc.stop()
+
+
+def test_device_arrays_stay_on_the_device(pair):
+    y = compress(wk.to_device(pair[0]), pair[1])
+    z = (y * 2)[1:]
+    assert isinstance(z, wk.DeviceArray) and (z.shape, z.dtype) == ((2, 16), "f4")
+    assert_close(np.asarray(z), 2 * compressed(*pair)[1:])
+
+
+def test_an_array_larger_than_a_binding_is_split():
+    x = np.full((1 << 27) + 5, 3, "u1")
+    x[-2] = 7
+    assert wk.slice(x, start=3, step=1 << 20).tolist() == [3] * 128 + [7]
+
+
+def test_a_graph_with_open_sizes_parameters_and_a_graph_inside(noise):
+    with wk.Graph() as graph:
+        x = graph.input("x", "float32", ["clips", "samples"])
+        graph.output("y", wk.load("psd")(x[0] * graph.param("gain", 2), size=16))
+    x = noise("f4", 2, 100)
+    assert json.loads(graph.to_json())["wavekiln"] == 1
+    assert_close(graph(x, gain=3), signal.welch(3 * x[0], nperseg=16)[1])
+
+
+def test_a_stream_yields_as_it_goes(noise):
+    x, sos, taken = noise("f4", 3000), signal.butter(2, 0.2, output="sos").astype("f4"), []
+    with wk.Graph() as graph:
+        graph.output("y", wk.sosfilt(sos, graph.input("x")))
+    blocks = (taken.append(block) or block for block in np.split(x, 6))
+    results = [(len(taken), y) for y in graph.stream(blocks)]
+    assert results[0][0] <= 2
+    np.testing.assert_allclose(
+        np.concatenate([y for _, y in results]), signal.sosfilt(sos, x), atol=1e-5
+    )
+
+
+def test_a_model(noise):
+    data = np.load(ROOT / "tests/import/graphdefs/frozen.npz")
+    model = pickle.loads(pickle.dumps(wk.load(ROOT / "tests/import/graphdefs/frozen.pb")))
+    for graph in [model, model.convert(data["x"])]:
+        np.testing.assert_allclose(graph(data["x"]), data["Identity"], atol=1e-4)
+
+
+def test_errors_point_at_the_users_line(noise):
+    @wk.jit
+    def wrong(x):
+        return x + x[:2]
+
+    line = inspect.currentframe().f_lineno - 2
+    with pytest.raises(wk.Error, match=f"test_package.py line {line}: .* do not broadcast"):
+        wrong(noise("f4", 3))
+    with pytest.raises(wk.Error, match="norm"):
+        wk.fft(noise("f4", 3), norm="orthogonal")
+    with pytest.raises(wk.Error, match="float16"):
+        wk.fft(noise("f2", 3))
+    with pytest.raises(wk.Error, match="out of range"):
+        wk.gather(noise("f4", 3), [3])
+    with pytest.raises(wk.Error, match="logmel"):
+        wk.load("logmell")
+    with pytest.raises(TypeError, match="wavekiln.where"):
+        wk.jit(lambda x: x if x > 0 else -x)(np.float32(1))
+
+
+def test_pickles(pair):
+    compiled = compress.trace(*pair).compile()
+    for thing in [compress, compiled.graph, compiled]:
+        assert_close(pickle.loads(pickle.dumps(thing))(*pair), compressed(*pair))
+
+
+def test_threads_share_a_function(noise):
+    xs = [noise("c8", 3, 16) for _ in range(32)]
+    with ThreadPoolExecutor(8) as pool:
+        for x, y in zip(xs, pool.map(lambda x: compress(x, xs[0][0]), xs), strict=True):
+            assert_close(y, compressed(x, xs[0][0]))
+
+
+def test_other_threads_run_during_work(pair):
+    """With no switching by time, the other thread runs only if this one lets go of the GIL."""
+    compress(*pair)
+    go, seen = threading.Event(), []
+    other = threading.Thread(target=lambda: seen.append(go.wait()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    other.start()
+    go.set()
+    ran = any(compress(*pair) is None or seen for _ in range(1000))
+    sys.setswitchinterval(interval)
+    other.join()
+    assert ran
+
+
+def test_use_after_fork_is_an_error():
+    said = python("""
+import os, sys, wavekiln as wk
+x = wk.to_device([1.0]) + 1
+if os.fork() == 0:
+    try:
+        x.numpy()
+    except RuntimeError as error:
+        print(error)
+    sys.exit()
+assert os.wait()[1] == 0 and x.numpy() == 2""")
+    assert "forked" in said and "spawn" in said
+
+
+def test_every_op_has_a_function_and_the_stubs_are_current(wavekiln):
+    assert wk.ops.__all__ == [line.split()[0] for line in wavekiln("ops").stdout.splitlines()]
+    assert "nperseg" in wk.welch.__doc__ and "hop" in inspect.signature(wk.frame).parameters
+    stubs = (ROOT / "tools/python/wavekiln/ops.pyi").read_text()
+    assert python((ROOT / "tools/write_stubs.py").read_text()) == stubs

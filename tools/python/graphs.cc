@@ -1,0 +1,106 @@
+// Building, loading and saving graphs.
+
+#include "core.h"
+#include "wavekiln/graph/lower.h"
+#include "wavekiln/graph/spelling.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/tools/graphs/builtin.h"
+
+namespace wavekiln::python {
+namespace {
+
+using Place = std::pair<std::string, int>;
+
+struct Node {
+  Operand operand;
+  int position;
+};
+
+Node Latest(const Graph& graph, Operand operand) {
+  return {operand, static_cast<int>(graph.data().nodes.size()) - 1};
+}
+
+Node AddInput(Graph& graph, const std::string& name, const std::optional<std::string>& dtype,
+              const py::object& shape, const Place& place) {
+  InputSpec spec = {name};
+  if (dtype) spec.dtypes = {Must(ParseDType(*dtype))};
+  if (!shape.is_none()) spec.shape = *ToAttr(py::tuple(shape)).get<Attr::List>();
+  return Latest(graph, graph.Input(spec, {place.first.c_str(), place.second}));
+}
+
+// `body`, if given, is a subgraph in place of the op of that name.
+Node AddNode(Graph& graph, const std::string& name, const py::list& inputs, const py::dict& attrs,
+             const Place& place, const std::optional<std::string>& body) {
+  std::vector<Arg> args;
+  for (const py::handle input : inputs)
+    args.push_back(py::isinstance<Node>(input) ? Arg(input.cast<Node>().operand)
+                                               : Arg(ToAttr(input)));
+  const OpDef& op = body ? graph.Keep(Subgraph(absl::StrCat(name, "_", graph.data().nodes.size()),
+                                               Must(ParseGraph(*body, StandardOps()))))
+                         : *Must(StandardOps().Find(name));
+  Attrs settled = ToAttrs(attrs);
+  Must(Within(name, op.Check(static_cast<int>(args.size()), settled)));
+  return Latest(graph,
+                graph.Apply(op, args, std::move(settled), {place.first.c_str(), place.second}));
+}
+
+py::list DescribeOps() {
+  py::list ops;
+  for (const OpDef& op : StandardOps().ops()) {
+    py::list attrs;
+    for (const AttrDef& attr : op.attrs)
+      attrs.append(py::make_tuple(attr.name, Describe(attr.kind), cli::DescribeValues(attr),
+                                  attr.doc, attr.required,
+                                  attr.fallback ? FromAttr(*attr.fallback) : py::none()));
+    ops.append(py::make_tuple(op.name, op.doc, op.inputs, op.variadic, attrs));
+  }
+  return ops;
+}
+
+}  // namespace
+
+void BindGraphs(py::module_& module) {
+  module.def("ops", DescribeOps);
+  module.def("builtin_graphs", BuiltinGraphs);
+  py::class_<Param>(module, "Param").def_readonly("name", &Param::name);
+  py::class_<Node>(module, "Node").def_readonly("position", &Node::position);
+  py::class_<Graph>(module, "Graph")
+      .def(py::init())
+      .def_static("parse",
+                  [](const std::string& text) { return Must(ParseGraph(text, StandardOps())); })
+      .def_static("load",
+                  [](const std::string& path) { return Must(LoadGraph(path, StandardOps())); })
+      .def_static("builtin", [](const std::string& name) { return Must(LoadBuiltinGraph(name)); })
+      .def("add_input", AddInput)
+      .def("add_node", AddNode)
+      .def("add_output", [](Graph& graph, const std::string& name,
+                            const Node& node) { graph.Output(name, node.operand); })
+      .def("add_param",
+           [](Graph& graph, const std::string& name, const py::object& fallback,
+              const std::string& doc) {
+             return graph.Parameter(
+                 name, fallback.is_none() ? std::nullopt : std::optional(ToAttr(fallback)), doc);
+           })
+      .def("type_of", [](const Graph& graph,
+                         const Node& node) { return Must(TypeOfNode(graph, node.position, {})); })
+      .def("inputs", [](const Graph& graph) { return NamesOf(cli::InputsOf(graph)); })
+      .def("outputs", [](const Graph& graph) { return NamesOf(graph.data().outputs); })
+      .def("infer",
+           [](const Graph& graph, const TypeMap& types, const py::dict& params) {
+             return Must(Infer(graph, {{}, types, ToAttrs(params)})).outputs;
+           })
+      .def("to_json", [](const Graph& graph) { return Must(GraphToJson(graph)); })
+      .def("save",
+           [](const Graph& graph, const std::string& path) { Must(SaveGraph(graph, path)); });
+  py::class_<Model>(module, "Model")
+      .def(py::init([](const std::string& bytes, const std::string& path) {
+        return Must(Model::Parse(bytes, path));
+      }))
+      .def("graph", &Model::AsGraph)
+      .def("convert", [](const Model& model, const TypeMap& types, const SourceMap& fixed) {
+        return Must(model.Convert(types, fixed));
+      });
+}
+
+}  // namespace wavekiln::python

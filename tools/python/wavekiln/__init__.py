@@ -1,0 +1,47 @@
+"""Signal-processing graphs on any GPU that has Vulkan.
+
+features = wk.load("logmel")(audio)
+
+@wk.jit
+def compress(x, h):
+    return abs(wk.ifft(wk.fft(x) * h))
+"""
+
+from . import _core, ops, scipy_fft
+from ._device import Device, DeviceArray, devices, get_device, set_device, to_device
+from ._dtypes import Spec, cint16, cint32, cint64
+from ._errors import Error, LimitError, UnsupportedError
+from ._files import Recording
+from ._graph import Compiled, Graph
+from ._jit import Jit, jit
+from ._load import Model, load
+from ._operand import Operand
+from .ops import *  # noqa: F403
+
+__version__: str = _core.version
+# The ops are left out, since some have the names of Python's own functions.
+__all__ = [
+    "Compiled",
+    "Device",
+    "DeviceArray",
+    "Error",
+    "Graph",
+    "Jit",
+    "LimitError",
+    "Model",
+    "Operand",
+    "Recording",
+    "Spec",
+    "UnsupportedError",
+    "cint16",
+    "cint32",
+    "cint64",
+    "devices",
+    "get_device",
+    "jit",
+    "load",
+    "ops",
+    "scipy_fft",
+    "set_device",
+    "to_device",
+]

@@ -1,0 +1,82 @@
+"""Between NumPy's values and the engine's."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._errors import Error
+
+Array = NDArray[Any]
+Type = tuple[str, tuple[int, ...]]  # The engine's name of a dtype, and a shape.
+
+cint16, cint32, cint64 = (np.dtype([("re", part), ("im", part)]) for part in ["i2", "i4", "i8"])
+_PLAIN = "? i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16"
+DTYPES: dict[str, np.dtype[Any]] = {d.name: d for d in map(np.dtype, _PLAIN.split())}
+DTYPES |= {"cint16": cint16, "cint32": cint32, "cint64": cint64}
+NAMES = {dtype: name for name, dtype in DTYPES.items()}
+
+
+class Spec(NamedTuple):
+    """Stands for an array where only its type matters."""
+
+    shape: tuple[int, ...]
+    dtype: DTypeLike = "float32"
+
+
+def dtype_name(dtype: Any) -> str:
+    if isinstance(dtype, str) and dtype in DTYPES:
+        return dtype
+    name = NAMES.get(dtype if isinstance(dtype, np.dtype) else np.dtype(dtype))
+    if name is None:
+        raise Error(f"the dtype {np.dtype(dtype)} is not one of {', '.join(DTYPES)}")
+    return name
+
+
+def type_of(x: Any) -> Type:
+    return dtype_name(x.dtype), tuple(x.shape)
+
+
+def as_array(x: Any) -> Array:
+    """C-contiguous, in the machine's byte order. It is copied only if it was not."""
+    if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
+        x = np.from_dlpack(x)
+    if isinstance(x, np.ma.MaskedArray):
+        raise Error("a masked array would lose its mask; call its filled() first")
+    x = np.asarray(x)
+    return np.asarray(x, None if x.dtype.isnative else x.dtype.newbyteorder("="), "C")
+
+
+def empty(type: Type) -> Array:
+    return np.empty(type[1], DTYPES[type[0]])
+
+
+def to_tensor(x: Any) -> _core.Tensor:
+    array = as_array(x)
+    return _core.Tensor(type_of(array), array)
+
+
+def from_tensor(tensor: _core.Tensor) -> Array:
+    name, shape = tensor.type
+    return np.frombuffer(tensor, DTYPES[name]).reshape(shape)
+
+
+def is_number(x: object) -> bool:
+    """As in NumPy 2, only Python's own numbers yield to the other operand's type."""
+    return isinstance(x, int | float | complex | _core.Param) and not isinstance(x, np.generic)
+
+
+def to_attr(value: Any) -> Any:
+    """Plain numbers, text and tuples, which can also be the key of a cache."""
+    if isinstance(value, np.dtype | type):
+        return dtype_name(value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, complex):
+        return value.real, value.imag
+    return tuple(map(to_attr, value)) if isinstance(value, list | tuple | range) else value
+
+
+def to_attrs(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: to_attr(value) for name, value in values.items() if value is not None}

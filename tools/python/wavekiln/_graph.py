@@ -1,0 +1,283 @@
+"""Graphs: building them, and calling them on arrays and files."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar, Token
+from pathlib import Path
+from typing import Any, Self
+
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._device import Device, DeviceArray, get_device, to_device
+from ._dtypes import (
+    Spec,
+    Type,
+    as_array,
+    dtype_name,
+    empty,
+    from_tensor,
+    is_number,
+    to_attr,
+    to_attrs,
+    to_tensor,
+    type_of,
+)
+from ._errors import Error, LimitError
+from ._files import Recording
+from ._operand import Operand, users_line
+
+Values = dict[str, Any]
+# The graph that ops go into when none of their inputs says which.
+building: ContextVar["Graph | None"] = ContextVar("building", default=None)
+
+
+class Graph:
+    """Call it with its inputs, in order or by name, and its parameters by name.
+
+    An input is an array, a DeviceArray, or the path of a file. One output is returned as an array,
+    and several as a dict. They stay on the device if an input was there.
+
+        with wk.Graph() as graph:
+            x = graph.input("x", "float32", ["clips", 16000])
+            graph.output("power", wk.abs2(wk.rfft(x)))
+    """
+
+    def __init__(self, core: _core.Graph | None = None) -> None:
+        self.core = core or _core.Graph()
+        self._entered: list[Token[Graph | None]] = []
+        self._changed()
+
+    def _changed(self) -> None:
+        self.inputs: list[str] = self.core.inputs()
+        self.outputs: list[str] = self.core.outputs()
+        self._version = object()
+
+    def __enter__(self) -> Self:
+        self._entered.append(building.set(self))
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        building.reset(self._entered.pop())
+
+    def input(
+        self, name: str, dtype: DTypeLike | None = None, shape: Iterable[Any] | None = None
+    ) -> Operand:
+        """A size may be a name. What is left out is taken from the data."""
+        sizes = None if shape is None else to_attr(list(shape))
+        node = self.core.add_input(
+            name, None if dtype is None else dtype_name(dtype), sizes, users_line()
+        )
+        self._changed()
+        return Operand(self, node)
+
+    def param(self, name: str, default: Any = None, doc: str = "") -> _core.Param:
+        """It can stand for an attribute or a number, until the graph is called."""
+        return self.core.add_param(name, to_attr(default), doc)
+
+    def output(self, name: str, value: Any) -> None:
+        self.core.add_output(name, self.apply("copy", [value], {}).node)
+        self._changed()
+
+    def apply(
+        self, op: str, inputs: Iterable[Any], attrs: Values, body: str | None = None
+    ) -> Operand:
+        """Appends a node. Inputs that are arrays become constants."""
+        arguments = [to_attr(x) if is_number(x) else self._operand(x).node for x in inputs]
+        return Operand(self, self.core.add_node(op, arguments, to_attrs(attrs), users_line(), body))
+
+    def _operand(self, x: Any) -> Operand:
+        if not isinstance(x, Operand):
+            tensor = to_tensor(x)
+            attrs = {"dtype": tensor.type[0], "shape": tensor.type[1], "values": tensor}
+            return self.apply("constant", [], attrs)
+        if x.graph is not self:
+            raise Error("an operand is from another graph, or from an earlier trace")
+        return x
+
+    def to_json(self) -> str:
+        """In graph format 1."""
+        return self.core.to_json()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self.core.save(os.fspath(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_json, (self.to_json(),)
+
+    def __repr__(self) -> str:
+        return f"<wavekiln.Graph {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
+
+    def open(
+        self, path: str | os.PathLike[str], input: str | None = None, **options: Any
+    ) -> Recording:
+        """A file for the first input, or another. The options are `format`, `channels` and `iq`."""
+        return Recording(self, input or self.inputs[0], path, **options)
+
+    def bind(self, args: tuple[Any, ...], kwargs: Values) -> tuple[Values, Values]:
+        """The inputs and the parameters of a call. Files are opened, and give the rate."""
+        inputs = dict(zip(self.inputs, args, strict=False))
+        if len(args) > len(self.inputs) or not inputs.keys().isdisjoint(kwargs):
+            raise TypeError(f"the graph takes each of its inputs once: {', '.join(self.inputs)}")
+        params: Values = {}
+        for name, value in kwargs.items():
+            (inputs if name in self.inputs else params)[name] = value
+        rates = set()
+        for name, x in inputs.items():
+            if isinstance(x, str | Path):
+                inputs[name] = x = self.open(x, name)
+            if isinstance(x, Recording) and x.rate is not None:
+                rates.add(x.rate)
+        if rates and params.get("rate") is None:
+            if len(rates) > 1:
+                raise Error(f"the files have the rates {sorted(rates)}; say which with rate=")
+            params["rate"] = rates.pop()
+        return inputs, to_attrs(params)
+
+    def unwrap(self, results: Values) -> Any:
+        names = self.outputs
+        return results[names[0]] if len(names) == 1 else {name: results[name] for name in names}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        inputs, params = self.bind(args, kwargs)
+        for x in inputs.values():
+            if isinstance(x, Operand):
+                ordered = [inputs[name] for name in self.inputs if name in inputs]
+                return x.graph.apply("subgraph", ordered, params, self.to_json())
+        return self.unwrap(self.run(inputs, params))
+
+    def run(self, inputs: Values, params: Values) -> Values:
+        for x in inputs.values():
+            if type(x) is DeviceArray:
+                arrays = {name: to_device(y, x.device) for name, y in inputs.items()}
+                types = {name: y.type for name, y in arrays.items()}
+                return self._compiled(x.device, types, params).enqueue(arrays)
+        inputs = {
+            name: x if isinstance(x, Recording) else as_array(x) for name, x in inputs.items()
+        }
+        types = {name: type_of(x) for name, x in inputs.items()}
+        files = [name for name, x in inputs.items() if isinstance(x, Recording)]
+        try:
+            compiled = None if files else self._compiled(get_device(), types, params)
+        except LimitError:
+            compiled = None
+        if compiled:
+            return compiled.run(inputs)
+        return self._run_in_blocks(inputs, types, params, files[0] if files else "")
+
+    def _compiled(self, device: Device, types: dict[str, Type], params: Values) -> "Compiled":
+        # Unlike the values, their text tells 1 from 1.0 and from True.
+        key = self._version, tuple(types.items()), params and repr(params) or ""
+        compiled: Compiled = device.kept(key, lambda: Compiled(self, types, params, device))
+        return compiled
+
+    def _run_in_blocks(
+        self, inputs: Values, types: dict[str, Type], params: Values, varying: str
+    ) -> Values:
+        device = get_device()
+        runner = device.kept(self._version, lambda: _core.Blockwise(device.core, self.core))
+        outputs = {
+            name: (type, empty(type)) for name, type in self.core.infer(types, params).items()
+        }
+        runner.run(sources_of(inputs), params, outputs, varying)
+        return {name: array for name, (_, array) in outputs.items()}
+
+    def compile(self, *args: Any, **kwargs: Any) -> "Compiled":
+        """For inputs like these, which may be Specs. A call does this too, and keeps the result."""
+        inputs, params = self.bind(args, kwargs)
+        return Compiled(self, types_of(inputs), params)
+
+    def explain(self, *args: Any, **kwargs: Any) -> str:
+        """The steps for inputs like these, which may be Specs, and why each one ends."""
+        inputs, params = self.bind(args, kwargs)
+        return get_device().core.explain(self.core, types_of(inputs), params)
+
+    def stream(self, blocks: Iterable[Any], /, **kwargs: Any) -> Iterator[Any]:
+        """Yields results as soon as they are final. Joined, they are those of the whole input.
+
+        The blocks continue each other along their last axis, and go to the first input that is not
+        given by name. With several outputs, each dict has those that have something new.
+        """
+        others, params = self.bind((), kwargs)
+        input = next((name for name in self.inputs if name not in others), "")
+        live = None
+        for block in map(to_tensor, blocks):
+            live = live or _core.LiveRun(
+                get_device().core, self.core, input, block.type, sources_of(others), params
+            )
+            live.push(block)
+            yield from self._taken(live)
+        if live:
+            live.finish()
+            yield from self._taken(live)
+
+    def _taken(self, live: _core.LiveRun) -> Iterator[Any]:
+        new = {name: from_tensor(tensor) for name in self.outputs if (tensor := live.take(name))}
+        if new:
+            yield self.unwrap(new) if len(self.outputs) == 1 else new
+
+
+class Compiled:
+    """A graph for inputs of fixed types. It pickles as that graph, and compiles where it lands."""
+
+    def __init__(
+        self, graph: Graph, types: dict[str, Type], params: Values, device: Device | None = None
+    ) -> None:
+        self.graph, self.types, self.params = graph, types, params
+        self.device = device or get_device()
+        self._runner = self.device.core.compile(graph.core, types, params)
+        self._inputs, self._outputs = self._runner.inputs, self._runner.outputs
+        self.device_bytes = self._runner.device_bytes
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        inputs, params = self.graph.bind(args, kwargs)
+        if params or types_of(inputs) != self.types:
+            raise Error(f"it was compiled for {self.types}, not for {types_of(inputs) | params}")
+        if any(isinstance(x, DeviceArray) for x in inputs.values()):
+            return self.graph.unwrap(
+                self.enqueue({name: to_device(x, self.device) for name, x in inputs.items()})
+            )
+        return self.graph.unwrap(self.run({name: as_array(x) for name, x in inputs.items()}))
+
+    def run(self, arrays: Values) -> Values:
+        outputs = {name: empty(type) for name, type in self._outputs.items()}
+        self._runner.run([arrays[name] for name in self._inputs], list(outputs.values()))
+        return outputs
+
+    def enqueue(self, arrays: dict[str, DeviceArray]) -> Values:
+        device = self.device
+        tensors = self._runner.enqueue(device.core, [arrays[name].tensor for name in self._inputs])
+        return {
+            name: DeviceArray(device, tensor, type)
+            for (name, type), tensor in zip(self._outputs.items(), tensors, strict=True)
+        }
+
+    def explain(self) -> str:
+        return self.device.core.explain(self.graph.core, self.types, self.params)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Compiled, (self.graph, self.types, self.params)
+
+
+def types_of(inputs: Values) -> dict[str, Type]:
+    return {
+        name: type_of(x if isinstance(x, Spec | DeviceArray | Recording) else as_array(x))
+        for name, x in inputs.items()
+    }
+
+
+def sources_of(inputs: Values) -> dict[str, _core.Source]:
+    def source(x: Any) -> _core.Source:
+        if isinstance(x, Recording):
+            return x.source
+        array = as_array(x)
+        return _core.Source(type_of(array), array)
+
+    return {name: source(x) for name, x in inputs.items()}
+
+
+# So a worker that is sent one graph many times compiles it once.
+@functools.lru_cache(16)
+def _from_json(text: str) -> Graph:
+    return Graph(_core.Graph.parse(text))

@@ -1,0 +1,75 @@
+"""A function for each row of the engine's table of ops.
+
+On operands they build a graph. On arrays they run at once, each as a small graph of its own.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from inspect import Parameter
+from typing import Any
+
+from . import _core
+from ._dtypes import as_array, dtype_name
+from ._graph import building
+from ._jit import Jit
+from ._operand import Operand
+
+
+def _signature(inputs: list[str], attrs: list[_core.AttrRow]) -> inspect.Signature:
+    """Inputs and required attributes may be positional."""
+    names = [*inputs, *(name for name, _, _, _, required, _ in attrs if required)]
+    optional = {name: default for name, _, _, _, required, default in attrs if not required}
+    if "axes" in optional:
+        optional.setdefault("axis", None)
+    return inspect.Signature(
+        [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+        + [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=value)
+            for name, value in optional.items()
+        ]
+    )
+
+
+def _function(
+    op: str, doc: str, inputs: list[str], variadic: bool, attrs: list[_core.AttrRow]
+) -> Callable[..., Any]:
+    signature = _signature(inputs, attrs)
+    has_axes = any(row[0] == "axes" for row in attrs)
+
+    def build(*operands: Any, attrs: dict[str, Any]) -> Operand:
+        graph = next((x.graph for x in operands if isinstance(x, Operand)), building.get())
+        assert graph is not None
+        return graph.apply(op, operands, attrs)
+
+    eager = Jit(build)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            given = signature.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            raise TypeError(f"{op}() {error}") from None
+        operands = [given.pop(name) for name in inputs]
+        if variadic:
+            operands = [*operands[:-1], *operands[-1]]
+        if has_axes and given.get("axis") is not None:
+            if given.get("axes") is not None:
+                raise TypeError(f"{op}() takes axis or axes, not both")
+            given["axes"] = given.pop("axis")
+        if given.get("dtype") is not None and not isinstance(given["dtype"], _core.Param):
+            given["dtype"] = dtype_name(given["dtype"])
+        return eager(
+            *(as_array(x) if isinstance(x, list | tuple) else x for x in operands), attrs=given
+        )
+
+    lines = [f"{name} ({values})\n    {meaning}" for name, _, values, meaning, _, _ in attrs]
+    call.__doc__ = "\n\n".join([doc, *lines, *["axis\n    Another name for axes."] * has_axes])
+    call.__name__ = call.__qualname__ = op
+    call.__signature__ = signature  # type: ignore[attr-defined]
+    return call
+
+
+_functions = {row[0]: _function(*row) for row in _core.ops()}
+globals().update(_functions)
+__all__ = list(_functions)

@@ -1,0 +1,43 @@
+"""scikit-build-core, and then auditwheel, which puts the libraries that we link into the wheel."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from scikit_build_core import build
+from scikit_build_core.build import (
+    build_sdist,
+    get_requires_for_build_sdist,
+    get_requires_for_build_wheel,
+    prepare_metadata_for_build_wheel,
+)
+
+__all__ = [
+    "build_sdist",
+    "build_wheel",
+    "get_requires_for_build_sdist",
+    "get_requires_for_build_wheel",
+    "prepare_metadata_for_build_wheel",
+]
+
+PACKAGES = Path(__file__).parent.parent / "packages.txt"
+
+
+def build_wheel(
+    wheel_directory: str, config_settings: Any = None, metadata_directory: str | None = None
+) -> str:
+    with tempfile.TemporaryDirectory() as plain, tempfile.TemporaryDirectory() as repaired:
+        try:
+            name = build.build_wheel(plain, config_settings, metadata_directory)
+        except SystemExit:
+            packages = " ".join([*PACKAGES.read_text().split(), "python3-dev"])
+            raise SystemExit(
+                f"If a package is missing, on Debian run: sudo apt-get install {packages}"
+            ) from None
+        repair = [sys.executable, "-m", "auditwheel", "repair", "-w", repaired, f"{plain}/{name}"]
+        subprocess.run(repair, check=True)
+        wheel = next(Path(repaired).iterdir())
+        Path(wheel_directory, wheel.name).write_bytes(wheel.read_bytes())
+        return wheel.name
