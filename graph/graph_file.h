@@ -11,6 +11,8 @@
 namespace wavekiln {
 
 inline constexpr int kGraphFormat = 1;
+// Of a file's own graph, with its inputs.
+inline constexpr int kMaxNodes = 100000;
 
 // `ops` must outlive the graph. Files that the graph names are read now.
 absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const OpTable& ops);

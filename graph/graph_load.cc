@@ -146,7 +146,8 @@ class Loader {
          const std::filesystem::path& path)
       : root_(root), lines_(lines), ops_(ops), path_(path) {}
 
-  absl::StatusOr<Graph> Load(std::span<const int> subgraph_lines) && {
+  absl::StatusOr<Graph> Load(JsonText& text) && {
+    std::span<const int> subgraph_lines = text.subgraph_node_lines;
     WK_RETURN_IF_ERROR(CheckHead());
     for (const Json& json : Member(root_, "subgraphs")) {
       const Json& name = Member(json, "name");
@@ -155,10 +156,10 @@ class Loader {
                  AddSubgraph(json, subgraph_lines)));
       subgraph_lines = subgraph_lines.subspan(Member(json, "nodes").size());
     }
-    for (const auto& item : Member(root_, "inputs").items())
-      WK_RETURN_IF_ERROR(AddInput(item.key(), item.value()));
+    for (const std::string& name : text.keys["inputs"])
+      WK_RETURN_IF_ERROR(AddInput(name, root_["inputs"][name]));
     WK_RETURN_IF_ERROR(ReadBody());
-    WK_RETURN_IF_ERROR(AddOutputs());
+    WK_RETURN_IF_ERROR(AddOutputs(text.keys["outputs"]));
     WK_RETURN_IF_ERROR(graph_.data().status);
     return std::move(graph_);
   }
@@ -335,19 +336,19 @@ class Loader {
     return absl::OkStatus();
   }
 
-  absl::Status AddOutputs() {
+  absl::Status AddOutputs(const std::vector<std::string>& names) {
     const Json& plots = Member(root_, "plots");
-    for (const auto& item : root_["outputs"].items()) {
-      const std::string where = "output '" + item.key() + "'";
-      if (!item.value().is_string()) return Invalid(where, " must be the name of a node");
-      const auto found = operands_.find(item.value().get<std::string>());
-      if (found == operands_.end())
-        return Within(where, UnknownNode(item.value().get<std::string>()));
+    for (const std::string& name : names) {
+      const Json& source = root_["outputs"][name];
+      const std::string where = "output '" + name + "'";
+      if (!source.is_string()) return Invalid(where, " must be the name of a node");
+      const auto found = operands_.find(source.get<std::string>());
+      if (found == operands_.end()) return Within(where, UnknownNode(source.get<std::string>()));
       PlotLabels plot;
-      if (plots.contains(item.key())) {
-        WK_ASSIGN_OR_RETURN(plot, Within("the plot of " + where, ReadPlot(plots[item.key()])));
+      if (plots.contains(name)) {
+        WK_ASSIGN_OR_RETURN(plot, Within("the plot of " + where, ReadPlot(plots[name])));
       }
-      graph_.Output(item.key(), found->second, std::move(plot));
+      graph_.Output(name, found->second, std::move(plot));
     }
     for (const auto& item : plots.items()) {
       if (root_["outputs"].contains(item.key())) continue;
@@ -369,10 +370,9 @@ class Loader {
 
 absl::StatusOr<Graph> ParseGraph(const std::string& text, const OpTable& ops,
                                  const std::filesystem::path& path) {
-  WK_ASSIGN_OR_RETURN(const JsonText json, Within(path.string(), ParseJson(text)));
+  WK_ASSIGN_OR_RETURN(JsonText json, Within(path.string(), ParseJson(text)));
   Scope scope{ops};
-  return Within(path.string(),
-                Loader(json.root, json.node_lines, scope, path).Load(json.subgraph_node_lines));
+  return Within(path.string(), Loader(json.root, json.node_lines, scope, path).Load(json));
 }
 
 absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const OpTable& ops) {

@@ -165,6 +165,8 @@ std::string LayOut(const OrderedJson& root) {
 }  // namespace
 
 absl::StatusOr<std::string> GraphToJson(const Graph& graph) {
+  if (std::ssize(graph.data().nodes) > kMaxNodes)
+    return PastLimit("a graph file has at most ", kMaxNodes, " nodes");
   const GraphData& data = graph.data();
   WK_RETURN_IF_ERROR(data.status);
   const std::vector<std::string> names = data.NodeNames();

@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "wavekiln/graph/graph_file.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln {
@@ -33,6 +34,8 @@ class Inspector : public nlohmann::json_sax<Json> {
 
   bool start_object(size_t) override {
     if (keys_.size() == 2 && section_ == "nodes") lines_.node_lines.push_back(Line());
+    if (std::ssize(lines_.node_lines) > kMaxNodes)
+      return Fail(PastLimit("it is past the limit of ", kMaxNodes, " nodes"));
     if (keys_.size() == 4 && section_ == "subgraphs" && subsection_ == "nodes")
       lines_.subgraph_node_lines.push_back(Line());
     return Open();
@@ -46,6 +49,7 @@ class Inspector : public nlohmann::json_sax<Json> {
 
   bool key(string_t& name) override {
     if (keys_.size() == 1) section_ = name;
+    if (keys_.size() == 2) lines_.keys[section_].push_back(name);
     if (keys_.size() == 3) subsection_ = name;
     return keys_.back().insert(name).second ||
            Fail(Invalid("line ", Line(), ": the key '", name, "' is given twice"));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "absl/status/statusor.h"
 
 namespace wavekiln {
@@ -16,6 +17,8 @@ struct JsonText {
   std::vector<int> node_lines;
   // The same for the lists "nodes" of all "subgraphs", one after another.
   std::vector<int> subgraph_node_lines;
+  // The keys of each top-level object, in the text's order, which `root` does not keep.
+  std::map<std::string, std::vector<std::string>> keys;
 };
 
 // Refuses bad syntax, deep nesting and repeated keys, each with its line.

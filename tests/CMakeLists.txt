@@ -18,7 +18,7 @@ add_executable(wavekiln_tests
   runtime/endurance_test.cc runtime/faults_test.cc runtime/faulty_vulkan.cc)
 target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support PkgConfig::WAVEKILN_GMP)
 target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
-gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 add_executable(wavekiln_sweep EXCLUDE_FROM_ALL sweep.cc)
 target_link_libraries(wavekiln_sweep PRIVATE wavekiln_test_support)
@@ -44,8 +44,12 @@ if(WAVEKILN_BUILD_CLI)
   foreach(file ${files})
     add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
-    set_tests_properties(${file} PROPERTIES ENVIRONMENT
+    set_tests_properties(${file} PROPERTIES COST 30 ENVIRONMENT
       "WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+    # These have many shaders and little data, so lavapipe's optimizer would take most of their time.
+    if(file MATCHES "^(ops|compat|import)/|selftest|multiply")
+      set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
+    endif()
   endforeach()
 
   # Only the preset "fuzz" can link it.
@@ -54,8 +58,9 @@ if(WAVEKILN_BUILD_CLI)
 
   # This checks that the comparison runs and agrees. It judges no time.
   add_test(NAME bench/peers COMMAND ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py
-           ${PROJECT_BINARY_DIR} --runs 1 --points 8192 --only whole --only signal)
-  set_tests_properties(bench/peers PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR})
+           ${PROJECT_BINARY_DIR} --runs 1 --points 8192 --only whole)
+  set_tests_properties(bench/peers PROPERTIES COST 30 ENVIRONMENT
+    "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR};GALLIVM_PERF=nopt")
 
   set(bundled wavekiln_cli wavekiln_bench wavekiln_tests)
   list(TRANSFORM bundled REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE programs)

@@ -21,8 +21,9 @@ absl::StatusOr<Partition> Partition::Create(const Graph& graph, const Bindings& 
   for (const ValueId id : ResultsOf(program)) {
     if (program[id].type.elements() > 0) results[id] = std::nullopt;
   }
-  // Sizes that every device has. One that lacks a feature says so when it runs a task.
-  const DeviceLimits limits = {.float64 = true, .int64 = true, .storage8 = true, .storage16 = true};
+  // Memory as every device has it. One that lacks something else says so when it runs a task.
+  const DeviceLimits limits = {
+      .max_bindings = 32, .float64 = true, .int64 = true, .storage8 = true, .storage16 = true};
   WK_ASSIGN_OR_RETURN(partition.passes_,
                       PlanPasses(program, given, results, {limits, true, bytes}));
 

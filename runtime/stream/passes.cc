@@ -16,6 +16,7 @@ namespace {
 constexpr double kMostShare = 1.0 / 8;
 // Halving a tile must save at least this much.
 constexpr double kLeastSaving = 0.05;
+constexpr double kLittle = 4096;
 constexpr int64_t kMostRehearsed = 1024;
 // Past this, the steps of a recording with no end are not worth rehearsing.
 constexpr int64_t kEndlessTiles = int64_t{1} << 24;
@@ -140,6 +141,9 @@ absl::Status ChooseTile(const Program& program, Pass& pass, const Budget& budget
     WK_ASSIGN_OR_RETURN(const bool fits, TileFits(program, pass, budget));
     if (fits) break;
     const std::optional<int> axis = AxisToHalve(program, pass);
+    // If so little fails, memory is not the reason.
+    if (!axis && Weigh(program, pass, pass.tile) < kLittle)
+      WK_RETURN_IF_ERROR(PlanOfUsualTile(program, pass, budget).status());
     if (!axis) return SmallestIsTooLarge(program, pass, budget);
     pass.tile[*axis] = static_cast<int64_t>(std::bit_floor<uint64_t>(pass.tile[*axis] - 1));
   }

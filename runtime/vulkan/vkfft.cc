@@ -7,14 +7,7 @@
 #include "wavekiln/runtime/vulkan/capture.h"
 #include "wavekiln/runtime/vulkan/commands.h"
 #include "wavekiln/runtime/vulkan/glslang.h"
-
-#define vkGetPhysicalDeviceProperties wavekiln::vulkan::Capture::GetProperties
-#define vkUpdateDescriptorSets wavekiln::vulkan::Capture::UpdateDescriptorSets
-#define vkCmdBindPipeline wavekiln::vulkan::Capture::BindPipeline
-#define vkCmdBindDescriptorSets wavekiln::vulkan::Capture::BindDescriptorSets
-#define vkCmdPushConstants wavekiln::vulkan::Capture::PushConstants
-#define vkCmdDispatch wavekiln::vulkan::Capture::Dispatch
-#define vkCmdPipelineBarrier wavekiln::vulkan::Capture::PipelineBarrier
+#include "wavekiln/runtime/vulkan/vkfft_hooks.h"
 #include "wavekiln/runtime/vulkan/vkfft_include.h"
 
 namespace wavekiln::vulkan {
@@ -45,9 +38,6 @@ absl::Status CheckVkFft(VkFFTResult result, const Plan::LibraryFft& fft) {
       absl::StrCat("VkFFT cannot transform ", fft.batch, " of ", ToString(fft.lengths), ": ");
   if (result == VKFFT_ERROR_UNSUPPORTED_FFT_LENGTH)
     return PastLimit(lead, "that is too long for this device");
-  if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE_MEMORY || result == VKFFT_ERROR_FAILED_TO_ALLOCATE) {
-    return PastLimit(lead, "the device is out of memory; run fewer signals at a time");
-  }
   return absl::UnknownError(absl::StrCat(lead, "VkFFTResult ", static_cast<int>(result)));
 }
 
@@ -105,6 +95,7 @@ struct VkFft::State {
   VkBuffer formatted;  // The input, or else the real side.
   VkBuffer main;
   VkFFTApplication application = {};
+  std::unique_ptr<Ledger> ledger = std::make_unique<Ledger>(device);
 };
 
 absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
@@ -138,7 +129,10 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
     StartGlslang();
     const ScopedCLocale locale;
     const std::lock_guard lock(context.queue_mutex());  // Planning submits work.
-    WK_RETURN_IF_ERROR(CheckVkFft(initializeVkFFT(&state->application, config), fft));
+    state->ledger->Open();
+    const VkFFTResult planned = initializeVkFFT(&state->application, config);
+    WK_RETURN_IF_ERROR(Check(state->ledger->first_failure(), "plan an FFT"));
+    WK_RETURN_IF_ERROR(CheckVkFft(planned, fft));
   }
   std::unique_ptr<VkFft> result(new VkFft(std::move(state)));
   ++context.counters().pipelines;
@@ -162,18 +156,8 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
 VkFft::VkFft(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 VkFft::~VkFft() {
-  VkFFTApplication& application = state_->application;
-#ifdef WAVEKILN_VKFFT_1_2
-  // deleteVkFFT forgets the pipelines for the second half of a long Bluestein transform.
-  VkFFTPlan& plan =
-      *(state_->fft.inverse ? application.localFFTPlan_inverse : application.localFFTPlan);
-  for (size_t axis = 0; axis < application.configuration.FFTdim; ++axis) {
-    for (size_t pass = 1; pass < plan.numAxisUploads[axis]; ++pass) {
-      deleteAxis(&application, &plan.inverseBluesteinAxes[axis][pass]);
-    }
-  }
-#endif
-  deleteVkFFT(&application);
+  state_->ledger->Open();
+  deleteVkFFT(&state_->application);
 }
 
 absl::Status VkFft::CaptureLaunches(Capture& capture) {

@@ -10,7 +10,6 @@
 #include <cstdio>
 
 #if !__has_include(<vkFFT/vkFFT_Structs/vkFFT_Structs.h>)
-#define WAVEKILN_VKFFT_1_2
 // VkFFT 1.2 fills glslang's resource limits by position, and glslang 12 has more of them. This
 // takes its initializer, and hands glslang its own defaults in its place.
 struct WavekilnOldGlslangResource {

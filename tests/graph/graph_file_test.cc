@@ -17,6 +17,27 @@ Graph Reloaded(const Graph& graph) {
   return Must(ParseGraph(Must(GraphToJson(graph)), StandardOps()));
 }
 
+TEST(GraphFileTest, InputsAndOutputsKeepTheirOrder) {
+  Graph graph;
+  for (const char* name : {"z", "a"}) graph.Output(name, graph.Input({name}));
+  const Graph loaded = Reloaded(graph);
+  EXPECT_EQ(loaded.data().inputs[0].spec.name, "z");
+  EXPECT_EQ(loaded.data().outputs[0].name, "z");
+}
+
+TEST(GraphFileTest, TooManyNodesAreRefusedInBothDirections) {
+  std::string nodes = "{}";
+  Graph graph;
+  Operand x = graph.Input({"x"});
+  for (int i = 0; i < kMaxNodes; ++i) {
+    nodes += ",{}";
+    x = -x;
+  }
+  graph.Output("y", x);
+  EXPECT_THAT(ErrorOf(ParseGraph(WithNodes(nodes), StandardOps())), HasSubstr("100000 nodes"));
+  EXPECT_THAT(ErrorOf(GraphToJson(graph)), HasSubstr("100000 nodes"));
+}
+
 TEST(GraphFileTest, NodesComeInAnyOrderAndIntegersAreExact) {
   const Graph graph = Must(ParseGraph(WithNodes(R"(
       {"name": "y", "op": "add", "inputs": ["$odd", 9007199254740993]},
@@ -42,8 +63,7 @@ TEST(GraphFileTest, ConstantsOfEveryDTypeKeepTheirBits) {
 TEST(GraphFileTest, BuiltInGraphsLoseNothingWhenSaved) {
   const Graph graph = Reloaded(Must(LoadBuiltinGraph("logmel")));
   const InputSpec& audio = graph.data().inputs[0].spec;
-  EXPECT_TRUE(audio.mono && audio.dtypes.size() == 2 && !audio.shape &&
-              !audio.doc.empty());
+  EXPECT_TRUE(audio.mono && audio.dtypes.size() == 2 && !audio.shape && !audio.doc.empty());
   EXPECT_EQ(graph.data().outputs[0].plot.y, "Mel band");
   const Bindings bindings = {.inputs = {{"audio", {DType::kFloat32, {1600}}}},
                              .params = {{"mels", 5}}};

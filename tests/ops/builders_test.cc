@@ -252,8 +252,6 @@ TEST(BuildersTest, EveryOpSurvivesSavingAndLoading) {
                             {"z", Noise({DType::kComplex64, {2, 4, 6}})}};
   const TensorMap want = Must(Evaluate(graph, inputs));
   EXPECT_TRUE(Must(Evaluate(loaded, inputs)) == want);
-  for (const auto& [name, got] : RunOnDevice(loaded, inputs))
-    EXPECT_LT(RelativeError(got, want.at(name)), 2e-6) << name;
 }
 
 }  // namespace

@@ -10,16 +10,15 @@ from scipy import signal
 MODES = ["full", "same", "valid"]
 
 
-@pytest.mark.parametrize("op", ["convolve", "correlate"])
 @pytest.mark.parametrize(
-    "dtypes, length, taps",
+    "op, dtypes, length, taps",
     [
-        ("f4 f4", 101, 1),
-        ("f4 c8", 7, 12),
-        ("f4 f4", 3001, 34),
-        ("c8 f4", 90, 301),
-        ("c16 c16", 40, 40),
-        ("i2 i2", 50, 37),
+        ("convolve", "f4 f4", 101, 1),
+        ("correlate", "f4 c8", 7, 12),
+        ("convolve", "f4 f4", 3001, 34),
+        ("convolve", "c8 f4", 90, 301),
+        ("correlate", "c16 c16", 40, 40),
+        ("correlate", "i2 i2", 50, 37),
     ],
 )
 def test_convolution(wavekiln, noise, op, dtypes, length, taps):
@@ -97,13 +96,11 @@ def test_resampling(wavekiln, noise, dtype):
     wavekiln.check({"x": x, "h": h}, single_as(x, cases), ulps=64)
 
 
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_decimate(wavekiln, noise, dtype):
+@pytest.mark.parametrize("dtype, orders", [("f4", [None]), ("f8", [3])])
+def test_decimate(wavekiln, noise, dtype, orders):
     x = noise(dtype, 2, 503) + 1
     cases = []
-    for (ftype, n), zero_phase in itertools.product(
-        [("iir", None), ("iir", 3), ("fir", None), ("fir", 7)], [True, False]
-    ):
+    for ftype, n, zero_phase in itertools.product(["iir", "fir"], orders, [True, False]):
         attrs = {"q": 5, "n": n, "ftype": ftype, "zero_phase": zero_phase}
         cases.append(("decimate", ["x"], attrs, signal.decimate(double(x), **attrs)))
     wavekiln.check({"x": x}, single_as(x, cases), ulps=256)

@@ -106,7 +106,6 @@ def test_constants(wavekiln):
         ("slice", ["x"], {"axis": 2}, "axis 2"),
         ("pad", ["x"], {"before": -1}, "before must be"),
         ("pad", ["x"], {"after": 2**56}, "too large"),
-        ("pad", ["x"], {"after": 2**40}, "limit"),
         ("frame", ["x"], {"length": 9, "hop": 1}, "shorter"),
         ("concat", ["x", 1], {}, "may differ only"),
         ("gather", ["x", 4], {}, "out of range"),
@@ -121,3 +120,9 @@ def test_mistakes_are_named(wavekiln, noise, op, inputs, attrs, words):
     args = wavekiln.graph({"x": noise("f4", 4, 8)}, [node("y", op, *inputs, **attrs)], ["y"])
     said = wavekiln.refusal(*args)
     assert "node 'y'" in said and words in said
+
+
+def test_an_output_that_no_disk_holds_is_refused_at_once(wavekiln, noise):
+    args = wavekiln.graph({"x": noise("f4", 4, 8)}, [node("y", "pad", "x", after=2**50)], ["y"])
+    said = wavekiln.refusal(*args)
+    assert "output 'y'" in said and "the disk has" in said

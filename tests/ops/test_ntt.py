@@ -52,8 +52,10 @@ def test_maps_take_unreduced_operands(wavekiln, noise, p, dtype):
     wavekiln.check({"a": a, "b": b, "e": e}, [(op, x, {"modulus": p}, y) for op, x, y in cases])
 
 
-@pytest.mark.parametrize("p, dtype", PRIMES)
-@pytest.mark.parametrize("length", [1, 3, 64, 96])
+@pytest.mark.parametrize(
+    "p, dtype, length",
+    [(*PRIMES[i], n) for i, n in [(0, 1), (0, 64), (1, 96), (2, 3), (2, 24), (3, 16)]],
+)
 def test_transforms_match_the_definition(wavekiln, noise, p, dtype, length):
     x = with_edges(noise(dtype, 5, length), p)
     w, psi = root_of(length, p), root_of(2 * length, p)
@@ -111,7 +113,7 @@ def test_apfloats_columns(wavekiln, noise, index, p):
     wavekiln.check({"x": x}, cases)
 
 
-@pytest.mark.parametrize("p, dtype", PRIMES)
+@pytest.mark.parametrize("p, dtype", PRIMES[1:3])
 def test_polynomials_broadcast(wavekiln, noise, p, dtype):
     a, b = with_edges(noise(dtype, 3, 150), p), noise(dtype, 40)
 

@@ -115,8 +115,11 @@ def test_ops_run_at_once_on_arrays(noise):
 
 def test_any_layout_and_dlpack(noise):
     class Foreign:
-        def __init__(self, x):
-            self.__dlpack__, self.__dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+        def __dlpack__(self, **options):
+            return x.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return x.__dlpack_device__()
 
     x = noise("f4", 4, 6)
     unaligned = np.frombuffer(b"0" + x.tobytes(), "f4", offset=1).reshape(4, 6)
@@ -130,7 +133,7 @@ def test_any_layout_and_dlpack(noise):
         x[0, 0],
     ]:
         np.testing.assert_array_equal(wk.neg(y), -y)
-    np.testing.assert_array_equal(wk.neg(Foreign(x)), -x)
+    np.testing.assert_array_equal(wk.neg(Foreign()), -x)
     assert wk.imag(np.array([(1, 2)], wk.cint16)).tolist() == [2]
 
 

@@ -8,7 +8,7 @@ namespace {
 thread_local Fault* current_fault = nullptr;
 
 template <typename... Args>
-VkResult Real(const char* name, Args... args) {
+VkResult CallLoader(const char* name, Args... args) {
   return reinterpret_cast<VkResult (*)(Args...)>(dlsym(RTLD_NEXT, name))(args...);
 }
 
@@ -18,13 +18,14 @@ bool Strikes(Fault::Kind kind, const char* name) {
 
 template <typename... Args>
 VkResult Allocating(const char* name, Args... args) {
-  return Strikes(Fault::Kind::kMemory, name) ? VK_ERROR_OUT_OF_DEVICE_MEMORY : Real(name, args...);
+  return Strikes(Fault::Kind::kMemory, name) ? VK_ERROR_OUT_OF_DEVICE_MEMORY
+                                             : CallLoader(name, args...);
 }
 
 // The work of a lost device is over, so this does wait.
 template <typename... Args>
 VkResult Waiting(const char* name, Args... args) {
-  const VkResult result = Real(name, args...);
+  const VkResult result = CallLoader(name, args...);
   return Strikes(Fault::Kind::kLoss, name) ? VK_ERROR_DEVICE_LOST : result;
 }
 
@@ -92,8 +93,8 @@ VkResult vkMapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset
 
 VkResult vkQueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* submits, VkFence fence) {
   if (!wavekiln::Strikes(wavekiln::Fault::Kind::kLoss, __func__))
-    return wavekiln::Real(__func__, queue, count, submits, fence);
-  wavekiln::Real("vkQueueWaitIdle", queue);
+    return wavekiln::CallLoader(__func__, queue, count, submits, fence);
+  wavekiln::CallLoader("vkQueueWaitIdle", queue);
   return VK_ERROR_DEVICE_LOST;
 }
 VkResult vkWaitForFences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,

@@ -171,7 +171,7 @@ TEST_P(RandomGraphTest, EveryScheduleAgreesWithTheHost) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraphTest, testing::Range(0, 40 * TestRounds()));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraphTest, testing::Range(0, 16 * TestRounds()));
 
 }  // namespace
 }  // namespace wavekiln

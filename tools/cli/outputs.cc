@@ -65,6 +65,21 @@ absl::StatusOr<std::unique_ptr<Output>> OpenForPipe(const OutputFile& file, cons
   return std::make_unique<Deferred>(file, job);
 }
 
+// A short graph can ask for terabytes, and should not fill the disk to find out.
+absl::Status CheckSpace(const OutputFile& file, const TensorType& type) {
+  const OutputOpener open = OpenerFor(file.path);
+  if (open == OpenSummary || open == OpenPicture || file.path == "-") return absl::OkStatus();
+  const int64_t least = open == OpenArray || open == OpenStack ? type.bytes() : type.elements();
+  std::error_code error;
+  const auto free =
+      std::filesystem::space(std::filesystem::absolute(file.path, error).parent_path(), error).free;
+  // Some file systems report nothing.
+  if (error || free == 0 || static_cast<uint64_t>(least) <= free) return absl::OkStatus();
+  return PastLimit("output '", file.name, "' is ", ToString(type), " and takes at least ",
+                   FormatBytes(least), ", but the disk has ",
+                   FormatBytes(static_cast<int64_t>(free)), " free");
+}
+
 // An error of the system names the file by itself.
 absl::Status About(const OutputFile& file, const absl::Status& status) {
   return absl::StrContains(status.message(), file.path) && file.path != "-"
@@ -119,6 +134,8 @@ absl::StatusOr<Outputs> Outputs::Open(const std::vector<OutputFile>& files, cons
   }
   Outputs outputs;
   for (const OutputFile& file : files) {
+    if (!job.pipe)
+      WK_RETURN_IF_ERROR(About(file, CheckSpace(file, signature.outputs.at(file.name))));
     auto output = job.pipe ? OpenForPipe(file, job)
                            : OpenerFor(file.path)({file, job, signature.outputs.at(file.name)});
     WK_RETURN_IF_ERROR(About(file, output.status()));

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "wavekiln/graph/graph_file.h"
 #include "wavekiln/tools/import/call.h"
 
 namespace wavekiln::foreign {
@@ -40,6 +41,8 @@ Outcome Translated(const Call& call, const Network::Node& node, const ForeignOp&
 }  // namespace
 
 absl::Status CheckOps(const Network& network) {
+  if (std::ssize(network.nodes) > kMaxNodes)
+    return PastLimit("it is past the limit of ", kMaxNodes, " nodes");
   const absl::StatusOr<std::vector<int>> order = network.Order(network.outputs);
   if (!order.ok()) return Invalid(order.status().message(), "; loops are not supported");
   std::map<std::string, std::vector<std::string>> objections;

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "core.h"
-#include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/tools/cli/commands.h"
 
@@ -120,7 +119,7 @@ void BindRuns(py::module_& module) {
           "synchronize", [](OpenDevice& on) { Must(on.stream.Synchronize()); }, working);
   py::class_<Runner, OnDevice<Runner>>(module, "Runner")
       .def_property_readonly("inputs",
-                             [](const Runner& runner) { return KeysOf(runner.signature().inputs); })
+                             [](const Runner& runner) { return runner.signature().inputs; })
       .def_property_readonly("outputs",
                              [](const Runner& runner) { return runner.signature().outputs; })
       .def_property_readonly(

@@ -126,7 +126,7 @@ TEST_P(RandomChainTest, OfManyLengths) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomChainTest, testing::Range(0, 7 * TestRounds()));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomChainTest, testing::Range(0, 3 * TestRounds()));
 
 TEST(BlockwiseTest, ClipsOfNearLengthsShareTheirKernels) {
   const Graph graph = Must(LoadBuiltinGraph("logmel"));

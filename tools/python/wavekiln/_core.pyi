@@ -83,7 +83,7 @@ class Device:
     def synchronize(self) -> None: ...
 
 class Runner:
-    inputs: list[str]
+    inputs: _Types
     outputs: _Types
     device_bytes: int
     def run(self, inputs: list[Array], outputs: list[Array]) -> None: ...

@@ -59,7 +59,7 @@ def to_tensor(x: Any) -> _core.Tensor:
 
 def from_tensor(tensor: _core.Tensor) -> Array:
     name, shape = tensor.type
-    return np.frombuffer(tensor, DTYPES[name]).reshape(shape)
+    return np.frombuffer(memoryview(tensor), DTYPES[name]).reshape(shape)
 
 
 def is_number(x: object) -> bool:

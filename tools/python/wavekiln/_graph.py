@@ -232,8 +232,9 @@ class Compiled:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         inputs, params = self.graph.bind(args, kwargs)
-        if params or types_of(inputs) != self.types:
-            raise Error(f"it was compiled for {self.types}, not for {types_of(inputs) | params}")
+        types = {name: type for name, type in types_of(inputs).items() if name in self._inputs}
+        if params or types != self._inputs:
+            raise Error(f"it was compiled for {self._inputs}, not for {types | params}")
         if any(isinstance(x, DeviceArray) for x in inputs.values()):
             return self.graph.unwrap(
                 self.enqueue({name: to_device(x, self.device) for name, x in inputs.items()})
