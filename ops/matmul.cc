@@ -24,12 +24,17 @@ std::optional<Bands> FindBands(const Value& matrix) {
   if (!dense) return std::nullopt;
   const int64_t rows = matrix.size(0);
   const int64_t columns = matrix.size(1);
+  const auto is_zero = [&, floats = dense->dtype() == DType::kFloat32
+                                        ? dense->values<float>()
+                                        : std::span<const float>()](int64_t i) {
+    return floats.empty() ? dense->ComplexAt(i) == 0.0 : floats[i] == 0;
+  };
   Bands bands;
   for (int64_t row = 0; row < rows; ++row) {
     int64_t start = 0;
     int64_t end = columns;
-    while (end > 0 && dense->ComplexAt(row * columns + end - 1) == 0.0) --end;
-    while (start < end && dense->ComplexAt(row * columns + start) == 0.0) ++start;
+    while (end > 0 && is_zero(row * columns + end - 1)) --end;
+    while (start < end && is_zero(row * columns + start)) ++start;
     bands.starts.push_back(static_cast<int32_t>(start));
     bands.counts.push_back(static_cast<int32_t>(end - start));
   }

@@ -30,8 +30,8 @@ inline constexpr int kFirstLookupVariable = kMaxRank + 2;
 struct Phase {
   enum Kind { kStore, kTerm, kLoad, kMean };
   Kind kind;
-  int link = 0;  // Whose load it is.
-  auto operator<=>(const Phase&) const = default;
+  int link = 0;                                    // Whose load it is.
+  auto operator<=>(const Phase&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Kernel {

@@ -2,6 +2,7 @@
 """Times TensorFlow's MFCC, imported, beside the same job written with our own ops."""
 
 import argparse
+import json
 import statistics
 import tempfile
 from pathlib import Path
@@ -46,13 +47,21 @@ def main() -> None:
         default=[40, 80, 7600],
         help="its bands, and their edges in Hz",
     )
+    parser.add_argument("--output", default="mfcc_out", help="the model's output")
+    parser.add_argument("--shape", type=int, nargs=2, default=[4, 480000], help="of its input")
     parser.add_argument("--device", default="", help="a device's index, or part of its name")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         ours = Wavekiln(args.programs.resolve(), args.device, 21, Path(folder))
-        inputs = {"audio": noise("float32", 4, 480000)}
+        inputs = {"audio": noise("float32", *args.shape)}
         graphs = [args.model, own_graph(int(args.bank[0]), *args.bank[1:])]
         imported, own = (ours.stage(graph, inputs) for graph in graphs)
+        ours.call("wavekiln", "convert", *imported, "-o", f"{folder}/imported.json")
+        # A model may have other outputs too, and only one is timed.
+        graph = json.loads(Path(folder, "imported.json").read_text())
+        graph["outputs"] = {"mfcc": graph["outputs"][args.output]}
+        Path(folder, "imported.json").write_text(json.dumps(graph))
+        imported[0] = f"{folder}/imported.json"
         np.testing.assert_allclose(ours.result(imported), ours.result(own), atol=1e-3)
         rounds = [(ours.report(imported), ours.report(own)) for _ in range(5)]
     ratios = sorted(a["median_ms"] / b["median_ms"] for a, b in rounds)

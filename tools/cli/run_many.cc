@@ -2,6 +2,10 @@
 
 #include <set>
 
+#include <deque>
+#include <future>
+#include <mutex>
+#include <thread>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -88,78 +92,124 @@ absl::StatusOr<std::vector<OutputFile>> ParseEndings(const Graph& graph,
   return endings;
 }
 
+// Several files are under way at once, so that the host's work on one overlaps the device's on
+// another.
 class Batch {
  public:
   Batch(Job job, const JobOptions& options, const RunOptions& run, const Device& device,
-        std::vector<OutputFile> endings)
+        std::vector<OutputFile> endings, std::string input)
       : job_(std::move(job)),
         options_(options),
         run_(run),
+        device_(device),
         endings_(std::move(endings)),
-        runner_(*job_.graph, device, Interruptible(job_)) {}
+        input_(std::move(input)) {}
 
-  absl::Status Run(const Corpus& corpus, const std::string& input) {
+  absl::Status Run(const Corpus& corpus) {
+    progress_.emplace("files", corpus.files.size());
     for (const fs::path& file : corpus.files) taken_.insert(Absolute(file));
-    Progress progress("files", corpus.files.size());
-    int64_t failed = 0;
-    for (double done = 0; const fs::path& file : corpus.files) {
-      const absl::Status status =
-          RunFile(input, file, run_.outputs[0] / Absolute(file).lexically_relative(corpus.root));
-      WK_RETURN_IF_ERROR(progress.Show(++done));
-      if (status.ok()) continue;
-      ++failed;
-      Say(absl::StrCat((absl::StrContains(status.message(), file.string())
-                            ? status
-                            : Within(file.string(), status))
-                           .message()));
-    }
-    if (run_.stats) SayPeak(runner_.peak_device_bytes());
+    for (const fs::path& file : corpus.files)
+      Plan(file, run_.outputs[0] / Absolute(file).lexically_relative(corpus.root));
+    WorkInThreads(std::clamp<int64_t>(
+        std::min<int64_t>(std::thread::hardware_concurrency() + 1, std::ssize(waiting_)), 1,
+        kMostThreads));
+    waiting_ = std::move(too_large_);
+    WorkInThreads(1);
+    WK_RETURN_IF_ERROR(CheckInterrupt());
+    if (run_.stats) SayPeak(peak_);
     if (skipped_ > 0) Say(absl::StrCat("skipped ", skipped_, " that were finished"));
-    return failed == 0 ? absl::OkStatus()
-                       : Invalid(failed, " of ", corpus.files.size(), " files failed");
+    return failed_ == 0 ? absl::OkStatus()
+                        : Invalid(failed_, " of ", corpus.files.size(), " files failed");
   }
 
  private:
-  static BlockOptions Interruptible(const Job& job) {
-    BlockOptions options = BlockOptionsOf(job);
-    options.progress = [](double) { return CheckInterrupt(); };
-    return options;
-  }
+  static constexpr int64_t kMostThreads = 4;
+  struct Item {
+    fs::path path;
+    std::vector<OutputFile> outputs;
+  };
 
-  absl::Status RunFile(const std::string& input, const fs::path& path, fs::path stem) {
-    std::vector<OutputFile> files = endings_;
-    std::error_code error;
+  void Plan(const fs::path& path, fs::path stem) {
+    Item item = {path, endings_};
     stem.replace_extension();
-    for (OutputFile& file : files) {
+    std::error_code ignored;
+    bool is_finished = run_.skip_existing;
+    for (OutputFile& file : item.outputs) {
       file.path = stem.string() + file.path;
       if (!taken_.insert(Absolute(file.path)).second)
-        return Invalid("its output ", file.path, " would replace an input, or another's output");
+        return Report(path, Invalid("its output ", file.path,
+                                    " would replace an input, or another's output"));
+      is_finished = is_finished && fs::exists(file.path, ignored);
     }
-    if (run_.skip_existing && std::ranges::all_of(files, [&](const OutputFile& file) {
-          return fs::exists(file.path, error);
-        })) {
-      ++skipped_;
-      return absl::OkStatus();
-    }
+    skipped_ += is_finished ? 1 : 0;
+    is_finished ? Report(path, absl::OkStatus()) : waiting_.push_back(std::move(item));
+  }
 
+  void Report(const fs::path& file, const absl::Status& status) {
+    if (!progress_->Show(++done_).ok() || status.ok()) return;
+    ++failed_;
+    Say(absl::StrCat((absl::StrContains(status.message(), file.string())
+                          ? status
+                          : Within(file.string(), status))
+                         .message()));
+  }
+
+  void WorkInThreads(int64_t count) {
+    std::vector<std::future<int64_t>> peaks(count);
+    for (auto& peak : peaks) peak = std::async(std::launch::async, &Batch::Work, this, count);
+    int64_t total = 0;
+    for (auto& peak : peaks) total += peak.get();
+    peak_ = std::max(peak_, total);
+  }
+
+  // With one share of the memory. A file that needs more is left for later.
+  int64_t Work(int64_t shares) {
+    BlockOptions options = BlockOptionsOf(job_);
+    options.memory = options.memory.value_or(device_.info().memory_bytes / 2) / shares;
+    options.progress = [](double) { return CheckInterrupt(); };
+    Blockwise runner(*job_.graph, device_, options);
+    std::unique_lock lock(mutex_);
+    while (!waiting_.empty() && CheckInterrupt().ok()) {
+      const Item item = std::move(waiting_.front());
+      waiting_.pop_front();
+      lock.unlock();
+      const absl::Status status = RunFile(item, runner);
+      lock.lock();
+      shares > 1 && absl::IsResourceExhausted(status) ? too_large_.push_back(item)
+                                                      : Report(item.path, status);
+    }
+    return runner.peak_device_bytes();
+  }
+
+  absl::Status RunFile(const Item& item, Blockwise& runner) const {
     Job job = job_;
-    for (const OutputFile& file : files) job.options.outputs.push_back(file.name);
-    WK_RETURN_IF_ERROR(AddFile(job, input, path, options_.input));
+    for (const OutputFile& file : item.outputs) job.options.outputs.push_back(file.name);
+    WK_RETURN_IF_ERROR(AddFile(job, input_, item.path, options_.input));
     if (job.pipe) return Invalid("a pipe cannot be one of many files");
-    fs::create_directories(stem.parent_path(), error);
-    WK_ASSIGN_OR_RETURN(Outputs outputs, Outputs::Open(files, job));
-    runner_.set_params(job.options.params);
-    WK_RETURN_IF_ERROR(runner_.Run(job.sources, outputs.Sinks(), input));
+    std::error_code ignored;
+    fs::create_directories(fs::path(item.outputs[0].path).parent_path(), ignored);
+    WK_ASSIGN_OR_RETURN(Outputs outputs, Outputs::Open(item.outputs, job));
+    runner.set_params(job.options.params);
+    WK_RETURN_IF_ERROR(runner.Run(job.sources, outputs.Sinks(), input_));
     return outputs.Finish();
   }
 
   const Job job_;
   const JobOptions& options_;
   const RunOptions& run_;
+  const Device device_;
   const std::vector<OutputFile> endings_;
-  Blockwise runner_;
+  const std::string input_;
   std::set<fs::path> taken_;
+  int64_t peak_ = 0;
   int64_t skipped_ = 0;
+
+  std::mutex mutex_;  // Guards those below while threads work.
+  std::deque<Item> waiting_;
+  std::deque<Item> too_large_;
+  std::optional<Progress> progress_;
+  double done_ = 0;
+  int64_t failed_ = 0;
 };
 
 }  // namespace
@@ -170,7 +220,8 @@ absl::Status RunMany(const JobOptions& options, const RunOptions& run) {
   if (run.outputs.size() != 1 ||
       (CheckExtension(run.outputs[0]).ok() && !fs::is_directory(run.outputs[0])))
     return Invalid(
-        run.list.empty() ? options.file + " is a directory, and " : "", "many files need one folder for their outputs: add -o FOLDER, and choose their format with "
+        run.list.empty() ? options.file + " is a directory, and " : "",
+        "many files need one folder for their outputs: add -o FOLDER, and choose their format with "
         "--as");
   JobOptions shared = options;
   shared.file.clear();
@@ -189,7 +240,7 @@ absl::Status RunMany(const JobOptions& options, const RunOptions& run) {
   if (fs::create_directories(run.outputs[0], error); error)
     return absl::ErrnoToStatus(error.value(), "cannot make " + run.outputs[0]);
   WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
-  return Batch(std::move(job), options, run, device, std::move(endings)).Run(corpus, open[0]);
+  return Batch(std::move(job), options, run, device, std::move(endings), open[0]).Run(corpus);
 }
 
 }  // namespace wavekiln::cli

@@ -47,11 +47,13 @@ absl::StatusOr<Tensor> FromList(const TensorType& type, const List& list, bool r
 
 // What is merely not supported becomes the node's flaw.
 inline absl::Status SetAttr(Network::Node& node, const std::string& name,
-                            absl::StatusOr<Attr> value) {
-  if (value.ok()) node.attrs.insert_or_assign(name, *std::move(value));
-  if (!absl::IsUnimplemented(value.status())) return value.status();
-  node.flaw = absl::StrCat(value.status().message());
-  return absl::OkStatus();
+                            const absl::StatusOr<Attr>& value) {
+  if (absl::IsUnimplemented(value.status())) {
+    node.flaw = absl::StrCat(value.status().message());
+    return absl::OkStatus();
+  }
+  if (value.ok()) node.attrs.insert_or_assign(name, *value);
+  return value.status();
 }
 
 }  // namespace wavekiln::foreign

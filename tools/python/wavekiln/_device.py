@@ -58,10 +58,11 @@ class Device:
 class DeviceArray(Operators):
     """An array in a device's memory. Work on it is queued, and its results stay there too."""
 
-    __slots__ = ("_type", "device", "tensor")
+    __slots__ = ("_type", "device", "key", "tensor")
 
     def __init__(self, device: Device, tensor: _core.DeviceTensor, type: Type) -> None:
         self.device, self.tensor, self._type = device, tensor, type
+        self.key = device, type
 
     @property
     def type(self) -> Type:

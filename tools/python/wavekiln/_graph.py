@@ -152,21 +152,21 @@ class Graph:
             if type(x) is DeviceArray:
                 arrays = {name: to_device(y, x.device) for name, y in inputs.items()}
                 types = {name: y.type for name, y in arrays.items()}
-                return self._compiled(x.device, types, params).enqueue(arrays)
+                return self.compiled(x.device, types, params).enqueue(arrays)
         inputs = {
             name: x if isinstance(x, Recording) else as_array(x) for name, x in inputs.items()
         }
         types = {name: type_of(x) for name, x in inputs.items()}
         files = [name for name, x in inputs.items() if isinstance(x, Recording)]
         try:
-            compiled = None if files else self._compiled(get_device(), types, params)
+            compiled = None if files else self.compiled(get_device(), types, params)
         except LimitError:
             compiled = None
         if compiled:
             return compiled.run(inputs)
         return self._run_in_blocks(inputs, types, params, files[0] if files else "")
 
-    def _compiled(self, device: Device, types: dict[str, Type], params: Values) -> "Compiled":
+    def compiled(self, device: Device, types: dict[str, Type], params: Values) -> "Compiled":
         # Unlike the values, their text tells 1 from 1.0 and from True.
         key = self._version, tuple(types.items()), params and repr(params) or ""
         compiled: Compiled = device.kept(key, lambda: Compiled(self, types, params, device))

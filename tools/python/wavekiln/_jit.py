@@ -3,6 +3,7 @@
 import functools
 import inspect
 import sys
+import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 
 from ._device import DeviceArray
 from ._dtypes import Spec, Type, as_array, to_attr, type_of
-from ._graph import Graph, Values, building
+from ._graph import Compiled, Graph, Values, building, types_of
 from ._operand import Operand
 
 _MOST_TRACES = 256
-Traced = tuple[Graph, Callable[[Values], Any]]
+Arranger = Callable[[Values], Any]  # From a graph's outputs to what the function returned.
+Traced = tuple[Graph, Arranger]
 
 
 def _is_array(x: object) -> bool:
@@ -23,6 +25,12 @@ def _is_array(x: object) -> bool:
         or hasattr(x, "__dlpack__")
         or hasattr(x, "__array__")
     )
+
+
+def _remember(cache: dict[Hashable, Any], key: Hashable, value: object) -> None:
+    cache[key] = value
+    for oldest in list(cache)[:-_MOST_TRACES]:
+        cache.pop(oldest, None)
 
 
 class Jit:
@@ -34,11 +42,22 @@ class Jit:
         parameters = inspect.signature(function).parameters.values()
         self._names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
         self._traces: dict[Hashable, Traced] = {}
+        self._shortcuts: dict[Hashable, tuple[weakref.ref[Compiled], Arranger, list[str]]] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if building.get() or Operand in map(type, (*args, *kwargs.values())):
+        if building.get():
+            return self._function(*args, **kwargs)
+        # Calls on device arrays alone are the ones where microseconds count.
+        key = tuple([x.key for x in args if type(x) is DeviceArray])
+        is_plain = len(key) == len(args) > 0 and not kwargs
+        if is_plain and (found := self._shortcuts.get(key)) and (compiled := found[0]()):
+            return found[1](compiled.enqueue(dict(zip(found[2], args, strict=True))))
+        if Operand in map(type, (*args, *kwargs.values())):
             return self._function(*args, **kwargs)
         (graph, arrange), inputs = self._traced(args, kwargs)
+        if is_plain and all(x.device is args[0].device for x in args):
+            compiled = graph.compiled(args[0].device, types_of(inputs), {})
+            _remember(self._shortcuts, key, (weakref.ref(compiled), arrange, list(inputs)))
         return arrange(graph.run(inputs, {}))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -70,9 +89,8 @@ class Jit:
         key = len(args), tuple(types.items()), tuple(static)
         traced = self._traces.get(key)
         if traced is None:
-            traced = self._traces[key] = self._trace(given, types, len(args))
-            for oldest in list(self._traces)[:-_MOST_TRACES]:
-                self._traces.pop(oldest, None)
+            traced = self._trace(given, types, len(args))
+            _remember(self._traces, key, traced)
         return traced, inputs
 
     def _trace(self, given: Values, types: dict[str, Type], positional: int) -> Traced:
@@ -84,7 +102,7 @@ class Jit:
             result = self._function(*(x for _, x in items[:positional]), **dict(items[positional:]))
         if result is None:
             raise TypeError(f"{self._function} returns nothing")
-        arrange: Callable[[Values], Any]
+        arrange: Arranger
         if isinstance(result, dict):
             outputs, arrange = (
                 result,
