@@ -20,7 +20,13 @@ class PipelineStore {
                                                       uint32_t buffers);
 
  private:
-  using Entry = std::pair<std::string, std::shared_ptr<const Pipeline>>;
+  struct Slot {
+    std::mutex mutex;
+    std::shared_ptr<const Pipeline> pipeline;
+  };
+  using Entry = std::pair<std::string, std::shared_ptr<Slot>>;
+
+  std::shared_ptr<Slot> SlotFor(const std::string& glsl);
 
   std::mutex mutex_;
   std::list<Entry> entries_;  // The latest first.
