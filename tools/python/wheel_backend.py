@@ -1,11 +1,13 @@
 """scikit-build-core, and then auditwheel, which puts the libraries that we link into the wheel."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from auditwheel.wheeltools import InWheel
 from scikit_build_core import build
 from scikit_build_core.build import (
     build_sdist,
@@ -23,6 +25,18 @@ __all__ = [
 ]
 
 PACKAGES = Path(__file__).parent.parent / "packages.txt"
+# Cairo links these. auditwheel counts on every system to have them, but a server may not.
+UNCOMMON = ["libXext.so.6", "libXrender.so.1"]
+
+
+def _add_libraries(source: Path, target: Path) -> None:
+    with InWheel(source, target) as folder:
+        for name in UNCOMMON:
+            path = Path(
+                subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
+            )
+            if path.is_absolute():
+                shutil.copy(path, Path(folder, "wavekiln.libs", name))
 
 
 def build_wheel(
@@ -39,5 +53,5 @@ def build_wheel(
         repair = [sys.executable, "-m", "auditwheel", "repair", "-w", repaired, f"{plain}/{name}"]
         subprocess.run(repair, check=True)
         wheel = next(Path(repaired).iterdir())
-        Path(wheel_directory, wheel.name).write_bytes(wheel.read_bytes())
+        _add_libraries(wheel, Path(wheel_directory, wheel.name).absolute())
         return wheel.name
