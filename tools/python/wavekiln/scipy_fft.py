@@ -8,6 +8,7 @@ raise SciPy's own errors.
 import inspect
 import operator
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -105,4 +106,7 @@ def __ua_function__(method: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     try:
         return _transform(*arguments) if arguments else NotImplemented
     except (LimitError, UnsupportedError):
+        return NotImplemented
+    except RuntimeError as error:  # After a fork.
+        warnings.warn(f"SciPy takes over: {error}", stacklevel=2)
         return NotImplemented
