@@ -11,8 +11,10 @@
 namespace wavekiln {
 
 inline constexpr int kGraphFormat = 1;
-// Of a file's own graph, with its inputs.
+// Of a file's own graph, apart from its inputs.
 inline constexpr int kMaxNodes = 100000;
+// Of a file's text, together with the files that it names.
+inline constexpr int64_t kMaxGraphBytes = int64_t{1} << 30;
 
 // `ops` must outlive the graph. Files that the graph names are read now.
 absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const OpTable& ops);

@@ -17,8 +17,6 @@ namespace {
 using Json = nlohmann::json;
 using Kind = Json::value_t;
 
-constexpr int64_t kMaxFileBytes = int64_t{1} << 30;
-
 struct Key {
   const char* name;
   std::optional<Kind> kind;  // Absent if its reader checks it.
@@ -122,6 +120,20 @@ absl::StatusOr<PlotLabels> ReadPlot(const Json& json) {
   return PlotLabels{json.value("title", ""),       json.value("x", ""),
                     json.value("y", ""),           json.value("value", ""),
                     json.value("decibels", false), json.value("photo", false)};
+}
+
+// The bytes of the files that a graph's nodes name, before any is read. Those that cannot be read
+// are left for their nodes to report.
+int64_t NamedBytes(const Json& graph, const std::filesystem::path& folder) {
+  int64_t bytes = 0;
+  for (const Json& subgraph : Member(graph, "subgraphs")) bytes += NamedBytes(subgraph, folder);
+  for (const Json& node : Member(graph, "nodes")) {
+    const Json& name = Member(Member(node, "attrs"), "file");
+    if (Member(node, "op") != "constant" || !name.is_string()) continue;
+    const auto path = PathInside(folder, name.get<std::string>(), "");
+    if (path.ok()) bytes += ReadableSize(*path).value_or(0);
+  }
+  return bytes;
 }
 
 // The ops that a file may name: the table's, and the subgraphs that have been read so far.
@@ -371,12 +383,18 @@ class Loader {
 absl::StatusOr<Graph> ParseGraph(const std::string& text, const OpTable& ops,
                                  const std::filesystem::path& path) {
   WK_ASSIGN_OR_RETURN(JsonText json, Within(path.string(), ParseJson(text)));
+  if (const int64_t named = NamedBytes(json.root, path.parent_path());
+      named > 0 && named + std::ssize(text) > kMaxGraphBytes) {
+    return PastLimit(path.string(), ": the files of its constants have ", FormatBytes(named),
+                     ", but with its text the limit is ", FormatBytes(kMaxGraphBytes),
+                     "; make the largest inputs");
+  }
   Scope scope{ops};
   return Within(path.string(), Loader(json.root, json.node_lines, scope, path).Load(json));
 }
 
 absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const OpTable& ops) {
-  WK_ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxFileBytes));
+  WK_ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxGraphBytes));
   return ParseGraph(text, ops, path);
 }
 

@@ -54,6 +54,12 @@ void SetText(OrderedJson& object, const char* key, const std::string& text) {
   if (!text.empty()) object[key] = text;
 }
 
+// For a key that is new. Indexing would search all the others.
+void AddMember(OrderedJson& object, const std::string& key, OrderedJson value) {
+  if (object.is_null()) object = OrderedJson::object();
+  object.get_ref<OrderedJson::object_t&>().emplace_back(key, std::move(value));
+}
+
 OrderedJson ToJson(const InputSpec& input) {
   OrderedJson json = OrderedJson::object();
   SetText(json, "doc", input.doc);
@@ -107,9 +113,9 @@ void SetDocAndParams(OrderedJson& json, const GraphData& graph) {
   SetText(json, "doc", graph.doc);
   for (const auto& [name, fallback] : graph.params) {
     const OrderedJson value = fallback ? ToJson(*fallback) : OrderedJson();
-    json["params"][name] = graph.DocOf(name).empty()
-                               ? value
-                               : OrderedJson{{"default", value}, {"doc", graph.DocOf(name)}};
+    const std::string doc = graph.DocOf(name);
+    AddMember(json["params"], name,
+              doc.empty() ? value : OrderedJson{{"default", value}, {"doc", doc}});
   }
 }
 
@@ -165,21 +171,21 @@ std::string LayOut(const OrderedJson& root) {
 }  // namespace
 
 absl::StatusOr<std::string> GraphToJson(const Graph& graph) {
-  if (std::ssize(graph.data().nodes) > kMaxNodes)
-    return PastLimit("a graph file has at most ", kMaxNodes, " nodes");
   const GraphData& data = graph.data();
+  if (std::ssize(data.nodes) - std::ssize(data.inputs) > kMaxNodes)
+    return PastLimit("a graph file has at most ", kMaxNodes, " nodes");
   WK_RETURN_IF_ERROR(data.status);
   const std::vector<std::string> names = data.NodeNames();
   OrderedJson root = {{"wavekiln", kGraphFormat}};
   SetDocAndParams(root, data);
-  for (const auto& [spec, node] : data.inputs) root["inputs"][spec.name] = ToJson(spec);
+  for (const auto& [spec, node] : data.inputs) AddMember(root["inputs"], spec.name, ToJson(spec));
   std::map<std::string, const Graph*> seen;
   WK_RETURN_IF_ERROR(AppendSubgraphs(data, seen, root));
   WK_ASSIGN_OR_RETURN(root["nodes"], NodesToJson(data, names));
   root["outputs"] = OrderedJson::object();
   for (const auto& [name, node, plot] : data.outputs) {
-    root["outputs"][name] = names[node];
-    if (plot != PlotLabels()) root["plots"][name] = ToJson(plot);
+    AddMember(root["outputs"], name, names[node]);
+    if (plot != PlotLabels()) AddMember(root["plots"], name, ToJson(plot));
   }
   try {
     return LayOut(root);
@@ -190,6 +196,11 @@ absl::StatusOr<std::string> GraphToJson(const Graph& graph) {
 
 absl::Status SaveGraph(const Graph& graph, const std::filesystem::path& path) {
   WK_ASSIGN_OR_RETURN(const std::string text, GraphToJson(graph));
+  if (std::ssize(text) > kMaxGraphBytes) {
+    return PastLimit("the graph takes ", FormatBytes(std::ssize(text)),
+                     " as text, but a file holds at most ", FormatBytes(kMaxGraphBytes),
+                     "; make its largest constants inputs");
+  }
   return WriteFile(path, text);
 }
 

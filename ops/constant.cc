@@ -29,7 +29,8 @@ absl::StatusOr<Tensor> TensorOf(const OpCall& call) {
   const Attr& values = call.Get("values");
   if (const auto* tensor = values.get<Tensor>()) return *tensor;
   const bool is_list = values.get<Attr::List>() != nullptr;
-  const Attr::List list = is_list ? *values.get<Attr::List>() : Attr::List(1, values);
+  const std::span<const Attr> list =
+      is_list ? std::span(*values.get<Attr::List>()) : std::span(&values, 1);
   TensorType type = {call.Has("dtype") ? call.Type("dtype") : DType::kFloat32, {}};
   if (is_list) type.shape = {std::ssize(list)};
   if (call.Has("shape")) type.shape = call.Integers("shape");

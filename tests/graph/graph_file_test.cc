@@ -25,7 +25,7 @@ TEST(GraphFileTest, InputsAndOutputsKeepTheirOrder) {
   EXPECT_EQ(loaded.data().outputs[0].name, "z");
 }
 
-TEST(GraphFileTest, TooManyNodesAreRefusedInBothDirections) {
+TEST(GraphFileTest, LoadingAndSavingHaveOneLimitOnNodes) {
   std::string nodes = "{}";
   Graph graph;
   Operand x = graph.Input({"x"});
@@ -34,6 +34,8 @@ TEST(GraphFileTest, TooManyNodesAreRefusedInBothDirections) {
     x = -x;
   }
   graph.Output("y", x);
+  EXPECT_EQ(Reloaded(graph).data().nodes.size(), kMaxNodes + 1);
+  graph.Output("z", -x);
   EXPECT_THAT(ErrorOf(ParseGraph(WithNodes(nodes), StandardOps())), HasSubstr("100000 nodes"));
   EXPECT_THAT(ErrorOf(GraphToJson(graph)), HasSubstr("100000 nodes"));
 }
