@@ -57,6 +57,12 @@ Value Reshaped(const Value& source, const Shape& shape) {
                 [&](const Coords& at) { return Unflatten(Flatten(at, shape), source.shape()); });
 }
 
+Value WithUnitAxis(const Value& source, int axis) {
+  Shape shape = source.shape();
+  shape.insert(shape.begin() + axis, 1);
+  return Reshaped(source, shape);
+}
+
 Value Broadcast(const Value& source, const Shape& shape) {
   return Viewed(source, shape, [&](Coords at) {
     at.erase(at.begin(), at.end() - source.rank());

@@ -18,6 +18,8 @@ Value ViewedAlong(const Value& source, int axis, int64_t size,
                   absl::FunctionRef<Index(const Index&)> index);
 
 Value Reshaped(const Value& source, const Shape& shape);
+// Puts an axis of size 1 at `axis`, which may be the rank.
+Value WithUnitAxis(const Value& source, int axis);
 Value Broadcast(const Value& source, const Shape& shape);
 Value Permuted(const Value& source, const std::vector<int>& perm);
 Value MovedAxis(const Value& source, int from, int to);

@@ -35,14 +35,12 @@ absl::StatusOr<Value> ExpandSqueeze(const OpCall& call) {
 }
 
 absl::StatusOr<Value> ExpandUnitAxis(const OpCall& call) {
-  Shape shape = call.input().shape();
   const int64_t axis = call.Integer("axis");
-  const int64_t rank = std::ssize(shape) + 1;
+  const int rank = call.input().rank() + 1;
   if (axis < -rank || axis >= rank)
     return Invalid("axis ", axis, " is out of range for a result of ", rank, " axes");
-  shape.insert(shape.begin() + (axis + rank) % rank, 1);
-  WK_RETURN_IF_ERROR(CheckShape(shape));
-  return Reshaped(call.input(), shape);
+  WK_RETURN_IF_ERROR(CheckShape(Shape(rank)));
+  return WithUnitAxis(call.input(), static_cast<int>(axis + rank) % rank);
 }
 
 absl::StatusOr<Value> ExpandBroadcastTo(const OpCall& call) {

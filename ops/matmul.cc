@@ -89,12 +89,6 @@ absl::StatusOr<Value> ApplyBands(const Bands& bands, const Value& data, int axis
   return Reduce({picked, weights}, {axis + 1}, SumOfProducts(dtype), counts);
 }
 
-Value WithUnitAxis(const Value& x, int axis) {
-  Shape shape = x.shape();
-  shape.insert(shape.begin() + axis, 1);
-  return Reshaped(x, shape);
-}
-
 absl::StatusOr<Value> Product(const Value& a, const Value& b, DType dtype) {
   if (const std::optional<Bands> bands = FindBands(a))
     return ApplyBands(*bands, b, b.rank() - 2, dtype);

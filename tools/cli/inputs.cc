@@ -19,6 +19,9 @@ bool HasExtension(const std::string& path, absl::string_view list) {
   return absl::StrContains(list, ExtensionOf(path) + " ") && !ExtensionOf(path).empty();
 }
 bool IsPicture(const std::string& path) { return HasExtension(path, ".png .tif .tiff "); }
+bool IsRawOfAnyFormat(const std::string& path) {
+  return HasExtension(path, ".raw .bin .iq .dat .pcm ");
+}
 bool IsAudio(const std::string& path) {
   return HasExtension(path,
                       ".wav .flac .ogg .oga .opus .mp3 .aif .aiff .aifc .au .caf .w64 .rf64 .sph ");
@@ -93,17 +96,24 @@ absl::StatusOr<Recording> OpenInput(const InputSpec& input, const std::string& p
   if (ExtensionOf(path) == ".npy") return OpenArrayInput(input, path);
   if (IsPicture(path)) return OpenPictureInput(input, path);
   if (IsSigmf(path)) return OpenSigmf(path, IntakeOf(input));
-  const bool is_raw = !options.format.empty() || RawFormatOf(path) ||
-                      HasExtension(path, ".raw .bin .iq .dat .pcm ");
+  const bool is_raw = !options.format.empty() || RawFormatOf(path) || IsRawOfAnyFormat(path);
   if (IsAudio(path) || !is_raw) return OpenAudio(path, IntakeOf(input), options.iq);
   WK_ASSIGN_OR_RETURN(const SampleDecoder decoder, DecoderFor(input, path, options));
   return OpenRaw(path, decoder);
 }
 
+absl::Status CheckRate(const InputSpec& input, const std::string& path,
+                       std::optional<double> rate) {
+  if (!rate || !input.rate || rate == input.rate) return absl::OkStatus();
+  return Invalid(path, " has a sample rate of ", *rate, " Hz, but input '", input.name, "' needs ",
+                 *input.rate, " Hz; resample it first, for example with: sox IN -r ", *input.rate,
+                 " OUT");
+}
+
 bool IsRecording(const std::string& path, const InputOptions& options) {
   if (IsSigmf(path)) return ExtensionOf(path) != ".sigmf-data";
   return ExtensionOf(path) == ".npy" || IsPicture(path) || IsAudio(path) || RawFormatOf(path) ||
-         (!options.format.empty() && HasExtension(path, ".raw .bin .iq .dat .pcm "));
+         (!options.format.empty() && IsRawOfAnyFormat(path));
 }
 
 std::string ExtensionOf(const std::string& path) {

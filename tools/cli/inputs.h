@@ -24,6 +24,8 @@ absl::StatusOr<std::optional<Pipe>> FindPipe(const InputSpec& input, const std::
 
 absl::StatusOr<Recording> OpenInput(const InputSpec& input, const std::string& path,
                                     const InputOptions& options);
+// Refuses a rate other than the one that the input declares.
+absl::Status CheckRate(const InputSpec& input, const std::string& path, std::optional<double> rate);
 // Whether a file in a folder is one to open.
 bool IsRecording(const std::string& path, const InputOptions& options);
 

@@ -33,11 +33,7 @@ absl::StatusOr<InputSpec> OpenSpec(const Job& job, const std::string& name) {
 absl::Status NoteRate(Job& job, const InputSpec& input, const std::string& path,
                       std::optional<double> own) {
   const std::optional<double> rate = job.forced_rate ? job.forced_rate : own;
-  if (rate && input.rate && rate != input.rate) {
-    return Invalid(path, " has a sample rate of ", *rate, " Hz, but input '", input.name,
-                   "' needs ", *input.rate, " Hz; resample it first, for example with: sox IN -r ",
-                   *input.rate, " OUT");
-  }
+  WK_RETURN_IF_ERROR(CheckRate(input, path, rate));
   if (rate && job.rate && rate != job.rate) {
     return Invalid(path, " has a sample rate of ", *rate, " Hz, but an earlier input has ",
                    *job.rate, " Hz; resample one, or say with --rate which the graph should use");
@@ -152,9 +148,14 @@ absl::StatusOr<Job> LoadJob(const JobOptions& options) {
   return job;
 }
 
-absl::StatusOr<Job> LoadKnownJob(const JobOptions& options) {
+absl::StatusOr<Job> LoadJobWithoutPipe(const JobOptions& options) {
   WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
   if (job.pipe) return Invalid("only run reads a pipe; give a file, or --shape");
+  return job;
+}
+
+absl::StatusOr<Job> LoadKnownJob(const JobOptions& options) {
+  WK_ASSIGN_OR_RETURN(Job job, LoadJobWithoutPipe(options));
   WK_RETURN_IF_ERROR(CheckJob(job).status());
   return job;
 }

@@ -47,6 +47,7 @@ struct Job {
 };
 
 absl::StatusOr<Job> LoadJob(const JobOptions& options);
+absl::StatusOr<Job> LoadJobWithoutPipe(const JobOptions& options);
 // For the commands that need every length beforehand: it is checked, and has no pipe.
 absl::StatusOr<Job> LoadKnownJob(const JobOptions& options);
 absl::Status AddFile(Job& job, const std::string& input, const std::string& path,

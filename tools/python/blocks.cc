@@ -66,9 +66,7 @@ auto OpenFile(const Graph& graph, const std::string& input, const std::string& p
   if (channels < 1 || channels > 1 << 16)
     Must(Invalid("channels must be from 1 to 65536, not ", channels));
   const Recording recording = Must(cli::OpenInput(*spec, path, {format, channels, iq}));
-  if (spec->rate && recording.rate && spec->rate != recording.rate)
-    Must(Invalid(path, " has a sample rate of ", *recording.rate, " Hz, but input '", input,
-                 "' needs ", *spec->rate));
+  Must(cli::CheckRate(*spec, path, recording.rate));
   return std::tuple(recording.source, recording.rate, recording.warnings);
 }
 

@@ -156,7 +156,7 @@ class Graph:
         inputs = {
             name: x if isinstance(x, Recording) else as_array(x) for name, x in inputs.items()
         }
-        types = {name: type_of(x) for name, x in inputs.items()}
+        types = types_of(inputs)
         files = [name for name, x in inputs.items() if isinstance(x, Recording)]
         try:
             compiled = None if files else self.compiled(get_device(), types, params)
