@@ -1,0 +1,49 @@
+"""Who includes whom. docs/architecture.md has the rules, and this reads them from there."""
+
+import posixpath
+import re
+
+from conftest import ROOT
+
+SOURCES = [
+    path
+    for folder in ["graph", "ops", "shaders", "runtime", "tools"]
+    for path in (ROOT / folder).rglob("*")
+    if path.suffix in (".cc", ".h")
+]
+
+
+def rules():
+    rows = re.findall(
+        r"^\| `([\w/]+)/` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M
+    )
+    return {folder: set(re.findall(r"`([\w/]+)/`", allowed)) for folder, allowed in rows}
+
+
+def includes(path):
+    return re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.M)
+
+
+def test_each_folder_includes_just_what_the_manual_says():
+    found = {}
+    for path in SOURCES:
+        folder = path.parent.relative_to(ROOT).as_posix()
+        ours = [name for name in includes(path) if name.startswith("wavekiln/")]
+        folders = {posixpath.dirname(name.removeprefix("wavekiln/")) for name in ours}
+        found.setdefault(folder, set()).update(folders - {folder, "", "graph"})
+    assert found == rules()
+
+
+def test_no_include_climbs_out_of_its_folder():
+    assert [path for path in SOURCES if any(".." in name for name in includes(path))] == []
+
+
+def test_vulkan_and_its_libraries_stay_in_one_folder():
+    users = {
+        path.relative_to(ROOT).as_posix()
+        for path in SOURCES
+        if any(re.match("vulkan/|glslang/|vkFFT", name) for name in includes(path))
+    }
+    assert {name for name in users if not name.startswith("runtime/vulkan/")} == {
+        "runtime/interop.h"
+    }
