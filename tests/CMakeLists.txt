@@ -42,6 +42,10 @@ set_tests_properties(package PROPERTIES ENVIRONMENT
 if(WAVEKILN_BUILD_CLI)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
   list(TRANSFORM files REPLACE "\\.py$" "")
+  if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=address")
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+                    OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endif()
   foreach(file ${files})
     add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
@@ -50,6 +54,11 @@ if(WAVEKILN_BUILD_CLI)
     # These have many shaders and little data, so lavapipe's optimizer would take most of their time.
     if(file MATCHES "^(ops|compat|import)/|selftest|multiply")
       set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
+    endif()
+    # Python is not built with ASan, and does not free all that it holds when it ends.
+    if(asan AND file MATCHES "^(python|compat)/")
+      set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT
+                   "LD_PRELOAD=${asan}:libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
     endif()
   endforeach()
 
