@@ -235,7 +235,9 @@ def test_other_threads_run_during_work(pair):
     assert ran
 
 
-def test_use_after_fork_is_an_error():
+def test_use_after_fork_is_an_error(monkeypatch):
+    # The validation layer of Vulkan 1.4 hangs when a forked child exits.
+    monkeypatch.delenv("WAVEKILN_VALIDATE")
     said = python("""
 import os, sys, wavekiln as wk
 x = wk.to_device([1.0]) + 1
