@@ -13,8 +13,8 @@
 namespace wavekiln::vulkan {
 namespace {
 
-// Raise this with any change to Configure, since it changes what the cached code must be.
-constexpr int kConfigurationVersion = 2;
+// Raise this with any change to Configure or the hooks, since the cached code depends on them.
+constexpr int kConfigurationVersion = 3;
 
 // VkFFT prints its constants with sprintf, so a decimal comma would make them silently wrong.
 class ScopedCLocale {

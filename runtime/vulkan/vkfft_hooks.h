@@ -1,10 +1,37 @@
-// Sends VkFFT's calls of Vulkan to Capture and Ledger. Include it just before VkFFT.
+// Sends VkFFT's calls of Vulkan to Capture and Ledger, and mends its shaders. Include it just
+// before VkFFT.
 
 #ifndef WAVEKILN_RUNTIME_VULKAN_VKFFT_HOOKS_H_
 #define WAVEKILN_RUNTIME_VULKAN_VKFFT_HOOKS_H_
 
+#include <glslang/Include/glslang_c_interface.h>
+
+#include <string>
+
 #include "wavekiln/runtime/vulkan/capture.h"
 #include "wavekiln/runtime/vulkan/ledger.h"
+
+namespace wavekiln::vulkan {
+
+// VkFFT gives the arrays in its buffers a length. If a shared array has the same one, glslang 12
+// gives both one type, with a stride, which Vulkan forbids for shared memory. So the lengths go.
+inline glslang_shader_t* CreateWithOpenArrays(const glslang_input_t* input) {
+  // glslang reads both after this has returned.
+  thread_local std::string code;
+  thread_local glslang_input_t changed;
+  code = input->code;
+  for (size_t at = 0; (at = code.find(") buffer ", at)) != std::string::npos;) {
+    at = code.find('[', at) + 1;
+    code.erase(at, code.find(']', at) - at);
+  }
+  changed = *input;
+  changed.code = code.c_str();
+  return glslang_shader_create(&changed);
+}
+
+}  // namespace wavekiln::vulkan
+
+#define glslang_shader_create(input) wavekiln::vulkan::CreateWithOpenArrays(input)
 
 #define vkGetPhysicalDeviceProperties wavekiln::vulkan::Capture::GetProperties
 #define vkUpdateDescriptorSets wavekiln::vulkan::Capture::UpdateDescriptorSets

@@ -4,8 +4,11 @@
 #include <clocale>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
+#include <set>
 #include <thread>
 
+#include "wavekiln/graph/files.h"
 #include "wavekiln/tests/oracle.h"
 
 namespace wavekiln {
@@ -48,6 +51,34 @@ TEST(VkFftTest, RealRowsStayApart) {
     for (int k = 33 * row; k < 33 * (row + 1); ++k)
       EXPECT_LT(std::abs(got.ComplexAt(k) - want.ComplexAt(k)), 1e-5);
   }
+}
+
+// Validation layers before 1.4 miss this, so the cached SPIR-V is read.
+TEST(VkFftTest, SharedArraysHaveNoStride) {
+  constexpr uint32_t kMagic = 0x07230203;
+  constexpr uint32_t kTypeArray = 28;
+  constexpr uint32_t kFunction = 54;
+  constexpr uint32_t kDecorate = 71;
+  constexpr uint32_t kArrayStride = 6;
+  const ScratchFolder cache;
+  Must(Compile(GraphOf({DType::kComplex64, {900}}, [](Operand x) { return Fft(x); }),
+               OpenTestDevice(cache.path()), {.fuse = false}));
+  const std::string entry =
+      Must(ReadFile(*std::filesystem::directory_iterator(cache.path()), 1 << 24));
+  const size_t start = entry.find(reinterpret_cast<const char*>(&kMagic), 0, 4);
+  ASSERT_NE(start, std::string::npos);
+  std::vector<uint32_t> words((entry.size() - start) / 4);
+  std::memcpy(words.data(), &entry[start], 4 * words.size());
+
+  std::set<uint32_t> strided;
+  std::set<uint32_t> sized;
+  for (size_t at = 5; (words.at(at) & 0xffff) != kFunction; at += words[at] >> 16) {
+    const uint32_t opcode = words[at] & 0xffff;
+    if (opcode == kDecorate && words[at + 2] == kArrayStride) strided.insert(words[at + 1]);
+    if (opcode == kTypeArray) sized.insert(words[at + 1]);
+  }
+  EXPECT_FALSE(strided.empty() || sized.empty());
+  for (const uint32_t type : sized) EXPECT_FALSE(strided.contains(type));
 }
 
 TEST(VkFftTest, ImaginaryEndBinsDoNotLeak) {
