@@ -108,7 +108,7 @@ TEST(ValidationTest, PoisonAndTheLayerCatchABrokenPlan) {
   short_of_a_barrier.steps[1].barrier_before = false;
   EXPECT_THAT(
       ErrorOf(Must(Executable::Create(short_of_a_barrier, device)).Run({{"x", Noise(kSignal)}})),
-      HasSubstr("SYNC-HAZARD"));
+      HasSubstr("READ_AFTER_WRITE"));
 }
 
 TEST(DeviceTest, ARealGpuComesBeforeASoftwareOne) {

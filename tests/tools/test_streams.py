@@ -134,6 +134,7 @@ def test_a_full_disk_leaves_no_file(wavekiln, output):
 
     args = wavekiln.graph({"x": np.zeros(1 << 21, "f4")}, [node("y", "copy", "x")], ["y"])
     before = os.listdir(wavekiln.folder)
+    args.append("--memory=256K")  # Mesa 26 keeps device memory in a file, which has the limit too.
     with start(wavekiln, "run", *args, "--rate=8000", "-o", output, preexec_fn=limit) as process:
         assert b"File too large" in process.communicate()[1]
     assert process.returncode == 1 and os.listdir(wavekiln.folder) == before
