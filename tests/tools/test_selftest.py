@@ -29,6 +29,15 @@ def test_with_no_optional_feature_each_case_is_right_or_names_what_it_lacks(wave
     assert report.count(" ok  ") > 20
 
 
+def test_no_kernel_assumes_the_size_of_a_subgroup():
+    sources = [*(ROOT / "shaders").iterdir(), *(ROOT / "runtime/codegen").iterdir()]
+    assert [
+        path
+        for path in sources
+        if re.search(r"gl_Subgroup|subgroup[A-Z]|_subgroup", path.read_text())
+    ] == []
+
+
 def test_a_misspelled_limit(wavekiln):
     assert "no-float64" in wavekiln("devices", status=1, WAVEKILN_LIMITS="no-float46").stderr
 
