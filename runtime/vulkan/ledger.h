@@ -1,5 +1,5 @@
-// What VkFFT has made on a device. It leaks objects when a call fails, and some when none does; and
-// it hides why a call failed. So its calls come through here.
+// What VkFFT has made on a device and on the heap. It leaks both when a call fails, and some when
+// none does; and it hides why a call failed. So its calls come through here.
 
 #ifndef WAVEKILN_RUNTIME_VULKAN_LEDGER_H_
 #define WAVEKILN_RUNTIME_VULKAN_LEDGER_H_
@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <tuple>
+#include <unordered_set>
 #include <vector>
 
 namespace wavekiln::vulkan {
@@ -22,6 +24,7 @@ class Ledger {
   ~Ledger() {
     for (; !entries_.empty(); entries_.pop_back())
       entries_.back().destroy(device_, entries_.back().object);
+    for (void* block : blocks_) std::free(block);
   }
 
   // The static functions are about the ledger that this thread opened last.
@@ -50,6 +53,12 @@ class Ledger {
     destroy(device, object, nullptr);
   }
 
+  static void* Allocated(void* block) { return *current_->blocks_.insert(block).first; }
+  static void* Released(void* block) {
+    current_->blocks_.erase(block);
+    return block;
+  }
+
  private:
   struct Entry {
     void (*destroy)(VkDevice, uint64_t);
@@ -68,6 +77,7 @@ class Ledger {
   static inline thread_local Ledger* current_ = nullptr;
   VkDevice device_;
   std::vector<Entry> entries_;
+  std::unordered_set<void*> blocks_;
   VkResult first_failure_ = VK_SUCCESS;
 };
 

@@ -47,6 +47,12 @@ inline glslang_shader_t* CreateWithOpenArrays(const glslang_input_t* input) {
 #define WK_ENDS(destroy) wavekiln::vulkan::Ledger::Destroy<destroy>
 #define WK_NOTES(call) wavekiln::vulkan::Ledger::Note(call)
 
+#define malloc(size) wavekiln::vulkan::Ledger::Allocated(malloc(size))
+#define calloc(count, size) wavekiln::vulkan::Ledger::Allocated(calloc(count, size))
+#define realloc(block, size) \
+  wavekiln::vulkan::Ledger::Allocated(realloc(wavekiln::vulkan::Ledger::Released(block), size))
+#define free(block) free(wavekiln::vulkan::Ledger::Released(block))
+
 #define vkAllocateMemory(...) WK_MAKES(vkAllocateMemory, vkFreeMemory, __VA_ARGS__)
 #define vkFreeMemory(...) WK_ENDS(vkFreeMemory)(__VA_ARGS__)
 #define vkCreateComputePipelines(...) \

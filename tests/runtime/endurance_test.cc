@@ -11,7 +11,12 @@
 namespace wavekiln {
 namespace {
 
+#ifdef __SANITIZE_ADDRESS__
+extern "C" size_t __sanitizer_get_current_allocated_bytes();
+int64_t HeapBytes() { return static_cast<int64_t>(__sanitizer_get_current_allocated_bytes()); }
+#else
 int64_t HeapBytes() { return static_cast<int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd); }
+#endif
 
 TEST(EnduranceTest, EightThreadsCompileAndRunAtOnce) {
   const ScratchFolder cache;
