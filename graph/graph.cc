@@ -60,9 +60,8 @@ Operand Graph::Input(InputSpec spec, SourceLocation location) {
 
 void Graph::Output(std::string name, Operand value, PlotLabels plot) {
   if (value.graph_ != data_.get()) data_->status.Update(Invalid("output '", name, "'", kForeign));
-  for (const GraphData::Output& output : data_->outputs) {
-    if (output.name == name) data_->status.Update(Invalid("two outputs are called '", name, "'"));
-  }
+  if (!data_->output_names.insert(name).second)
+    data_->status.Update(Invalid("two outputs are called '", name, "'"));
   data_->outputs.push_back({std::move(name), value.node_, std::move(plot)});
 }
 

@@ -89,6 +89,7 @@ struct GraphData {
   std::set<std::string> taken_names;
   // The first mistake made while building. Whatever reads the graph returns it.
   absl::Status status;
+  std::set<std::string> output_names;
 };
 
 // A cheap handle to a node. It is valid as long as its Graph, which may be moved.

@@ -1,6 +1,7 @@
 #include "wavekiln/runtime/schedule/barriers.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace wavekiln {
@@ -16,26 +17,50 @@ std::set<int> SharedArenas(const Plan& plan) {
   return arenas;
 }
 
-bool Intersect(const Plan::Region& a, const Plan::Region& b) {
-  return a.arena == b.arena && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
-}
+// A union of regions. It is sorted, since thousands of steps may need no barrier between them.
+class Footprint {
+ public:
+  bool Meets(const Plan::Region& region) const {
+    const auto span = starts_.upper_bound({region.arena, region.offset});
+    return span != starts_.end() && span->second < Byte(region.arena, region.offset + region.bytes);
+  }
+
+  void Add(const Plan::Region& region) {
+    Byte start = {region.arena, region.offset};
+    Byte end = {region.arena, region.offset + region.bytes};
+    for (auto span = starts_.upper_bound(start); span != starts_.end() && span->second < end;) {
+      start = std::min(start, span->second);
+      end = std::max(end, span->first);
+      span = starts_.erase(span);
+    }
+    starts_.emplace(end, start);
+  }
+
+ private:
+  using Byte = std::pair<int, int64_t>;  // An arena and an offset.
+
+  std::map<Byte, Byte> starts_;  // Of disjoint spans, by their ends.
+};
 
 }  // namespace
 
 void PlaceBarriers(Plan& plan) {
   const std::set<int> shared = SharedArenas(plan);
-  const auto conflict = [&](const Plan::Binding& a, const Plan::Binding& b) {
-    return (a.is_written || b.is_written) &&
-           (Intersect(a.region, b.region) ||
-            (shared.contains(a.region.arena) && shared.contains(b.region.arena)));
+  const auto place = [&](const Plan::Binding& binding) {
+    return shared.contains(binding.region.arena) ? Plan::Region{*shared.begin(), 0, 1}
+                                                 : binding.region;
   };
-  std::vector<Plan::Binding> in_flight;
+  Footprint touched;
+  Footprint written;
   for (Plan::Step& step : plan.steps) {
-    step.barrier_before =
-        std::find_first_of(in_flight.begin(), in_flight.end(), step.bindings.begin(),
-                           step.bindings.end(), conflict) != in_flight.end();
-    if (step.barrier_before) in_flight.clear();
-    in_flight.insert(in_flight.end(), step.bindings.begin(), step.bindings.end());
+    step.barrier_before = std::ranges::any_of(step.bindings, [&](const Plan::Binding& binding) {
+      return (binding.is_written ? touched : written).Meets(place(binding));
+    });
+    if (step.barrier_before) touched = written = {};
+    for (const Plan::Binding& binding : step.bindings) {
+      touched.Add(place(binding));
+      if (binding.is_written) written.Add(place(binding));
+    }
   }
 }
 

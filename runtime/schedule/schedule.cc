@@ -159,12 +159,12 @@ class Scheduler {
 
   // Kernels with the same table share it.
   absl::StatusOr<int> TableSlot(const Tensor& table) {
-    for (const auto& [slot, value] : constants_) {
+    for (const auto& [slot, value] : tables_) {
       if (value == table) return slot;
     }
     WK_ASSIGN_OR_RETURN(const int slot,
                         AddSlot(Slot::Kind::kConstant, table.type().bytes(), "its table"));
-    constants_.emplace_back(slot, table);
+    constants_.push_back(tables_.emplace_back(slot, table));
     return slot;
   }
 
@@ -195,6 +195,7 @@ class Scheduler {
   std::vector<std::vector<Use>> uses_;  // For each step.
   std::vector<Program::Named> inputs_;
   std::vector<std::pair<int, Tensor>> constants_;
+  std::vector<std::pair<int, Tensor>> tables_;  // The few of those that kernels asked for.
 };
 
 }  // namespace

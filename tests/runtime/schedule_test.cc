@@ -1,7 +1,10 @@
 // The scheduler, on invented devices and with no driver.
 
+#include <bitset>
+#include <random>
 #include <set>
 
+#include "wavekiln/runtime/schedule/barriers.h"
 #include "wavekiln/runtime/schedule/memory.h"
 #include "wavekiln/tests/support.h"
 #include "wavekiln/tools/graphs/builtin.h"
@@ -206,6 +209,47 @@ TEST(BarrierTest, OnlyStepsThatConflictAreSeparated) {
   for (const Plan::Step& step : Must(MakePlan(graph, InventedGpu())).steps)
     barriers.push_back(step.barrier_before);
   EXPECT_THAT(barriers, ElementsAre(false, false, true));
+}
+
+TEST(BarrierTest, AgreesWithAListOfEveryByte) {
+  std::mt19937 random(1);
+  const auto below = [&](int n) { return static_cast<int>(random() % n); };
+  Plan plan;
+  plan.steps.resize(3000, {"", "", {}, Plan::Dispatch{}});
+  std::vector<bool> expected;
+  std::bitset<256> touched;
+  std::bitset<256> written;
+  for (Plan::Step& step : plan.steps) {
+    std::bitset<256> touches;
+    std::bitset<256> writes;
+    for (int i = below(4); i >= 0; --i) {
+      const Plan::Region region = {below(4), below(48), 1 + below(16)};
+      step.bindings.push_back({region, below(10) == 0});
+      for (int64_t byte = region.offset; byte < region.offset + region.bytes; ++byte) {
+        touches.set(byte * 4 + region.arena);
+        if (step.bindings.back().is_written) writes.set(byte * 4 + region.arena);
+      }
+    }
+    expected.push_back(((writes & touched) | (touches & written)).any());
+    touched = expected.back() ? touches : touched | touches;
+    written = expected.back() ? writes : written | writes;
+  }
+  PlaceBarriers(plan);
+  for (size_t i = 0; i < expected.size(); ++i)
+    ASSERT_EQ(plan.steps[i].barrier_before, expected[i]) << i;
+}
+
+TEST(MemoryTest, NeighbouringGapsJoin) {
+  constexpr Slot::Kind kScratch = Slot::Kind::kScratch;
+  // The middle one of the first three is the last to die, and a fourth outlives them.
+  const std::vector<Slot> slots = {{kScratch, 256, 0, 1},
+                                   {kScratch, 256, 0, 2},
+                                   {kScratch, 256, 0, 1},
+                                   {kScratch, 256, 0, 3},
+                                   {kScratch, 768, 3, 3}};
+  const MemoryPlan plan = PlanMemory(slots, InventedGpu());
+  EXPECT_EQ(plan.regions.back().offset, 0);
+  EXPECT_THAT(plan.arenas, ElementsAre(testing::Field(&Plan::Arena::bytes, 1024)));
 }
 
 TEST(MemoryTest, LiveSlotsNeverOverlapAndArenasFitABinding) {
