@@ -1,6 +1,8 @@
 #include "wavekiln/runtime/enqueuer.h"
 
 #include <algorithm>
+#include <bit>
+#include <set>
 
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
@@ -14,9 +16,46 @@ constexpr size_t kMostRecent = 32;
 // The limit of vkCmdUpdateBuffer.
 constexpr int64_t kMostSmallBytes = 65536;
 
-bool Intersect(const DeviceTensor& a, const DeviceTensor& b) {
-  return a.elements() > 0 && b.elements() > 0 && a.memory()->buffer == b.memory()->buffer &&
-         a.offset() < b.offset() + b.extent_bytes() && b.offset() < a.offset() + a.extent_bytes();
+// A tensor that is not empty, from its first byte to its last.
+struct Stretch {
+  const DeviceTensorMap::value_type* entry;
+  std::pair<uint64_t, int64_t> start;  // A buffer and an offset.
+  std::pair<uint64_t, int64_t> end;
+};
+
+std::vector<Stretch> InOrderOfStart(const DeviceTensorMap& tensors) {
+  std::vector<Stretch> stretches;
+  stretches.reserve(tensors.size());
+  for (const auto& entry : tensors) {
+    const DeviceTensor& tensor = entry.second;
+    if (tensor.elements() == 0) continue;
+    const auto buffer = std::bit_cast<uint64_t>(tensor.memory()->buffer);
+    stretches.push_back(
+        {&entry, {buffer, tensor.offset()}, {buffer, tensor.offset() + tensor.extent_bytes()}});
+  }
+  std::ranges::sort(stretches, {}, &Stretch::start);
+  return stretches;
+}
+
+// The names of each tensor of `a` and each of `b` whose stretches intersect.
+std::set<std::pair<std::string, std::string>> Meetings(const DeviceTensorMap& a,
+                                                       const DeviceTensorMap& b) {
+  const std::vector<Stretch> as = InOrderOfStart(a);
+  const std::vector<Stretch> bs = InOrderOfStart(b);
+  std::set<std::pair<std::string, std::string>> names;
+  // Whichever starts first meets all that start before it ends.
+  for (auto x = as.begin(), y = bs.begin(); x != as.end() && y != bs.end();) {
+    if (x->start < y->start) {
+      for (auto next = y; next != bs.end() && next->start < x->end; ++next)
+        names.emplace(x->entry->first, next->entry->first);
+      ++x;
+    } else {
+      for (auto next = x; next != as.end() && next->start < y->end; ++next)
+        names.emplace(next->entry->first, y->entry->first);
+      ++y;
+    }
+  }
+  return names;
 }
 
 std::map<std::string, Layout> LayoutsOf(const DeviceTensorMap& tensors) {
@@ -35,12 +74,12 @@ absl::Status CheckOutputs(const TypeMap& wanted, const DeviceTensorMap& outputs)
       return Invalid("output '", name, "' is ", ToString(wanted.at(name)), ", but its tensor is ",
                      ToString(tensor.type()));
     }
-    for (const auto& [other_name, other] : outputs) {
-      if (other_name < name && Intersect(tensor, other) &&
-          (tensor.offset() == other.offset() || (tensor.is_dense() && other.is_dense()))) {
-        return Invalid("outputs '", other_name, "' and '", name, "' share memory");
-      }
-    }
+  }
+  for (const auto& [first, second] : Meetings(outputs, outputs)) {
+    const DeviceTensor& a = outputs.at(first);
+    const DeviceTensor& b = outputs.at(second);
+    if (first < second && (a.offset() == b.offset() || (a.is_dense() && b.is_dense())))
+      return Invalid("outputs '", first, "' and '", second, "' share memory");
   }
   for (const auto& [name, type] : wanted) {
     if (!outputs.contains(name))
@@ -59,11 +98,9 @@ void Update(VkCommandBuffer to, const vulkan::BufferSpan& target, const Tensor& 
 
 Placement PlacementOf(const DeviceTensorMap& inputs, const DeviceTensorMap& outputs) {
   Placement placement{LayoutsOf(inputs), LayoutsOf(outputs)};
-  for (const auto& [output_name, output] : outputs) {
-    for (const auto& [input_name, input] : inputs) {
-      if (Intersect(output, input))
-        placement.overlaps.push_back({output_name, input_name, output.offset() == input.offset()});
-    }
+  for (const auto& [output, input] : Meetings(outputs, inputs)) {
+    placement.overlaps.push_back(
+        {output, input, outputs.at(output).offset() == inputs.at(input).offset()});
   }
   return placement;
 }

@@ -1,5 +1,6 @@
 // Strides and overlap: every result is what it would be apart, and no other byte changes.
 
+#include <array>
 #include <cstring>
 #include <random>
 
@@ -131,6 +132,34 @@ TEST(PlacementTest, AnOutputWhoseElementsCollideIsRefused) {
   EXPECT_THAT(
       ErrorOf(MakePlan(graph, InventedGpu(), {.placement = {.outputs = {{"y", {{15, 1}}}}}})),
       HasSubstr("[15, 1]"));
+}
+
+TEST(PlacementTest, EveryOverlapIsFound) {
+  std::mt19937 random(1);
+  const auto below = [&](int n) { return static_cast<int64_t>(random() % n); };
+  const TensorType type = {DType::kFloat32, {120}};
+  const std::vector<DeviceTensor> buffers = {Must(DeviceTensor::Allocate(TestDevice(), type)),
+                                             Must(DeviceTensor::Allocate(TestDevice(), type))};
+  DeviceTensorMap inputs;
+  DeviceTensorMap outputs;
+  std::map<std::string, std::array<int64_t, 3>> spans;  // A buffer, a start and an end.
+  for (int i = 100; i < 200; ++i) {
+    const std::string name = std::to_string(i);
+    const int64_t start = below(100);
+    const auto span = spans[name] = {below(2), start, start + 1 + below(20)};
+    (i % 2 == 0 ? inputs : outputs)[name] = Must(buffers[span[0]].Slice(0, start, span[2] - start));
+  }
+  std::vector<Placement::Overlap> expected;
+  for (const auto& output : outputs) {
+    for (const auto& input : inputs) {
+      const auto a = spans[output.first];
+      const auto b = spans[input.first];
+      if (a[0] == b[0] && a[1] < b[2] && b[1] < a[2])
+        expected.push_back({output.first, input.first, a[1] == b[1]});
+    }
+  }
+  EXPECT_GT(expected.size(), 100);
+  EXPECT_EQ(OptionsFor(inputs, outputs).placement.overlaps, expected);
 }
 
 TEST(PlacementTest, TwoTensorsMayChangePlaces) {
