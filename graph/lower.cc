@@ -36,6 +36,25 @@ std::vector<bool> NeededNodes(const GraphData& graph,
   return needed;
 }
 
+// A node and those that it needs, as far back as they lack values.
+std::set<int> Unexpanded(const GraphData& graph, const NodeValues& values, int node) {
+  std::set<int> found;
+  for (std::vector<int> waiting = {node}; !waiting.empty();) {
+    const int next = waiting.back();
+    waiting.pop_back();
+    if (values[next] || !found.insert(next).second) continue;
+    for (const auto& input : graph.nodes[next].inputs) {
+      if (const int* earlier = std::get_if<int>(&input)) waiting.push_back(*earlier);
+    }
+  }
+  return found;
+}
+
+// This names every node, so it is for errors alone.
+std::string DescribeNodeAt(const GraphData& graph, size_t i) {
+  return DescribeNode(graph.NodeNames()[i], graph.nodes[i].op, graph.nodes[i].location);
+}
+
 absl::StatusOr<Attrs> SettledAttrs(const GraphData::Node& node, const Binder& binder) {
   Attrs attrs;
   for (const auto& [name, value] : node.attrs) {
@@ -102,16 +121,36 @@ absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, cons
     if (keeps_names)
       call.builder().set_origin({node.name, DescribeNode(node.name, node.op, node.location)});
     const absl::StatusOr<OpCall::Input> value = Expand(node, binder, values, call.builder());
-    if (!value.ok())
-      return Within(DescribeNode(body.NodeNames()[i], node.op, node.location), value.status());
+    if (!value.ok()) return Within(DescribeNodeAt(body, i), value.status());
     values[i] = *value;
   }
   return values[body.outputs[0].node]->value;
 }
 
-absl::StatusOr<Program> LowerOutputs(const GraphData& data,
-                                     const std::vector<GraphData::Output>& outputs,
-                                     const Bindings& bindings) {
+}  // namespace
+
+absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
+                                   bool keeps_names) {
+  const GraphData& body = graph.data();
+  WK_RETURN_IF_ERROR(body.status);
+  if (body.outputs.size() != 1)
+    return Invalid("a subgraph needs one output, but has ", body.outputs.size());
+  if (std::ssize(body.inputs) != call.input_count())
+    return Invalid("an op cannot add inputs of its own");
+  WK_RETURN_IF_ERROR(Spend(call.builder(), std::ssize(body.nodes)));
+  int& depth = call.builder().nesting().depth;
+  if (depth == kMaxDepth) return PastLimit("ops are nested more than ", kMaxDepth, " deep");
+  ++depth;
+  absl::StatusOr<Value> result = ExpandBody(body, call, params, keeps_names);
+  --depth;
+  return result;
+}
+
+absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
+  const GraphData& data = graph.data();
+  WK_RETURN_IF_ERROR(data.status);
+  if (data.outputs.empty()) return Invalid("the graph has no outputs");
+  const std::vector<GraphData::Output> outputs = WantedOutputs(data, bindings);
   WK_ASSIGN_OR_RETURN(const Binder binder, Binder::Create(data, bindings));
   const std::vector<bool> needed = NeededNodes(data, outputs);
 
@@ -146,36 +185,30 @@ absl::StatusOr<Program> LowerOutputs(const GraphData& data,
   return program;
 }
 
-}  // namespace
-
-absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
-                                   bool keeps_names) {
-  const GraphData& body = graph.data();
-  WK_RETURN_IF_ERROR(body.status);
-  if (body.outputs.size() != 1)
-    return Invalid("a subgraph needs one output, but has ", body.outputs.size());
-  if (std::ssize(body.inputs) != call.input_count())
-    return Invalid("an op cannot add inputs of its own");
-  WK_RETURN_IF_ERROR(Spend(call.builder(), std::ssize(body.nodes)));
-  int& depth = call.builder().nesting().depth;
-  if (depth == kMaxDepth) return PastLimit("ops are nested more than ", kMaxDepth, " deep");
-  ++depth;
-  absl::StatusOr<Value> result = ExpandBody(body, call, params, keeps_names);
-  --depth;
-  return result;
+absl::StatusOr<TensorType> Typer::TypeOf(int node) {
+  WK_RETURN_IF_ERROR(graph_.status);
+  if (!binder_ || params_checked_ != graph_.params.size()) {
+    WK_ASSIGN_OR_RETURN(binder_, Binder::Create(graph_, none_));
+    params_checked_ = graph_.params.size();
+  }
+  values_.resize(graph_.nodes.size());
+  builder_.nesting() = {};
+  for (const int i : Unexpanded(graph_, values_, node)) {
+    const absl::StatusOr<OpCall::Input> value = ValueOf(i);
+    if (!value.ok()) return Within(DescribeNodeAt(graph_, i), value.status());
+    values_[i] = *value;
+  }
+  return values_[node]->value.type();
 }
 
-absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
-  WK_RETURN_IF_ERROR(graph.data().status);
-  if (graph.data().outputs.empty()) return Invalid("the graph has no outputs");
-  return LowerOutputs(graph.data(), WantedOutputs(graph.data(), bindings), bindings);
-}
-
-absl::StatusOr<TensorType> TypeOfNode(const Graph& graph, int node, const Bindings& bindings) {
-  WK_RETURN_IF_ERROR(graph.data().status);
-  WK_ASSIGN_OR_RETURN(const Program program,
-                      LowerOutputs(graph.data(), {{"", node, {}}}, bindings));
-  return program.signature.outputs.at("");
+absl::StatusOr<OpCall::Input> Typer::ValueOf(int node) {
+  const GraphData::Node& source = graph_.nodes[node];
+  builder_.set_origin({source.name, DescribeNode(source.name, source.op, source.location)});
+  if (source.op != nullptr) return Expand(source, *binder_, values_, builder_);
+  const InputSpec& spec =
+      std::ranges::lower_bound(graph_.inputs, node, {}, &GraphData::Input::node)->spec;
+  WK_ASSIGN_OR_RETURN(const TensorType type, binder_->TypeOf(spec));
+  return OpCall::Input{builder_.Add(prim::Input{spec.name}, {}, type), false};
 }
 
 }  // namespace wavekiln

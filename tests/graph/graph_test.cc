@@ -1,4 +1,6 @@
 #include "absl/strings/str_cat.h"
+#include "wavekiln/graph/compose.h"
+#include "wavekiln/graph/lower.h"
 #include "wavekiln/tests/support.h"
 
 namespace wavekiln {
@@ -48,6 +50,31 @@ TEST(GraphTest, MistakesInBuildingComeBackLater) {
   EXPECT_THAT(ErrorOf(Infer(GraphOf(type, [](Operand x) { return Sin(x).Named("x"); }))),
               HasSubstr("has that name"));
   EXPECT_THAT(ErrorOf(Infer(other)), HasSubstr("no outputs"));
+  other.Output("y", foreign);
+  other.Output("y", foreign);
+  EXPECT_THAT(ErrorOf(Infer(other)), HasSubstr("two outputs are called 'y'"));
+}
+
+TEST(GraphTest, TypesOfAGrowingGraphExpandEachNodeOnce) {
+  int expansions = 0;
+  const OpDef longer = CustomOp("longer", "", {"x"}, {}, [&](const CustomCall& call) {
+    ++expansions;
+    return Concat({call.inputs[0], Slice(call.inputs[0], {.stop = 1})});
+  });
+  Graph graph;
+  Typer typer(graph);
+  const auto latest = [&] { return typer.TypeOf(static_cast<int>(graph.data().nodes.size()) - 1); };
+  Operand x = graph.Input("x", DType::kInt32, {1});
+  for (int length = 2; length <= 21; ++length) {
+    x = graph.Apply(longer, {x});
+    EXPECT_EQ(Must(latest()), (TensorType{DType::kInt32, {length}}));
+    // A node that has no type spoils no other.
+    Add(x, graph.Input({absl::StrCat("open", length)}));
+    EXPECT_THAT(ErrorOf(latest()), HasSubstr(absl::StrCat("input 'open", length, "'")));
+  }
+  EXPECT_EQ(expansions, 20);
+  Mul(x, graph.Parameter("gain", Param{"other"}));
+  EXPECT_THAT(ErrorOf(latest()), HasSubstr("cannot refer to a parameter"));
 }
 
 TEST(GraphTest, ParametersFillOperandsAndAttributes) {

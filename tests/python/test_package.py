@@ -168,6 +168,17 @@ def test_a_graph_with_open_sizes_parameters_and_a_graph_inside(noise):
     assert_close(graph(x, gain=3), signal.welch(3 * x[0], nperseg=16)[1])
 
 
+def test_a_graph_that_grows_after_it_was_asked_about():
+    with wk.Graph() as graph:
+        x = graph.input("x", "float32", [8])
+        graph.output("y", -x)
+        assert (graph.inputs, graph.outputs, wk.rfft(x).shape) == (["x"], ["y"], (5,))
+    z = graph.input("z", "float64", [2, 1]) + x
+    graph.output("w", z)
+    assert (graph.inputs, graph.outputs) == (["x", "z"], ["y", "w"])
+    assert (z.shape, z.dtype) == ((2, 8), np.float64)
+
+
 def test_a_stream_yields_as_it_goes(noise):
     x, sos, taken = noise("f4", 3000), signal.butter(2, 0.2, output="sos").astype("f4"), []
     with wk.Graph() as graph:

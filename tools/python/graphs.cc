@@ -82,8 +82,6 @@ void BindGraphs(py::module_& module) {
              return graph.Parameter(
                  name, fallback.is_none() ? std::nullopt : std::optional(ToAttr(fallback)), doc);
            })
-      .def("type_of", [](const Graph& graph,
-                         const Node& node) { return Must(TypeOfNode(graph, node.position, {})); })
       .def("inputs", [](const Graph& graph) { return NamesOf(cli::InputsOf(graph)); })
       .def("outputs", [](const Graph& graph) { return NamesOf(graph.data().outputs); })
       .def("infer",
@@ -93,6 +91,10 @@ void BindGraphs(py::module_& module) {
       .def("to_json", [](const Graph& graph) { return Must(GraphToJson(graph)); })
       .def("save",
            [](const Graph& graph, const std::string& path) { Must(SaveGraph(graph, path)); });
+  py::class_<Typer>(module, "Typer")
+      .def(py::init<const Graph&>(), py::keep_alive<1, 2>())
+      .def("type_of",
+           [](Typer& typer, const Node& node) { return Must(typer.TypeOf(node.position)); });
   py::class_<Model>(module, "Model")
       .def(py::init([](const std::string& bytes, const std::string& path) {
         return Must(Model::Parse(bytes, path));

@@ -50,9 +50,21 @@ class Graph:
         self._changed()
 
     def _changed(self) -> None:
-        self.inputs: list[str] = self.core.inputs()
-        self.outputs: list[str] = self.core.outputs()
+        vars(self).pop("inputs", None)
+        vars(self).pop("outputs", None)
         self._version = object()
+
+    @functools.cached_property
+    def inputs(self) -> list[str]:
+        return self.core.inputs()
+
+    @functools.cached_property
+    def outputs(self) -> list[str]:
+        return self.core.outputs()
+
+    @functools.cached_property
+    def _typer(self) -> _core.Typer:
+        return _core.Typer(self.core)
 
     def __enter__(self) -> Self:
         self._entered.append(building.set(self))
@@ -60,6 +72,7 @@ class Graph:
 
     def __exit__(self, *failure: object) -> None:
         building.reset(self._entered.pop())
+        vars(self).pop("_typer", None)  # It holds windows and other tables.
 
     def input(
         self, name: str, dtype: DTypeLike | None = None, shape: Iterable[Any] | None = None
@@ -121,8 +134,9 @@ class Graph:
         if len(args) > len(self.inputs) or not inputs.keys().isdisjoint(kwargs):
             raise TypeError(f"the graph takes each of its inputs once: {', '.join(self.inputs)}")
         params: Values = {}
+        known = set(self.inputs)
         for name, value in kwargs.items():
-            (inputs if name in self.inputs else params)[name] = value
+            (inputs if name in known else params)[name] = value
         rates = set()
         for name, x in inputs.items():
             if isinstance(x, str | Path):

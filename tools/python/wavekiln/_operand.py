@@ -22,7 +22,7 @@ class Operand(Operators):
 
     @property
     def type(self) -> Type:
-        self._type = self._type or self.graph.core.type_of(self.node)
+        self._type = self._type or self.graph._typer.type_of(self.node)
         return self._type
 
     def __repr__(self) -> str:
