@@ -159,7 +159,7 @@ class Cutter {
 
   Value CutScan(ValueId id, const Region& region) {
     const prim::Scan& scan = *program_[id].as<prim::Scan>();
-    const std::string key = KeyOf(program_, id);
+    const std::string key = keys_.Of(id);
     const auto carry = needs_.carries.find(key);
     const bool is_first = region.start[scan.axis] == 0;
     if (is_first && carry == needs_.carries.end())
@@ -277,6 +277,7 @@ class Cutter {
   const Program* actual_;
   const Pass& pass_;
   const Needs& needs_;
+  const NodeKeys keys_{program_};
   Block block_;
   ProgramBuilder builder_{block_.program};
   std::vector<std::optional<Value>> values_;

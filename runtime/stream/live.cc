@@ -15,10 +15,10 @@ namespace {
 constexpr int64_t kMostLag = int64_t{1} << 26;
 
 std::optional<ValueId> FindKey(const Program& program, const Program& other, ValueId id) {
-  const std::string key = KeyOf(other, id);
+  const std::string key = NodeKeys(other).Of(id);
+  const NodeKeys keys(program);
   for (ValueId own = 0; own < program.size(); ++own) {
-    if (program.OriginOf(own).name == other.OriginOf(id).name && KeyOf(program, own) == key)
-      return own;
+    if (keys.Of(own) == key) return own;
   }
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 
 namespace wavekiln {
@@ -105,15 +106,15 @@ Region Pass::TileAt(int64_t number) const {
   return Overlap(region, Region::Whole(domain));
 }
 
-std::string KeyOf(const Program& program, ValueId id) {
-  const Program::Node& node = program[id];
-  const std::string& name = program.OriginOf(id).name;
-  const auto earlier = std::count_if(program.nodes.begin(), program.nodes.begin() + id,
-                                     [&](const Program::Node& other) {
-                                       return other.primitive.index() == node.primitive.index() &&
-                                              program.origins[other.origin].name == name;
-                                     });
-  return absl::StrCat(name, " ", node.primitive.index(), " ", earlier);
+NodeKeys::NodeKeys(const Program& program) : program_(program) {
+  absl::flat_hash_map<std::pair<absl::string_view, size_t>, int> counts;
+  for (const Program::Node& node : program.nodes)
+    earlier_.push_back(counts[{program.origins[node.origin].name, node.primitive.index()}]++);
+}
+
+std::string NodeKeys::Of(ValueId id) const {
+  return absl::StrCat(program_.OriginOf(id).name, " ", program_[id].primitive.index(), " ",
+                      earlier_[id]);
 }
 
 prim::View ViewOf(const prim::View& view, const Region& region) {
@@ -162,13 +163,14 @@ Needs FindNeeds(const Program& program, const Pass& pass, const Region& tile, co
   for (const ValueId fold : pass.folds) {
     for (const ValueId input : program[fold].inputs) add(input, tile);
   }
+  const NodeKeys keys(program);
   for (ValueId id = program.size() - 1; id >= 0; --id) {
     if (!needs.of[id] || pass.given[id]) continue;
     const Program::Node& node = program[id];
     Region& region = *needs.of[id];
     region = Computed(node, region);
     if (const auto* scan = node.as<prim::Scan>(); scan != nullptr && carried != nullptr)
-      region = ScanRegion(KeyOf(program, id), scan->axis, region, *carried, next, needs.carries);
+      region = ScanRegion(keys.Of(id), scan->axis, region, *carried, next, needs.carries);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (const std::optional<Region> read = RegionRead(program, id, region, i))
         add(node.inputs[i], *read);
@@ -178,11 +180,12 @@ Needs FindNeeds(const Program& program, const Pass& pass, const Region& tile, co
 }
 
 Starts StartsOf(const Program& program, const Needs& needs) {
+  const NodeKeys keys(program);
   Starts starts;
   for (ValueId id = 0; id < program.size(); ++id) {
     if (needs.of[id] &&
         (program[id].as<prim::Scan>() != nullptr || program[id].as<prim::Input>() != nullptr))
-      starts.emplace(KeyOf(program, id), *needs.of[id]);
+      starts.emplace(keys.Of(id), *needs.of[id]);
   }
   return starts;
 }

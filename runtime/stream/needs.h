@@ -28,8 +28,17 @@ struct Pass {
   int inner_axis = 0;  // Tiles move along it first.
 };
 
-// Names an input, a scan or a reduction, in the same way whatever the length of the recording.
-std::string KeyOf(const Program& program, ValueId id);
+// Names inputs, scans and reductions, in the same way whatever the length of the recording.
+class NodeKeys {
+ public:
+  // The program must outlive it.
+  explicit NodeKeys(const Program& program);
+  std::string Of(ValueId id) const;
+
+ private:
+  const Program& program_;
+  std::vector<int> earlier_;  // Values of the same primitive, whose origins have the same name.
+};
 
 // Regions of inputs and scans, by their keys.
 using Starts = std::map<std::string, Region>;
