@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <span>
+
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
+
 #include "wavekiln/graph/modular.h"
 
 namespace wavekiln {

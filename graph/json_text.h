@@ -2,11 +2,11 @@
 #ifndef WAVEKILN_GRAPH_JSON_TEXT_H_
 #define WAVEKILN_GRAPH_JSON_TEXT_H_
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "absl/status/statusor.h"
 
 namespace wavekiln {

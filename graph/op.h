@@ -4,11 +4,11 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "absl/status/statusor.h"
 #include "wavekiln/graph/attr.h"
 

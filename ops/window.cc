@@ -1,8 +1,8 @@
 #include "wavekiln/ops/window.h"
 
 #include <cmath>
-
 #include <numbers>
+
 #include "wavekiln/graph/host_fft.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/ops/signal_parts.h"

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <iostream>
+
 #include "absl/strings/str_cat.h"
 
 namespace wavekiln {

@@ -1,6 +1,7 @@
 #include "wavekiln/runtime/schedule/fft_routing.h"
 
 #include <algorithm>
+
 #include "wavekiln/graph/passes.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"

@@ -3,6 +3,7 @@
 #define WAVEKILN_RUNTIME_SCHEDULE_FUSION_H_
 
 #include <set>
+
 #include "wavekiln/runtime/device_limits.h"
 #include "wavekiln/runtime/schedule/kernel.h"
 

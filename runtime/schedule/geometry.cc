@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+
 #include "wavekiln/runtime/schedule/access.h"
 
 namespace wavekiln {

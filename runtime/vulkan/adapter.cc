@@ -1,10 +1,10 @@
 #include "wavekiln/runtime/vulkan/adapter.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <span>
 
-#include <map>
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"

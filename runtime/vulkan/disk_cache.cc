@@ -1,10 +1,10 @@
 #include "wavekiln/runtime/vulkan/disk_cache.h"
 
-#include <cstdlib>
-
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <random>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+
 #include <nlohmann/json.hpp>
 
 #include "absl/functional/function_ref.h"

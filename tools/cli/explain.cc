@@ -1,7 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
-
 #include <sstream>
+
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"

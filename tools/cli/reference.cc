@@ -1,6 +1,7 @@
 // The documents that are generated from tables of ops.
 
 #include <iostream>
+
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"

@@ -1,11 +1,11 @@
 // One graph on each file of a folder or a list.
 
-#include <set>
-
 #include <deque>
 #include <future>
 #include <mutex>
+#include <set>
 #include <thread>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"

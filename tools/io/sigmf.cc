@@ -4,9 +4,9 @@
 #include <archive_entry.h>
 
 #include <algorithm>
+#include <clocale>
 #include <nlohmann/json.hpp>
 
-#include <clocale>
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"

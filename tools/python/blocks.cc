@@ -1,9 +1,9 @@
 // Runs in blocks: on files and large arrays, live, and as tasks for a cluster.
 
+#include <atomic>
 #include <cstring>
 #include <mutex>
 
-#include <atomic>
 #include "core.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
