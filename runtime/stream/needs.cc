@@ -163,14 +163,16 @@ Needs FindNeeds(const Program& program, const Pass& pass, const Region& tile, co
   for (const ValueId fold : pass.folds) {
     for (const ValueId input : program[fold].inputs) add(input, tile);
   }
-  const NodeKeys keys(program);
+  std::optional<NodeKeys> keys;  // Few calls need them.
   for (ValueId id = program.size() - 1; id >= 0; --id) {
     if (!needs.of[id] || pass.given[id]) continue;
     const Program::Node& node = program[id];
     Region& region = *needs.of[id];
     region = Computed(node, region);
-    if (const auto* scan = node.as<prim::Scan>(); scan != nullptr && carried != nullptr)
-      region = ScanRegion(keys.Of(id), scan->axis, region, *carried, next, needs.carries);
+    if (const auto* scan = node.as<prim::Scan>(); scan != nullptr && carried != nullptr) {
+      if (!keys) keys.emplace(program);
+      region = ScanRegion(keys->Of(id), scan->axis, region, *carried, next, needs.carries);
+    }
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (const std::optional<Region> read = RegionRead(program, id, region, i))
         add(node.inputs[i], *read);
