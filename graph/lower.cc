@@ -104,6 +104,12 @@ absl::StatusOr<OpCall::Input> Expand(const GraphData::Node& node, const Binder& 
   return inputs[0];
 }
 
+absl::StatusOr<OpCall::Input> ExpandInput(const InputSpec& spec, const Binder& binder,
+                                          ProgramBuilder& builder) {
+  WK_ASSIGN_OR_RETURN(const TensorType type, binder.TypeOf(spec));
+  return OpCall::Input{builder.Add(prim::Input{spec.name}, {}, type), false};
+}
+
 absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, const Attrs& params,
                                  bool keeps_names) {
   Bindings bindings = {.params = params};
@@ -166,11 +172,10 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
       program.signature.unused_inputs.insert(spec.name);
       continue;
     }
-    WK_ASSIGN_OR_RETURN(const TensorType type,
-                        Within(program.origins[node].description, binder.TypeOf(spec)));
     builder.set_origin(node);
-    values[node] = {builder.Add(prim::Input{spec.name}, {}, type), false};
-    program.signature.inputs.emplace(spec.name, type);
+    WK_ASSIGN_OR_RETURN(values[node], Within(program.origins[node].description,
+                                             ExpandInput(spec, binder, builder)));
+    program.signature.inputs.emplace(spec.name, values[node]->value.type());
   }
   for (int node = 0; node < std::ssize(data.nodes); ++node) {
     if (!needed[node] || data.nodes[node].op == nullptr) continue;
@@ -207,8 +212,7 @@ absl::StatusOr<OpCall::Input> Typer::ValueOf(int node) {
   if (source.op != nullptr) return Expand(source, *binder_, values_, builder_);
   const InputSpec& spec =
       std::ranges::lower_bound(graph_.inputs, node, {}, &GraphData::Input::node)->spec;
-  WK_ASSIGN_OR_RETURN(const TensorType type, binder_->TypeOf(spec));
-  return OpCall::Input{builder_.Add(prim::Input{spec.name}, {}, type), false};
+  return ExpandInput(spec, *binder_, builder_);
 }
 
 }  // namespace wavekiln
