@@ -1,7 +1,6 @@
 // The documents that are generated from tables of ops.
 
 #include <iostream>
-
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
