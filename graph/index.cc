@@ -2,40 +2,34 @@
 
 #include <algorithm>
 #include <numeric>
-
-#include "absl/strings/str_cat.h"
+#include <tuple>
 
 namespace wavekiln {
 namespace {
 
 int64_t FloorDiv(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 
+// The atom's operation on numbers or on expressions.
+template <typename T>
+T Apply(const Index::Atom& atom, const T& x, const T& y) {
+  if (atom.kind == Index::Kind::kQuotient) return x / atom.number;
+  if (atom.kind == Index::Kind::kRemainder) return x % atom.number;
+  if constexpr (std::is_same_v<T, Index>) {
+    return atom.kind == Index::Kind::kMin ? Min(x, y) : Max(x, y);
+  } else {
+    return atom.kind == Index::Kind::kMin ? std::min(x, y) : std::max(x, y);
+  }
+}
+
+std::strong_ordering Compare(const Index::Atom& x, const Index::Atom& y) {
+  if (&x == &y) return std::strong_ordering::equal;
+  return std::tie(x.kind, x.number, x.a, x.b) <=> std::tie(y.kind, y.number, y.a, y.b);
+}
+
 }  // namespace
 
-struct Index::Atom {
-  Kind kind;
-  int64_t number;  // A variable's id, or the divisor.
-  Index a;
-  Index b;
-  int64_t min;
-  int64_t max;
-  std::string text;
-
-  // The atom's operation on numbers or on expressions.
-  template <typename T>
-  T Apply(const T& x, const T& y) const {
-    if (kind == Kind::kQuotient) return x / number;
-    if (kind == Kind::kRemainder) return x % number;
-    if constexpr (std::is_same_v<T, Index>) {
-      return kind == Kind::kMin ? Min(x, y) : Max(x, y);
-    } else {
-      return kind == Kind::kMin ? std::min(x, y) : std::max(x, y);
-    }
-  }
-};
-
-// index = whole * divisor + rest, where the least value of `rest` is in [0, divisor). So GLSL never
-// divides a negative number, which it leaves undefined.
+// index = whole * divisor + rest, where the least value of `rest` is in [0, divisor). So no back
+// end divides a negative number, on which languages differ.
 struct Index::Split {
   Index whole;
   Index rest;
@@ -58,7 +52,13 @@ Index Index::Of(Atom atom) {
 }
 
 Index Index::Variable(int id, int64_t size) {
-  return Of({Kind::kVariable, id, 0, 0, 0, size - 1, absl::StrCat("v", id)});
+  return Of({Kind::kVariable, id, 0, 0, 0, size - 1});
+}
+
+int64_t Index::size() const {
+  int64_t size = 0;
+  for (const Multiple& m : multiples_) size += m.atom->size;
+  return size;
 }
 
 int64_t Index::Magnitude() const {
@@ -74,7 +74,7 @@ int64_t Index::Evaluate(std::span<const int64_t> variables) const {
   for (const auto& [atom, factor] : multiples_) {
     sum += factor * (atom->kind == Kind::kVariable
                          ? variables[atom->number]
-                         : atom->Apply(atom->a.Evaluate(variables), atom->b.Evaluate(variables)));
+                         : Apply(*atom, atom->a.Evaluate(variables), atom->b.Evaluate(variables)));
   }
   return sum;
 }
@@ -83,7 +83,7 @@ Index Index::Substitute(std::span<const Index> variables) const {
   Index sum = constant_;
   for (const auto& [atom, factor] : multiples_) {
     const Index value = atom->kind == Kind::kVariable ? variables[atom->number]
-                                                      : atom->Apply(atom->a.Substitute(variables),
+                                                      : Apply(*atom, atom->a.Substitute(variables),
                                                                     atom->b.Substitute(variables));
     sum = sum + value * factor;
   }
@@ -133,38 +133,28 @@ std::vector<int> Index::Variables() const {
   return ids;
 }
 
-std::string Index::ToString() const {
-  std::string text;
-  const auto append_sign = [&](int64_t n) {
-    if (!text.empty()) text += n < 0 ? " - " : " + ";
-    if (text.empty() && n < 0) text += "-";
-  };
-  for (const auto& [atom, factor] : multiples_) {
-    append_sign(factor);
-    if (std::abs(factor) != 1) absl::StrAppend(&text, std::abs(factor), " * ");
-    text += atom->text;
-  }
-  if (constant_ != 0 || text.empty()) {
-    append_sign(constant_);
-    absl::StrAppend(&text, std::abs(constant_));
-  }
-  return text;
+bool Index::Reads(int variable) const {
+  return std::ranges::any_of(multiples_, [&](const Multiple& m) {
+    return m.atom->kind == Kind::kVariable ? m.atom->number == variable
+                                           : m.atom->a.Reads(variable) || m.atom->b.Reads(variable);
+  });
 }
 
-bool Index::operator==(const Index& other) const {
-  return constant_ == other.constant_ &&
-         std::equal(multiples_.begin(), multiples_.end(), other.multiples_.begin(),
-                    other.multiples_.end(), [](const Multiple& a, const Multiple& b) {
-                      return a.factor == b.factor && a.atom->text == b.atom->text;
-                    });
+std::strong_ordering Index::operator<=>(const Index& other) const {
+  if (constant_ != other.constant_) return constant_ <=> other.constant_;
+  return std::lexicographical_compare_three_way(
+      multiples_.begin(), multiples_.end(), other.multiples_.begin(), other.multiples_.end(),
+      [](const Multiple& a, const Multiple& b) {
+        return a.factor != b.factor ? a.factor <=> b.factor : Compare(*a.atom, *b.atom);
+      });
 }
 
 Index operator+(const Index& a, const Index& b) {
   std::vector<Index::Multiple> sum = a.multiples_;
   auto at = sum.begin();
   for (const Index::Multiple& m : b.multiples_) {
-    while (at != sum.end() && at->atom->text < m.atom->text) ++at;
-    if (at != sum.end() && at->atom->text == m.atom->text) {
+    while (at != sum.end() && std::is_lt(Compare(*at->atom, *m.atom))) ++at;
+    if (at != sum.end() && std::is_eq(Compare(*at->atom, *m.atom))) {
       at->factor += m.factor;
     } else {
       at = sum.insert(at, m);
@@ -212,8 +202,7 @@ Index operator/(const Index& a, int64_t divisor) {
   if (rest.multiples_.size() == 1 && factor == 1 && first->kind == Index::Kind::kQuotient) {
     return whole + (first->a + rest.constant_ * first->number) / (first->number * divisor);
   }
-  return whole + Index::Of({Index::Kind::kQuotient, divisor, rest, 0, 0, rest.max_ / divisor,
-                            absl::StrCat("quot(", rest.ToString(), ", ", divisor, ")")});
+  return whole + Index::Of({Index::Kind::kQuotient, divisor, rest, 0, 0, rest.max_ / divisor});
 }
 
 Index operator%(const Index& a, int64_t divisor) {
@@ -223,34 +212,37 @@ Index operator%(const Index& a, int64_t divisor) {
     const auto [strides, within] = rest.SplitBy(stride);
     return strides % (divisor / stride) * stride + within;
   }
-  return Index::Of({Index::Kind::kRemainder, divisor, rest, 0, 0, divisor - 1,
-                    absl::StrCat("rem(", rest.ToString(), ", ", divisor, ")")});
+  return Index::Of({Index::Kind::kRemainder, divisor, rest, 0, 0, divisor - 1});
 }
 
 Index Min(const Index& a, const Index& b) {
   if ((a - b).max_ <= 0) return a;
   if ((a - b).min_ >= 0) return b;
-  return Index::Of({Index::Kind::kMin, 0, a, b, std::min(a.min_, b.min_), std::min(a.max_, b.max_),
-                    absl::StrCat("min(", a.ToString(), ", ", b.ToString(), ")")});
+  return Index::Of({Index::Kind::kMin, 0, a, b, std::min(a.min_, b.min_), std::min(a.max_, b.max_)});
 }
 
 Index Max(const Index& a, const Index& b) {
   if ((a - b).min_ >= 0) return a;
   if ((a - b).max_ <= 0) return b;
-  return Index::Of({Index::Kind::kMax, 0, a, b, std::max(a.min_, b.min_), std::max(a.max_, b.max_),
-                    absl::StrCat("max(", a.ToString(), ", ", b.ToString(), ")")});
+  return Index::Of({Index::Kind::kMax, 0, a, b, std::max(a.min_, b.min_), std::max(a.max_, b.max_)});
 }
 
-// Turns n * (x / n) + x % n back into x, wherever that shortens the sum.
 Index Index::Recombined() const {
+  Index sum = *this;
   for (const auto& [atom, factor] : multiples_) {
+    const Index a = atom->a.Recombined();
+    const Index b = atom->b.Recombined();
+    if (1 + a.size() + b.size() < atom->size)
+      sum = sum + (Apply(*atom, a, b) - Index(0, {{atom, 1}})) * factor;
+  }
+  for (const auto& [atom, factor] : sum.multiples_) {
     if (atom->kind != Kind::kRemainder) continue;
     const Index& x = atom->a;
     const Index nothing = x - x / atom->number * atom->number - Index(0, {{atom, 1}});
-    const Index shorter = *this + nothing * factor;
-    if (shorter.ToString().size() < ToString().size()) return shorter.Recombined();
+    const Index shorter = sum + nothing * factor;
+    if (shorter.size() < sum.size()) return shorter.Recombined();
   }
-  return *this;
+  return sum;
 }
 
 Index Flatten(std::span<const Index> coords, const Shape& shape) {
@@ -284,13 +276,6 @@ Coords Substitute(const Coords& coords, std::span<const Index> variables) {
   Coords result;
   for (const Index& index : coords) result.push_back(index.Substitute(variables));
   return result;
-}
-
-std::string ToString(const Coords& coords) {
-  std::string text;
-  for (const Index& index : coords)
-    absl::StrAppend(&text, text.empty() ? "" : ", ", index.ToString());
-  return text;
 }
 
 }  // namespace wavekiln

@@ -2,10 +2,10 @@
 #ifndef WAVEKILN_GRAPH_INDEX_H_
 #define WAVEKILN_GRAPH_INDEX_H_
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "wavekiln/graph/shape.h"
@@ -17,10 +17,22 @@ namespace wavekiln {
 // stack of views cost little more than one. Division rounds down, and divisors are positive.
 class Index {
  public:
+  enum class Kind { kVariable, kQuotient, kRemainder, kMin, kMax };
+  struct Atom;
+  struct Multiple {
+    std::shared_ptr<const Atom> atom;
+    int64_t factor;
+  };
+
   Index(int64_t constant = 0);  // NOLINT(google-explicit-constructor)
 
   // Ranges over [0, size).
   static Index Variable(int id, int64_t size);
+
+  int64_t constant() const { return constant_; }
+  const std::vector<Multiple>& multiples() const { return multiples_; }
+  // Its atoms, at every depth.
+  int64_t size() const;
 
   int64_t min() const { return min_; }
   int64_t max() const { return max_; }
@@ -30,6 +42,8 @@ class Index {
   int64_t Evaluate(std::span<const int64_t> variables) const;
   // Replacements must stay inside their variables' ranges.
   Index Substitute(std::span<const Index> variables) const;
+  // The same value, with n * (x / n) + x % n turned back into x wherever that shortens a sum.
+  Index Recombined() const;
   // One that is negative just where this is, and perhaps simpler.
   Index WithSameSign() const;
   // How far it moves, near the point `at`, when the variables move by `shifts`. If a quotient
@@ -39,11 +53,18 @@ class Index {
                 int64_t& factor) const;
   // The ids of the variables that it reads; some may repeat.
   std::vector<int> Variables() const;
+  bool Reads(int variable) const;
 
-  // Canonical text, and valid GLSL given quot(), rem() and a variable "v<id>" for each id.
-  std::string ToString() const;
+  // By structure. The order means nothing, but is the same in every run.
+  std::strong_ordering operator<=>(const Index& other) const;
+  bool operator==(const Index& other) const { return std::is_eq(*this <=> other); }
+  template <typename H>
+  friend H AbslHashValue(H state, const Index& index) {
+    for (const auto& [atom, factor] : index.multiples_)
+      state = H::combine(std::move(state), factor, *atom);
+    return H::combine(std::move(state), index.constant_, index.multiples_.size());
+  }
 
-  bool operator==(const Index& other) const;
   friend Index operator+(const Index& a, const Index& b);
   friend Index operator*(const Index& a, int64_t factor);
   friend Index operator-(const Index& a, const Index& b) { return a + b * -1; }
@@ -51,27 +72,35 @@ class Index {
   friend Index operator%(const Index& a, int64_t divisor);
   friend Index Min(const Index& a, const Index& b);
   friend Index Max(const Index& a, const Index& b);
-  friend Index Flatten(std::span<const Index> coords, const Shape& shape);
 
  private:
-  enum class Kind { kVariable, kQuotient, kRemainder, kMin, kMax };
-  struct Atom;
-  struct Multiple {
-    std::shared_ptr<const Atom> atom;
-    int64_t factor;
-  };
   struct Split;
 
   Index(int64_t constant, std::vector<Multiple> multiples);
   static Index Of(Atom atom);
   Split SplitBy(int64_t divisor) const;
   int64_t SharedStride(int64_t divisor) const;
-  Index Recombined() const;
 
   int64_t constant_;
-  std::vector<Multiple> multiples_;  // Sorted by their atoms' text.
+  std::vector<Multiple> multiples_;  // Sorted by their atoms.
   int64_t min_;
   int64_t max_;
+};
+
+// What is divided is never negative.
+struct Index::Atom {
+  Kind kind;
+  int64_t number;  // A variable's id, or the divisor.
+  Index a;
+  Index b;  // Of a minimum or a maximum.
+  int64_t min;
+  int64_t max;
+  int64_t size = 1 + a.size() + b.size();
+
+  template <typename H>
+  friend H AbslHashValue(H state, const Atom& atom) {
+    return H::combine(std::move(state), atom.kind, atom.number, atom.a, atom.b);
+  }
 };
 
 using Coords = std::vector<Index>;
@@ -87,7 +116,6 @@ Coords Unflatten(const Index& position, const Shape& shape);
 Index Clamp(const Index& index, int64_t size);
 
 Coords Substitute(const Coords& coords, std::span<const Index> variables);
-std::string ToString(const Coords& coords);
 
 }  // namespace wavekiln
 

@@ -1,4 +1,4 @@
-// The closed list of scalar operations, each with its meaning on the host and in GLSL.
+// The closed list of scalar operations, each with its meaning on the host.
 #ifndef WAVEKILN_GRAPH_OPCODE_H_
 #define WAVEKILN_GRAPH_OPCODE_H_
 
@@ -59,8 +59,6 @@ struct OpcodeInfo {
   const char* name;
   int arity;
   int cost;  // Roughly, in additions.
-  // $0 to $2 are the operands and $3 is the result's type. Functions named wk_* are in math.glsl.
-  const char* glsl;
   // The host's functions, where the opcode takes that kind of operand. Integers are wide enough
   // for both int64 and uint64; the result is wrapped afterwards.
   double (*on_floats)(double, double) = nullptr;

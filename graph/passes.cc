@@ -16,7 +16,7 @@ struct PrimitiveHash {
   size_t operator()(const prim::Input& input) const { return absl::HashOf(input.name); }
   size_t operator()(const prim::Iota&) const { return 0; }
   size_t operator()(const prim::Map& map) const { return absl::HashOf(map.expr); }
-  size_t operator()(const prim::View& view) const { return absl::HashOf(ToString(view.index)); }
+  size_t operator()(const prim::View& view) const { return absl::HashOf(view.index); }
   size_t operator()(const prim::Folding& f) const { return absl::HashOf(f.term, f.combine); }
   size_t operator()(const prim::Fft& fft) const { return absl::HashOf(fft.rank, fft.scale); }
   size_t operator()(const prim::Constant& constant) const {

@@ -12,13 +12,6 @@ namespace {
 // A larger table of powers is held as two, whose entries are multiplied.
 constexpr int64_t kMostPowers = 1 << 14;
 
-// Modulo 2^64. An odd number is its own inverse in 3 bits, and each of Newton's steps doubles that.
-uint64_t WrappingInverse(uint64_t odd) {
-  uint64_t inverse = odd;
-  for (int bits = 3; bits < 64; bits *= 2) inverse *= 2 - odd * inverse;
-  return inverse;
-}
-
 }  // namespace
 
 Term Residues::Reduced(const Term& x) const {

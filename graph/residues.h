@@ -7,6 +7,13 @@
 
 namespace wavekiln {
 
+// Modulo 2^64. An odd number is its own inverse in 3 bits, and each of Newton's steps doubles that.
+constexpr uint64_t WrappingInverse(uint64_t odd) {
+  uint64_t inverse = odd;
+  for (int bits = 3; bits < 64; bits *= 2) inverse *= 2 - odd * inverse;
+  return inverse;
+}
+
 // Residues are uint32 or uint64 below the modulus. Multiplication is Montgomery's, with R = 2^32 or
 // 2^64. Only factors are kept times R, so data is never converted.
 class Residues {

@@ -23,6 +23,8 @@ class Tensor {
 
   // Zeros. The shape must pass CheckShape.
   explicit Tensor(TensorType type);
+  // The same, with elements that are not set.
+  static Tensor Uninitialized(TensorType type);
 
   // A vector with a copy of `values`.
   template <typename T>
@@ -45,7 +47,7 @@ class Tensor {
   const Shape& shape() const { return type_.shape; }
   int64_t elements() const { return type_.elements(); }
 
-  std::span<const std::byte> bytes() const { return *bytes_; }
+  std::span<const std::byte> bytes() const { return {bytes_.get(), size_}; }
   std::span<std::byte> mutable_bytes();
 
   // The elements, or for a complex tensor also their parts, interleaved. The span is empty if T is
@@ -65,11 +67,16 @@ class Tensor {
   // Same type and same bits.
   bool operator==(const Tensor& other) const;
 
+  // Internal.
+  const std::shared_ptr<std::byte>& storage() const { return bytes_; }
+
  private:
+  Tensor(TensorType type, std::shared_ptr<std::byte> bytes);
   size_t CountOf(DType dtype) const;
 
   TensorType type_;
-  std::shared_ptr<std::vector<std::byte>> bytes_;
+  size_t size_;
+  std::shared_ptr<std::byte> bytes_;
 };
 
 using TensorMap = std::map<std::string, Tensor>;

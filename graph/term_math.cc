@@ -13,7 +13,7 @@ bool IsComplex(const Term& x) { return wavekiln::IsComplex(x.dtype()); }
 Term Op(Opcode opcode, Terms operands) {
   const bool is_test = opcode == kLess || opcode == kEqual || opcode == kIsNan;
   const DType dtype = is_test ? DType::kBool : operands[0].dtype();
-  // GLSL has no arithmetic on booleans.
+  // No opcode does arithmetic on booleans.
   if (operands[0].dtype() == DType::kBool) {
     for (Term& operand : operands) operand = Cast(operand, DType::kInt32);
     return Cast(Op(opcode, std::move(operands)), dtype);

@@ -1,34 +1,67 @@
 find_path(WAVEKILN_VKFFT_INCLUDE vkFFT.h PATH_SUFFIXES vkFFT VkFFT REQUIRED)
 find_path(WAVEKILN_GLSLANG_INCLUDE glslang_c_interface.h PATH_SUFFIXES glslang/Include REQUIRED)
 
+set(front
+  arguments.cc backend/backend.cc backends.cc device.cc device_tensor.cc executable.cc
+  executable_cache.cc interop.cc placement.cc plan.cc stream.cc)
+set(fuse
+  fuse/code.cc fuse/fft_rewrites.cc fuse/fusion.cc fuse/memory.cc fuse/ports.cc fuse/schedule.cc
+  fuse/spectrum.cc fuse/strides.cc)
+set(stream
+  stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
+  stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/pattern.cc
+  stream/spool.cc stream/sweep.cc)
+set(glsl
+  vulkan/barriers.cc vulkan/target.cc vulkan/vkfft/routing.cc
+  vulkan/geometry/access.cc vulkan/geometry/geometry.cc vulkan/geometry/row_geometry.cc
+  vulkan/glsl/butterfly.cc vulkan/glsl/fold_kernels.cc vulkan/glsl/functions.cc
+  vulkan/glsl/kernels.cc vulkan/glsl/printer.cc vulkan/glsl/row_kernel.cc vulkan/glsl/shader.cc
+  vulkan/glsl/spelling.cc)
+set(driver
+  vulkan/device.cc vulkan/enqueuer.cc vulkan/host_runner.cc vulkan/plan_objects.cc
+  vulkan/work_queue.cc vulkan/vkfft/capture.cc
+  vulkan/driver/adapter.cc vulkan/driver/buffer.cc vulkan/driver/commands.cc
+  vulkan/driver/context.cc vulkan/driver/disk_cache.cc vulkan/driver/glslang.cc
+  vulkan/driver/handle.cc vulkan/driver/instance.cc vulkan/driver/launch.cc
+  vulkan/driver/pipeline.cc vulkan/driver/pipeline_store.cc)
+set(cpu
+  cpu/device.cc cpu/folds.cc cpu/host.cc cpu/loaded_plan.cc cpu/machine.cc cpu/map_kernel.cc
+  cpu/patterns.cc cpu/reduce_kernel.cc cpu/roots.cc cpu/routing.cc cpu/row_fft.cc cpu/row_kernel.cc
+  cpu/scan_kernel.cc cpu/scratch.cc cpu/steps.cc cpu/target.cc cpu/threads.cc cpu/tile_code.cc
+  cpu/tiling.cc)
+set(vector cpu/vector/arithmetic.cc cpu/vector/loops.cc cpu/vector/moves.cc cpu/vector/products.cc)
+
 wavekiln_layer(runtime
-  SOURCES
-    device.cc device_tensor.cc enqueuer.cc executable.cc executable_cache.cc host_runner.cc interop.cc
-    loaded_plan.cc placement.cc plan.cc stream.cc work_queue.cc
-    schedule/access.cc schedule/barriers.cc schedule/fft_routing.cc schedule/fusion.cc
-    schedule/geometry.cc schedule/memory.cc schedule/ntt_passes.cc schedule/ports.cc
-    schedule/row_geometry.cc schedule/schedule.cc schedule/spectrum.cc
-    stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
-    stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/spool.cc
-    stream/sweep.cc
-    codegen/butterfly.cc codegen/emitter.cc codegen/fold_kernels.cc codegen/functions.cc
-    codegen/glsl.cc codegen/kernels.cc codegen/row_kernel.cc codegen/shader.cc
-    vulkan/adapter.cc vulkan/buffer.cc vulkan/capture.cc vulkan/commands.cc vulkan/context.cc
-    vulkan/disk_cache.cc vulkan/glslang.cc vulkan/handle.cc vulkan/instance.cc vulkan/launch.cc
-    vulkan/pipeline.cc vulkan/pipeline_store.cc vulkan/vkfft.cc
+  SOURCES ${front} ${fuse} ${stream} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}
   PUBLIC_HEADERS
-    device.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h stream.h)
+    device.h device_info.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h
+    stream.h)
 install(FILES stream/blockwise.h stream/live.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wavekiln/runtime/stream)
+set_target_properties(wavekiln_runtime PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(group front fuse stream glsl driver cpu)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_link_libraries(wavekiln_runtime
   PUBLIC wavekiln_graph Vulkan::Vulkan
-  PRIVATE wavekiln_shaders PkgConfig::WAVEKILN_GLSLANG ${WAVEKILN_GLSLANG_LIMITS} Threads::Threads)
+  PRIVATE wavekiln_shaders PkgConfig::WAVEKILN_GLSLANG ${WAVEKILN_GLSLANG_LIMITS}
+          PkgConfig::WAVEKILN_VECTORS Threads::Threads)
 # Vulkan's structures are meant to be named by their first member and otherwise left zero.
 target_compile_options(wavekiln_runtime PRIVATE -Wno-missing-field-initializers)
+
+# Users' arithmetic rounds as it is written. Registers hold any type, and nobody reads errno or the
+# floating-point flags.
+set_source_files_properties(${vector} PROPERTIES COMPILE_OPTIONS
+  "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off;-fno-strict-aliasing;-fno-math-errno;-fno-trapping-math")
 
 # VkFFT is one very large header, which only writes shaders: optimizing it gains nothing.
 add_library(wavekiln_vkfft_headers INTERFACE)
 target_include_directories(wavekiln_vkfft_headers SYSTEM INTERFACE ${WAVEKILN_VKFFT_INCLUDE}
                            ${WAVEKILN_GLSLANG_INCLUDE})
 target_link_libraries(wavekiln_runtime PRIVATE $<BUILD_INTERFACE:wavekiln_vkfft_headers>)
-set_source_files_properties(vulkan/vkfft.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+set_source_files_properties(vulkan/vkfft/vkfft.cc PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+
+# A program that links this too opens Vulkan's loader only when it runs, and starts without it.
+add_library(wavekiln_vulkan_on_demand OBJECT vulkan/driver/on_demand.cc)
+target_link_libraries(wavekiln_vulkan_on_demand PRIVATE Vulkan::Headers PUBLIC ${CMAKE_DL_LIBS})
+target_link_options(wavekiln_vulkan_on_demand INTERFACE LINKER:--as-needed)

@@ -1,42 +1,43 @@
 #include "wavekiln/runtime/device.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/backend/backend.h"
+#include "wavekiln/runtime/backends.h"
 #include "wavekiln/runtime/executable_cache.h"
-#include "wavekiln/runtime/vulkan/context.h"
 
 namespace wavekiln {
 namespace {
 
-std::vector<DeviceInfo> InfosOf(const std::vector<vulkan::Adapter>& adapters) {
-  std::vector<DeviceInfo> devices;
-  devices.reserve(adapters.size());
-  for (const vulkan::Adapter& adapter : adapters) devices.push_back(adapter.info);
-  return devices;
+absl::string_view Environment(const char* name) {
+  return absl::NullSafeStringView(std::getenv(name));
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<DeviceInfo>> ListDevices() {
-  WK_ASSIGN_OR_RETURN(const auto instance, vulkan::Instance::Create(false, nullptr));
-  WK_ASSIGN_OR_RETURN(const auto adapters, vulkan::FindAdapters(instance->get()));
-  return InfosOf(adapters);
-}
-
 absl::StatusOr<int> ChooseDevice(const std::vector<DeviceInfo>& devices,
                                  const std::string& selector) {
+  if (absl::EqualsIgnoreCase(selector, "auto")) {
+    WK_ASSIGN_OR_RETURN(const int best, ChooseDevice(devices, ""));
+    const auto cpu = std::ranges::find(devices, DeviceKind::kCpu, &DeviceInfo::kind);
+    const bool takes_cpu = devices[best].is_software() && cpu != devices.end();
+    return takes_cpu ? static_cast<int>(cpu - devices.begin()) : best;
+  }
+  const bool takes_any_vulkan = absl::EqualsIgnoreCase(selector, "vulkan");
   int index = 0;
   const bool by_index = absl::SimpleAtoi(selector, &index);
   std::optional<int> best;
   std::string choices;
   for (int i = 0; i < std::ssize(devices); ++i) {
-    if (by_index && i == index) return i;
+    if (by_index ? i == index : devices[i].kind == DeviceKind::kCpu && NamesCpu(selector)) return i;
     // A number that cannot be an index, such as 4090, is part of a name.
     const bool matches =
+        takes_any_vulkan ? devices[i].kind != DeviceKind::kCpu :
         (!by_index || index >= 100) &&
         absl::StrContains(absl::AsciiStrToLower(devices[i].name), absl::AsciiStrToLower(selector));
     if (matches && (!best || devices[i].kind < devices[*best].kind)) best = i;
@@ -47,26 +48,25 @@ absl::StatusOr<int> ChooseDevice(const std::vector<DeviceInfo>& devices,
       absl::StrCat("no device is '", selector, "'; the choices are ", choices));
 }
 
+std::string DefaultSelector() {
+  if (const absl::string_view given = Environment("WAVEKILN_DEVICE"); !given.empty())
+    return std::string(given);
+  return Environment("WAVEKILN_LIMITS").empty() ? "auto" : "";
+}
+
 absl::StatusOr<Device> Device::Open(const DeviceOptions& options) {
-  const char* variable = std::getenv("WAVEKILN_VALIDATE");
-  const bool validate = options.validate || absl::NullSafeStringView(variable) == "1";
-  WK_ASSIGN_OR_RETURN(auto instance, vulkan::Instance::Create(validate, options.on_finding));
-  WK_ASSIGN_OR_RETURN(const auto adapters, vulkan::FindAdapters(instance->get()));
-  WK_ASSIGN_OR_RETURN(const int chosen, ChooseDevice(InfosOf(adapters), options.selector));
-  vulkan::DiskCache cache(options.cache_folder.value_or(vulkan::DiskCache::DefaultFolder()));
-  WK_ASSIGN_OR_RETURN(auto context, vulkan::Context::Create(std::move(instance), adapters[chosen],
-                                                            std::move(cache)));
-  return Device(std::move(context));
+  DeviceOptions settled = options;
+  settled.validate = options.validate || Environment("WAVEKILN_VALIDATE") == "1";
+  WK_ASSIGN_OR_RETURN(auto backend, OpenBackend(settled));
+  return Device(std::move(backend));
 }
 
-Device::Device(std::shared_ptr<vulkan::Context> context)
-    : context_(std::move(context)), executables_(std::make_shared<ExecutableCache>()) {}
+Device::Device(std::shared_ptr<backend::Device> backend)
+    : backend_(std::move(backend)), executables_(std::make_shared<ExecutableCache>()) {}
 
-const DeviceInfo& Device::info() const { return context_->adapter().info; }
-
-DeviceCounters Device::counters() const {
-  const vulkan::Context::Counters& counters = context_->counters();
-  return {counters.allocations, counters.pipelines, counters.compilations};
-}
+const DeviceInfo& Device::info() const { return backend_->info(); }
+DeviceCounters Device::counters() const { return backend_->counters(); }
+int Device::threads() const { return backend_->threads(); }
+absl::Status Device::SetThreads(int threads) const { return backend_->SetThreads(threads); }
 
 }  // namespace wavekiln

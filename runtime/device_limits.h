@@ -7,6 +7,8 @@
 
 namespace wavekiln {
 
+enum class Backend { kVulkan, kCpu };
+
 // The defaults are the least that Vulkan 1.1 guarantees.
 struct DeviceLimits {
   int64_t max_binding_bytes = int64_t{1} << 27;
@@ -23,6 +25,10 @@ struct DeviceLimits {
   bool int64 = false;
   bool storage8 = false;
   bool storage16 = false;
+
+  // On the CPU, `subgroup_size` is the floats in a vector, and `shared_bytes` the most that the rows
+  // of a tile may take.
+  Backend backend = Backend::kVulkan;
 };
 
 }  // namespace wavekiln

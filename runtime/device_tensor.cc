@@ -3,40 +3,31 @@
 #include <algorithm>
 
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/device_memory.h"
-#include "wavekiln/runtime/vulkan/commands.h"
+#include "wavekiln/runtime/backend/backend.h"
 
 namespace wavekiln {
-namespace {
-
-absl::Status Poison(vulkan::Context& context, VkBuffer buffer) {
-  WK_ASSIGN_OR_RETURN(const auto commands, vulkan::Commands::Create(context));
-  return commands->RunOnce([&](VkCommandBuffer to) {
-    vulkan::Poison(to, buffer);
-    return absl::OkStatus();
-  });
-}
-
-int64_t LeadBytes(const DeviceTensor& tensor) {
-  const int64_t alignment = tensor.memory()->context->adapter().info.limits.binding_alignment;
-  return tensor.offset() % alignment;
-}
-
-}  // namespace
 
 absl::StatusOr<DeviceTensor> DeviceTensor::Allocate(const Device& device, const TensorType& type) {
   WK_RETURN_IF_ERROR(CheckShape(type.shape));
   if (type.elements() == 0) return DeviceTensor().View(type);
-  vulkan::Context& context = *device.context();
-  WK_ASSIGN_OR_RETURN(
-      auto buffer, Within(ToString(type), vulkan::Buffer::Create(context, type.bytes(),
-                                                                 vulkan::Buffer::Memory::kDevice)));
-  VkBuffer handle = buffer.get();
-  if (context.instance().validates()) WK_RETURN_IF_ERROR(Poison(context, handle));
-  return DeviceTensor(std::make_shared<DeviceMemory>(
-                          DeviceMemory{device.context(), handle, std::move(buffer)}),
-                      0, type.bytes())
-      .View(type);
+  WK_ASSIGN_OR_RETURN(auto buffer, Within(ToString(type), device.backend().Allocate(type.bytes())));
+  return DeviceTensor(std::move(buffer), 0, type.bytes()).View(type);
+}
+
+absl::StatusOr<DeviceTensor> DeviceTensor::Borrow(const Device& device, void* elements,
+                                                  TensorType type, std::vector<int64_t> strides,
+                                                  std::shared_ptr<const void> owner) {
+  if (!device.backend().shares_host_memory())
+    return Invalid(device.info().name, " cannot work on the host's memory in place; upload it");
+  WK_RETURN_IF_ERROR(CheckShape(type.shape));
+  if (type.elements() == 0) return DeviceTensor().View(std::move(type), std::move(strides));
+  const int alignment = SizeOf(PartOf(type.dtype));
+  if (elements == nullptr || reinterpret_cast<uintptr_t>(elements) % alignment != 0) {
+    return Invalid("the host memory for ", ToString(type), " is null, or is not aligned to ",
+                   alignment, " bytes");
+  }
+  auto buffer = device.backend().Borrow({std::move(owner), static_cast<std::byte*>(elements)});
+  return DeviceTensor(std::move(buffer), 0, kMaxElements).View(std::move(type), std::move(strides));
 }
 
 bool DeviceTensor::is_dense() const { return strides_ == DenseStrides(shape()); }
@@ -90,21 +81,6 @@ absl::StatusOr<DeviceTensor> DeviceTensor::View(TensorType type, std::vector<int
                    " bytes in its buffer, not at ", view.offset_);
   }
   return view;
-}
-
-Layout LayoutOf(const DeviceTensor& tensor) {
-  return {tensor.strides(), LeadBytes(tensor) / SizeOf(tensor.dtype())};
-}
-
-vulkan::BufferSpan BindingOf(const DeviceTensor& tensor) {
-  const int64_t lead = LeadBytes(tensor);
-  return {tensor.memory()->buffer, static_cast<VkDeviceSize>(tensor.offset() - lead),
-          static_cast<VkDeviceSize>(lead + tensor.extent_bytes())};
-}
-
-absl::Status CheckOn(const vulkan::Context& context, const DeviceTensor& tensor) {
-  if (tensor.memory()->context.get() == &context) return absl::OkStatus();
-  return Invalid("the tensor ", ToString(tensor.type()), " is on another Device than the stream");
 }
 
 }  // namespace wavekiln

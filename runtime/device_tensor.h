@@ -13,7 +13,9 @@
 
 namespace wavekiln {
 
-struct DeviceMemory;
+namespace backend {
+class Buffer;
+}
 
 // A cheap, immutable handle, like a shared pointer with a type and strides: copies and views share
 // the memory. That is freed, and its device may close, when the last of them is gone and no stream
@@ -24,6 +26,12 @@ class DeviceTensor {
   DeviceTensor() = default;
   // Dense, with elements that are not set. 8 and 16-bit types and complex integers are packed.
   static absl::StatusOr<DeviceTensor> Allocate(const Device& device, const TensorType& type);
+  // The host's own memory, in place, on a device that is the CPU. With no strides it is dense. It
+  // must be aligned for a part of an element, and outlive the tensor, its views and the work on
+  // them; `owner`, if given, is released then.
+  static absl::StatusOr<DeviceTensor> Borrow(const Device& device, void* elements, TensorType type,
+                                             std::vector<int64_t> strides = {},
+                                             std::shared_ptr<const void> owner = {});
 
   const TensorType& type() const { return type_; }
   DType dtype() const { return type_.dtype; }
@@ -48,12 +56,12 @@ class DeviceTensor {
   bool operator==(const DeviceTensor&) const = default;
 
   // Internal: a stretch of bytes, and the memory, which is null if the tensor is empty.
-  DeviceTensor(std::shared_ptr<const DeviceMemory> memory, int64_t offset, int64_t bytes)
+  DeviceTensor(std::shared_ptr<const backend::Buffer> memory, int64_t offset, int64_t bytes)
       : memory_(std::move(memory)), offset_(offset), type_{DType::kUint8, {bytes}} {}
-  const std::shared_ptr<const DeviceMemory>& memory() const { return memory_; }
+  const std::shared_ptr<const backend::Buffer>& memory() const { return memory_; }
 
  private:
-  std::shared_ptr<const DeviceMemory> memory_;
+  std::shared_ptr<const backend::Buffer> memory_;
   int64_t offset_ = 0;
   TensorType type_ = {DType::kFloat32, {0}};
   std::vector<int64_t> strides_ = {1};

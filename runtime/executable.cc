@@ -1,39 +1,17 @@
 #include "wavekiln/runtime/executable.h"
 
-#include <mutex>
-
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/enqueuer.h"
-#include "wavekiln/runtime/host_runner.h"
+#include "wavekiln/runtime/arguments.h"
 
 namespace wavekiln {
-namespace {
-
-absl::Status NotRunYet() {
-  return absl::FailedPreconditionError("no inputs are on the device yet; call Run first");
-}
-
-}  // namespace
-
-// Each member refers to those before it.
-struct Executable::State {
-  State(std::shared_ptr<vulkan::Context> context, Plan plan)
-      : context(std::move(context)), plan(std::move(plan)) {}
-
-  const std::shared_ptr<vulkan::Context> context;
-  const Plan plan;
-  std::unique_ptr<LoadedPlan> loaded;
-  std::unique_ptr<Enqueuer> enqueuer;
-  std::unique_ptr<HostRunner> host;  // Made by the first Run.
-  std::mutex mutex;
-};
 
 absl::StatusOr<Executable> Executable::Create(Plan plan, const Device& device) {
-  auto state = std::make_shared<State>(device.context(), std::move(plan));
-  WK_ASSIGN_OR_RETURN(state->loaded, LoadedPlan::Create(*state->context, state->plan));
-  state->enqueuer = std::make_unique<Enqueuer>(state->plan, *state->loaded);
-  WK_RETURN_IF_ERROR(state->context->instance().TakeFindings());
-  return Executable(std::move(state));
+  if (plan.backend != device.info().limits.backend) {
+    return Invalid("the plan is for another back end than that of ", device.info().name,
+                   "; make it with the limits of that device");
+  }
+  WK_ASSIGN_OR_RETURN(auto loaded, device.backend().Load(std::move(plan)));
+  return Executable(std::move(loaded));
 }
 
 absl::StatusOr<TensorMap> Executable::Run(const TensorMap& inputs) {
@@ -46,25 +24,31 @@ absl::Status Executable::RunInto(const TensorMap& inputs, TensorMap& outputs) {
   WK_RETURN_IF_ERROR(plan().signature.Check(inputs));
   if (!plan().placement.empty())
     return Invalid("the graph was compiled for a placement of device tensors; use Enqueue");
-  const std::lock_guard lock(state_->mutex);
-  if (state_->host == nullptr) {
-    WK_ASSIGN_OR_RETURN(state_->host,
-                        HostRunner::Create(*state_->context, plan(), *state_->loaded));
+  backend::HostPorts ports;
+  for (const Plan::Port& port : plan().inputs) ports.inputs.push_back(inputs.at(port.name).storage());
+
+  // A device that works in place has written its results by the time that a check fails.
+  const bool may_reuse = plan().checks.empty() || !loaded_->device().shares_host_memory();
+  TensorMap fresh;
+  for (const auto& [name, type] : plan().signature.outputs) {
+    const auto earlier = outputs.find(name);
+    if (!may_reuse || earlier == outputs.end() || earlier->second.type() != type ||
+        earlier->second.storage().use_count() > 1)
+      fresh.emplace(name, Tensor::Uninitialized(type));
   }
-  return state_->host->Run(inputs, outputs);
+  for (const Plan::Port& port : plan().outputs)
+    ports.outputs.push_back((fresh.contains(port.name) ? fresh : outputs).at(port.name).storage().get());
+  WK_RETURN_IF_ERROR(loaded_->Run(ports));
+  for (auto& [name, tensor] : fresh) outputs.insert_or_assign(name, std::move(tensor));
+  return absl::OkStatus();
 }
 
 absl::Status Executable::Enqueue(Stream& stream, const DeviceTensorMap& inputs,
                                  const DeviceTensorMap& outputs, const TensorMap& small_inputs) {
-  if (stream.device().context() != state_->context)
+  if (&stream.device().backend() != &loaded_->device())
     return Invalid("the graph was compiled for another Device than the stream's");
-  const Arguments arguments{inputs, outputs, small_inputs};
-  WK_RETURN_IF_ERROR(arguments.Check(plan(), *state_->context));
-  return stream.queue().Add([&](Work& work) {
-    work.Keep(state_);
-    const std::lock_guard lock(state_->mutex);
-    return state_->enqueuer->Record(arguments, work);
-  });
+  WK_ASSIGN_OR_RETURN(const auto ports, CheckedPorts(*loaded_, inputs, outputs, small_inputs));
+  return loaded_->Enqueue(stream.queue(), ports);
 }
 
 absl::StatusOr<DeviceTensorMap> Executable::AllocateOutputs(const Stream& stream) const {
@@ -75,21 +59,12 @@ absl::StatusOr<DeviceTensorMap> Executable::AllocateOutputs(const Stream& stream
   return outputs;
 }
 
-absl::Status Executable::Replay() {
-  const std::lock_guard lock(state_->mutex);
-  return state_->host != nullptr ? state_->host->Replay() : NotRunYet();
-}
-
-absl::StatusOr<std::vector<double>> Executable::Profile() {
-  const std::lock_guard lock(state_->mutex);
-  if (state_->host == nullptr) return NotRunYet();
-  return state_->host->Profile();
-}
-
-const Plan& Executable::plan() const { return state_->plan; }
+absl::Status Executable::Replay() { return loaded_->Replay(); }
+absl::StatusOr<std::vector<double>> Executable::Profile() { return loaded_->Profile(); }
+const Plan& Executable::plan() const { return loaded_->plan(); }
 
 int64_t Executable::device_bytes() const {
-  return plan().device_bytes() + state_->loaded->library_bytes();
+  return plan().device_bytes() + loaded_->library_bytes();
 }
 
 absl::StatusOr<Executable> Compile(const Graph& graph, const Device& device,

@@ -14,6 +14,10 @@
 
 namespace wavekiln {
 
+namespace backend {
+class LoadedPlan;
+}
+
 // Owns its pipelines and its scratch memory, and keeps its device open. It does not refer to its
 // Graph. Any thread may use it, on any stream of its device; the calls, and their work, take turns.
 // No call compiles anything, and none but the first allocates device memory.
@@ -25,7 +29,8 @@ class Executable {
   Executable(Executable&&) noexcept = default;
   Executable& operator=(Executable&&) noexcept = default;
 
-  // Waits for the device. The inputs must have the types that the graph was compiled for.
+  // Waits for the device. The inputs must have the types that the graph was compiled for. The CPU
+  // reads them, and writes the results, in place.
   absl::StatusOr<TensorMap> Run(const TensorMap& inputs);
   // The same, reusing the host memory of tensors that an earlier call left in `outputs`. After an
   // error, they are as they were.
@@ -41,7 +46,8 @@ class Executable {
   absl::StatusOr<DeviceTensorMap> AllocateOutputs(const Stream& stream) const;
 
   // For timing, after Run: these compute again, with no transfers. Profile gives the seconds that
-  // each step takes when nothing overlaps it.
+  // each step takes when nothing overlaps it. The CPU keeps no copy of the inputs, and takes zeros
+  // for any that are gone.
   absl::Status Replay();
   absl::StatusOr<std::vector<double>> Profile();
 
@@ -49,11 +55,13 @@ class Executable {
   // The plan's arenas, and the scratch that VkFFT took. Its tables are not counted.
   int64_t device_bytes() const;
 
- private:
-  struct State;
-  explicit Executable(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  // Internal.
+  backend::LoadedPlan& loaded() const { return *loaded_; }
 
-  std::shared_ptr<State> state_;
+ private:
+  explicit Executable(std::shared_ptr<backend::LoadedPlan> loaded) : loaded_(std::move(loaded)) {}
+
+  std::shared_ptr<backend::LoadedPlan> loaded_;
 };
 
 absl::StatusOr<Executable> Compile(const Graph& graph, const Device& device,

@@ -20,9 +20,8 @@ int64_t ScratchBytes(const Executable& executable) {
 
 }  // namespace
 
-struct ExecutableCache::Entry {
-  // All that decides what is compiled.
-  struct Key {
+// All that decides what is compiled.
+struct ExecutableCache::Key {
     struct Node {
       const OpDef* op;
       std::string name;  // An input's, or the op's, since another op may come to have its address.
@@ -46,39 +45,27 @@ struct ExecutableCache::Entry {
     std::vector<Node> nodes;
     std::map<std::string, int> outputs;
     CompileOptions options;
-  };
-
-  Key key;
-  std::shared_ptr<Executable> executable;
 };
 
-ExecutableCache::ExecutableCache() = default;
+ExecutableCache::ExecutableCache() : entries_(kMostEntries) {}
 ExecutableCache::~ExecutableCache() = default;
 
 absl::StatusOr<std::shared_ptr<Executable>> ExecutableCache::Get(const Graph& graph,
                                                                  const Device& device,
                                                                  const CompileOptions& options) {
   WK_RETURN_IF_ERROR(graph.data().status);
-  Entry::Key key(graph.data(), options);
+  Key key(graph.data(), options);
   std::unique_lock lock(mutex_);
-  if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
-    entries_.splice(entries_.begin(), entries_, found);
-    return found->executable;
-  }
+  if (const auto* found = entries_.Find(key)) return *found;
 
   // Other threads go on meanwhile. If two compile the same graph, one copy ages out.
   lock.unlock();
   WK_ASSIGN_OR_RETURN(Executable compiled, Compile(graph, device, options));
   lock.lock();
-  entries_.push_front({std::move(key), std::make_shared<Executable>(std::move(compiled))});
-
-  int64_t room = device.info().memory_bytes / kShareOfMemory;
-  auto end = std::next(entries_.begin());
-  for (size_t kept = 1; end != entries_.end() && kept < kMostEntries; ++kept, ++end) {
-    if ((room -= ScratchBytes(*end->executable)) < 0) break;
-  }
-  entries_.erase(end, entries_.end());
-  return entries_.front().executable;
+  int64_t excess = -device.info().memory_bytes / kShareOfMemory;
+  for (const auto& entry : entries_.entries()) excess += ScratchBytes(*entry.second);
+  for (; excess > 0; entries_.DropOldest()) excess -= ScratchBytes(*entries_.entries().back().second);
+  return entries_.Add(std::move(key), std::make_shared<Executable>(std::move(compiled)));
 }
 
 }  // namespace wavekiln

@@ -3,10 +3,10 @@
 #ifndef WAVEKILN_RUNTIME_EXECUTABLE_CACHE_H_
 #define WAVEKILN_RUNTIME_EXECUTABLE_CACHE_H_
 
-#include <list>
 #include <memory>
 #include <mutex>
 
+#include "wavekiln/graph/lru.h"
 #include "wavekiln/runtime/executable.h"
 
 namespace wavekiln {
@@ -23,10 +23,10 @@ class ExecutableCache {
                                                   const CompileOptions& options);
 
  private:
-  struct Entry;
+  struct Key;
 
   std::mutex mutex_;
-  std::list<Entry> entries_;  // The latest first.
+  Lru<Key, std::shared_ptr<Executable>> entries_;
 };
 
 }  // namespace wavekiln

@@ -1,10 +1,20 @@
 #include "wavekiln/runtime/interop.h"
 
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/device_memory.h"
-#include "wavekiln/runtime/work_queue.h"
+#include "wavekiln/runtime/vulkan/device.h"
+#include "wavekiln/runtime/vulkan/device_memory.h"
+#include "wavekiln/runtime/vulkan/work_queue.h"
 
 namespace wavekiln {
+namespace {
+
+std::shared_ptr<backend::Queue> RecordingQueue(const Device& device, VkCommandBuffer commands) {
+  vulkan::Context* context = vulkan::ContextOf(device.backend());
+  if (context == nullptr) return device.backend().NewQueue();
+  return std::make_shared<vulkan::WorkQueue>(*context, commands);
+}
+
+}  // namespace
 
 absl::StatusOr<Device> AdoptDevice(const ExternalDevice& external) {
   if (external.instance == VK_NULL_HANDLE || external.physical_device == VK_NULL_HANDLE ||
@@ -24,13 +34,14 @@ absl::StatusOr<Device> AdoptDevice(const ExternalDevice& external) {
   limits.storage8 = external.storage_buffer_8bit_access;
   limits.storage16 = external.storage_buffer_16bit_access;
   vulkan::DiskCache cache(external.cache_folder.value_or(vulkan::DiskCache::DefaultFolder()));
-  return Device(vulkan::Context::Borrow(vulkan::Instance::Borrow(external.instance),
+  return Device(vulkan::DeviceOf(vulkan::Context::Borrow(vulkan::Instance::Borrow(external.instance),
                                         *std::move(adapter), std::move(cache), external.device,
-                                        external.queue, external.queue_mutex));
+                                        external.queue, external.queue_mutex)));
 }
 
 ExternalDevice HandlesOf(const Device& device) {
-  vulkan::Context& context = *device.context();
+  if (vulkan::ContextOf(device.backend()) == nullptr) return {};
+  vulkan::Context& context = *vulkan::ContextOf(device.backend());
   const DeviceLimits& limits = device.info().limits;
   return {context.instance().get(), context.adapter().handle,
           context.device(),         context.adapter().queue_family,
@@ -42,29 +53,32 @@ ExternalDevice HandlesOf(const Device& device) {
 absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuffer& buffer,
                                         TensorType type, std::vector<int64_t> strides) {
   if (buffer.buffer == VK_NULL_HANDLE) return Invalid("the buffer to wrap is null");
+  const vulkan::Context* context = vulkan::ContextOf(device.backend());
+  if (context == nullptr) return Invalid("a Vulkan buffer needs a Vulkan device, not ", device.info().name);
   VkMemoryRequirements whole;
-  vkGetBufferMemoryRequirements(device.context()->device(), buffer.buffer, &whole);
+  vkGetBufferMemoryRequirements(context->device(), buffer.buffer, &whole);
   if (buffer.offset < 0 || buffer.bytes < 0 ||
       buffer.bytes > static_cast<int64_t>(whole.size) - buffer.offset) {
     return Invalid(buffer.bytes, " bytes from offset ", buffer.offset,
                    " are not all in the buffer, which has at most ", whole.size);
   }
-  auto memory = std::make_shared<DeviceMemory>(
-      DeviceMemory{device.context(), buffer.buffer, {}, buffer.owner});
+  auto memory = std::make_shared<vulkan::DeviceMemory>(device.backend().shared_from_this(), buffer.buffer, buffer.owner);
   return DeviceTensor(std::move(memory), buffer.offset, buffer.bytes)
       .View(std::move(type), std::move(strides));
 }
 
 ExternalBuffer BufferOf(const DeviceTensor& tensor) {
-  if (tensor.elements() == 0) return {};
-  return {tensor.memory()->buffer, tensor.offset(), tensor.extent_bytes(), tensor.memory()};
+  if (tensor.elements() == 0 || vulkan::ContextOf(tensor.memory()->device()) == nullptr) return {};
+  return {vulkan::DeviceMemory::Of(*tensor.memory()).get(), tensor.offset(), tensor.extent_bytes(), tensor.memory()};
 }
 
 Recording::Recording(const Device& device, VkCommandBuffer commands)
-    : stream_(std::make_shared<WorkQueue>(device, commands)) {}
+    : stream_(device, RecordingQueue(device, commands)) {}
 
 absl::Status Recording::Complete() {
-  stream_.queue().RunActions();
+  auto* queue = dynamic_cast<vulkan::WorkQueue*>(&stream_.queue());
+  if (queue == nullptr) return Invalid("only a Vulkan device records; the work has already run on ", stream_.device().info().name);
+  queue->RunActions();
   return stream_.queue().TakeFault();
 }
 

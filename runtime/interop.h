@@ -38,7 +38,8 @@ struct ExternalDevice {
 
 absl::StatusOr<Device> AdoptDevice(const ExternalDevice& external);
 
-// The objects of any Device, valid as long as it is. Hold the mutex to use the queue.
+// The objects of any Vulkan Device, valid as long as it is. Hold the mutex to use the queue. For
+// the CPU, all are null.
 ExternalDevice HandlesOf(const Device& device);
 
 struct ExternalBuffer {
@@ -57,10 +58,10 @@ struct ExternalBuffer {
 absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuffer& buffer,
                                         TensorType type, std::vector<int64_t> strides = {});
 
-// Where any tensor lies. The result keeps its memory alive.
+// Where any tensor on a Vulkan device lies. The result keeps its memory alive.
 ExternalBuffer BufferOf(const DeviceTensor& tensor);
 
-// A stream that appends to the caller's command buffer, outside any render pass, and submits
+// A stream on a Vulkan device that appends to the caller's command buffer, outside any render pass, and submits
 // nothing.
 //
 // Each call's commands wait for earlier compute shaders and transfers, and are themselves compute

@@ -24,7 +24,7 @@ int64_t Layout::Extent(const Shape& shape) const {
   if (Elements(shape) == 0) return 0;
   __int128 extent = lead + __int128{1};
   for (size_t axis = 0; axis < shape.size(); ++axis)
-    extent += __int128{shape[axis] - 1} * strides[axis];
+    extent += __int128{shape[axis] - 1} * std::max<int64_t>(strides[axis], 0);
   return static_cast<int64_t>(std::min<__int128>(extent, kMaxElements + 1));
 }
 

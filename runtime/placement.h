@@ -30,6 +30,7 @@ struct Layout {
 
   std::vector<int64_t> strides;
   // A binding must start at an aligned offset. This many elements lie between there and the first.
+  // An input's axes may run backward into them.
   int64_t lead = 0;
 };
 

@@ -3,6 +3,7 @@
 #define WAVEKILN_RUNTIME_PLAN_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -15,13 +16,17 @@
 
 namespace wavekiln {
 
+namespace cpu {
+class TiledKernel;
+}
+
 struct CompileOptions {
   // These four are described in Bindings.
   Sizes sizes = {};
   TypeMap inputs = {};
   Attrs params = {};
   std::vector<std::string> outputs = {};
-  // If false, each map, reduction and FFT is a step of its own, and every FFT is VkFFT's.
+  // If false, each map, reduction and FFT is a step of its own, and on Vulkan every FFT is VkFFT's.
   bool fuse = true;
   // For Executable::Enqueue.
   Placement placement = {};
@@ -48,7 +53,7 @@ struct Plan {
     bool is_written = false;
   };
 
-  // A generated compute shader.
+  // A generated compute shader. It is empty in a step for the CPU.
   struct Dispatch {
     std::string glsl = {};
     int64_t groups_x = 1;
@@ -71,12 +76,14 @@ struct Plan {
   struct Step {
     std::string kind;                // "map", "reduce", "scan", "row fft" or "vkfft".
     std::string detail;              // Sizes and radices, for people.
-    std::vector<std::string> nodes;  // The graph's nodes that have a part in it.
-    std::variant<Dispatch, LibraryFft> work;
+    std::vector<std::string> nodes = {};  // The graph's nodes that have a part in it.
+    std::variant<Dispatch, LibraryFft> work = Dispatch{};
     std::vector<Binding> bindings = {};
     bool barrier_before = false;
     // Why the work is not part of a later step. It finishes the sentence "its result ...".
     std::string why = {};
+    int64_t library_bytes = 0;  // The scratch that VkFFT is likely to take.
+    std::shared_ptr<const cpu::TiledKernel> on_cpu = {};  // Opaque.
   };
 
   // An empty tensor has no port.
@@ -101,6 +108,7 @@ struct Plan {
   std::vector<Port> checks;  // Each is an int32 that fails the run, with its name, unless it is 0.
   std::vector<Constant> constants;
   std::vector<Step> steps;
+  Backend backend = Backend::kVulkan;
 };
 
 // Needs no device, so `limits` may be invented.

@@ -1,55 +1,38 @@
 #include "wavekiln/runtime/stream.h"
 
-#include <cstring>
-
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/device_memory.h"
-#include "wavekiln/runtime/work_queue.h"
+#include "wavekiln/runtime/arguments.h"
 
 namespace wavekiln {
 namespace {
 
-using vulkan::Buffer;
-
-// Host memory in rows, which staging memory holds with no gaps.
-struct HostRows {
-  static absl::StatusOr<HostRows> Of(const void* memory, int64_t pitch, const TensorType& type) {
-    if (memory == nullptr) return Invalid("the host memory for ", ToString(type), " is null");
-    if (pitch == 0 || type.rank() == 0) return HostRows{1, type.bytes(), 0};
-    const int64_t bytes = type.bytes() / type.shape[0];
-    if (pitch < bytes)
-      return Invalid("the host pitch is ", pitch, " bytes, but a row of ", ToString(type), " has ",
-                     bytes);
-    return HostRows{type.shape[0], bytes, pitch};
+// Its pieces are contiguous on both sides.
+absl::StatusOr<backend::Transfer> TransferOf(const Device& device, const void* host, int64_t pitch,
+                                             const DeviceTensor& tensor) {
+  const TensorType& type = tensor.type();
+  WK_RETURN_IF_ERROR(CheckOn(device.backend(), tensor));
+  if (host == nullptr) return Invalid("the host memory for ", ToString(type), " is null");
+  const int64_t size = SizeOf(type.dtype);
+  const int64_t row = type.elements() / (pitch == 0 || type.rank() == 0 ? 1 : type.shape[0]);
+  if (pitch != 0 && type.rank() > 0 && pitch < row * size) {
+    return Invalid("the host pitch is ", pitch, " bytes, but a row of ", ToString(type), " has ",
+                   row * size);
   }
 
-  void Copy(const std::byte* from, int64_t from_pitch, std::byte* to, int64_t to_pitch) const {
-    for (int64_t row = 0; row < count; ++row)
-      std::memcpy(to + row * to_pitch, from + row * from_pitch, bytes);
-  }
-
-  int64_t count;
-  int64_t bytes;
-  int64_t pitch;
-};
-
-// From dense staging memory to each stretch of the tensor's elements.
-std::vector<VkBufferCopy> RunsOf(const DeviceTensor& tensor) {
-  const Shape& shape = tensor.shape();
-  int outer = tensor.type().rank();
+  int outer = type.rank();
   int64_t run = 1;
-  while (outer > 0 && (shape[outer - 1] == 1 || tensor.strides()[outer - 1] == run))
-    run *= shape[--outer];
-
-  const VkDeviceSize size = SizeOf(tensor.dtype());
-  std::vector<VkBufferCopy> runs(tensor.elements() / run);
-  for (int64_t i = 0; i < std::ssize(runs); ++i) {
+  while (outer > 0 && run < row && (type.shape[outer - 1] == 1 || tensor.strides()[outer - 1] == run))
+    run *= type.shape[--outer];
+  backend::Transfer transfer = {tensor.memory(), {}, type.bytes()};
+  transfer.pieces.reserve(type.elements() / run);
+  for (int64_t first = 0; first < type.elements(); first += run) {
     int64_t position = 0;
-    for (int64_t axis = outer - 1, rest = i; axis >= 0; rest /= shape[axis--])
-      position += rest % shape[axis] * tensor.strides()[axis];
-    runs[i] = {i * run * size, tensor.offset() + position * size, run * size};
+    for (int64_t axis = outer - 1, rest = first / run; axis >= 0; rest /= type.shape[axis--])
+      position += rest % type.shape[axis] * tensor.strides()[axis];
+    transfer.pieces.push_back(
+        {first / row * pitch + first % row * size, tensor.offset() + position * size, run * size});
   }
-  return runs;
+  return transfer;
 }
 
 }  // namespace
@@ -57,53 +40,26 @@ std::vector<VkBufferCopy> RunsOf(const DeviceTensor& tensor) {
 absl::StatusOr<bool> Event::IsDone() const { return queue_->HasReached(serial_); }
 absl::Status Event::Synchronize() const { return queue_->WaitFor(serial_); }
 
-Stream::Stream(const Device& device) : queue_(std::make_shared<WorkQueue>(device)) {}
+Stream::Stream(const Device& device) : Stream(device, device.backend().NewQueue()) {}
 
 Stream::~Stream() {
   if (queue_ != nullptr) Synchronize().IgnoreError();
 }
 
-const Device& Stream::device() const { return queue_->device(); }
-
 absl::Status Stream::Upload(const void* source, int64_t pitch, const DeviceTensor& target) {
   if (target.elements() == 0) return absl::OkStatus();
-  WK_RETURN_IF_ERROR(CheckOn(*device().context(), target));
-  WK_ASSIGN_OR_RETURN(const HostRows rows, HostRows::Of(source, pitch, target.type()));
+  WK_ASSIGN_OR_RETURN(const backend::Transfer transfer, TransferOf(device_, source, pitch, target));
   if (!LayoutOf(target).IsOneToOne(target.shape())) {
     return Invalid("with the strides ", ToString(target.strides()), ", the axes of ",
                    ToString(target.type()), " run into each other");
   }
-  return queue_->Add([&](Work& work) {
-    WK_ASSIGN_OR_RETURN(const Buffer* staging,
-                        work.Stage(target.type().bytes(), Buffer::Memory::kUpload));
-    rows.Copy(static_cast<const std::byte*>(source), rows.pitch, staging->mapped().data(),
-              rows.bytes);
-    const std::vector<VkBufferCopy> runs = RunsOf(target);
-    vkCmdCopyBuffer(work.commands(), staging->get(), target.memory()->buffer, runs.size(),
-                    runs.data());
-    work.Keep(target.memory());
-    return absl::OkStatus();
-  });
+  return queue_->Upload(static_cast<const std::byte*>(source), transfer);
 }
 
 absl::Status Stream::Download(const DeviceTensor& source, void* target, int64_t pitch) {
   if (source.elements() == 0) return absl::OkStatus();
-  WK_RETURN_IF_ERROR(CheckOn(*device().context(), source));
-  WK_ASSIGN_OR_RETURN(const HostRows rows, HostRows::Of(target, pitch, source.type()));
-  return queue_->Add([&](Work& work) {
-    WK_ASSIGN_OR_RETURN(const Buffer* staging,
-                        work.Stage(source.type().bytes(), Buffer::Memory::kDownload));
-    std::vector<VkBufferCopy> runs = RunsOf(source);
-    for (VkBufferCopy& run : runs) std::swap(run.srcOffset, run.dstOffset);
-    vkCmdCopyBuffer(work.commands(), source.memory()->buffer, staging->get(), runs.size(),
-                    runs.data());
-    work.Keep(source.memory());
-    work.Then([=] {
-      rows.Copy(staging->mapped().data(), rows.bytes, static_cast<std::byte*>(target), rows.pitch);
-      return absl::OkStatus();
-    });
-    return absl::OkStatus();
-  });
+  WK_ASSIGN_OR_RETURN(backend::Transfer transfer, TransferOf(device_, target, pitch, source));
+  return queue_->Download(std::move(transfer), static_cast<std::byte*>(target));
 }
 
 absl::Status Stream::Upload(const Tensor& source, const DeviceTensor& target) {
@@ -120,7 +76,7 @@ absl::StatusOr<DeviceTensor> Stream::Upload(const Tensor& source) {
 
 absl::StatusOr<Tensor> Stream::Download(const DeviceTensor& source) {
   WK_RETURN_IF_ERROR(queue_->CheckSubmits());
-  Tensor target(source.type());
+  Tensor target = Tensor::Uninitialized(source.type());
   WK_RETURN_IF_ERROR(Download(source, target.mutable_bytes().data(), 0));
   WK_RETURN_IF_ERROR(Synchronize());
   return target;
@@ -128,13 +84,12 @@ absl::StatusOr<Tensor> Stream::Download(const DeviceTensor& source) {
 
 absl::StatusOr<Event> Stream::RecordEvent() {
   WK_RETURN_IF_ERROR(queue_->CheckSubmits());
-  return Event(queue_, queue_->serial());
+  return Event(device_, queue_, queue_->serial());
 }
 
-// All streams of a device submit to one queue, and all work starts with a barrier. So what comes
-// later already waits.
+// A device runs the work of all its streams in the order in which it came.
 absl::Status Stream::Wait(const Event& event) {
-  if (event.queue_->device().context() == device().context()) return absl::OkStatus();
+  if (&event.device_.backend() == &device_.backend()) return absl::OkStatus();
   return Invalid("the event is of another Device than the stream; call its Synchronize instead");
 }
 

@@ -9,7 +9,9 @@
 
 namespace wavekiln {
 
-class WorkQueue;
+namespace backend {
+class Queue;
+}
 
 // A point in a stream's work. It is a cheap handle for any thread, and may outlive its stream.
 class Event {
@@ -21,14 +23,16 @@ class Event {
 
  private:
   friend class Stream;
-  Event(std::shared_ptr<WorkQueue> queue, int64_t serial)
-      : queue_(std::move(queue)), serial_(serial) {}
+  Event(Device device, std::shared_ptr<backend::Queue> queue, int64_t serial)
+      : device_(std::move(device)), queue_(std::move(queue)), serial_(serial) {}
 
-  std::shared_ptr<WorkQueue> queue_;
+  Device device_;
+  std::shared_ptr<backend::Queue> queue_;
   int64_t serial_;
 };
 
-// Work runs in the order in which it was put on the stream, and calls return before it has run.
+// Work runs in the order in which it was put on the stream, and calls return before it has run,
+// unless the device is the CPU, where the caller takes part in the work.
 // The stream keeps alive the tensors and the executables of its work until that is done, so their
 // handles may be dropped at once. Calls from several threads take turns, and one that waits keeps
 // the others waiting: give each thread a stream of its own. The destructor waits.
@@ -39,7 +43,7 @@ class Stream {
   Stream& operator=(Stream&&) = delete;
   ~Stream();
 
-  const Device& device() const;
+  const Device& device() const { return device_; }
 
   // An upload has read the host's memory when it returns. Only the target's own elements are
   // written. The second form allocates the target.
@@ -64,11 +68,13 @@ class Stream {
   absl::Status Synchronize();
 
   // Internal.
-  explicit Stream(std::shared_ptr<WorkQueue> queue) : queue_(std::move(queue)) {}
-  WorkQueue& queue() const { return *queue_; }
+  Stream(Device device, std::shared_ptr<backend::Queue> queue)
+      : device_(std::move(device)), queue_(std::move(queue)) {}
+  backend::Queue& queue() const { return *queue_; }
 
  private:
-  std::shared_ptr<WorkQueue> queue_;
+  Device device_;
+  std::shared_ptr<backend::Queue> queue_;
 };
 
 }  // namespace wavekiln

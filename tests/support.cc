@@ -20,7 +20,8 @@ std::string ErrorOf(const absl::Status& status) {
 
 Device OpenTestDevice(const std::string& cache_folder) {
   return Must(Device::Open(
-      {.validate = true,
+      {.selector = absl::StrCat(absl::NullSafeStringView(std::getenv("WAVEKILN_DEVICE"))),
+       .validate = true,
        .on_finding = [](const std::string& finding) { RequireOk(absl::InternalError(finding)); },
        .cache_folder = cache_folder}));
 }

@@ -27,7 +27,8 @@ std::string ErrorOf(const absl::StatusOr<T>& result) {
   return ErrorOf(result.status());
 }
 
-// With poisoned outputs, and with any finding of the validation layer fatal.
+// The one that WAVEKILN_DEVICE selects, or else Vulkan's best. Its outputs are poisoned, and any
+// finding of the validation layer is fatal.
 Device OpenTestDevice(const std::string& cache_folder = "");
 const Device& TestDevice();
 

@@ -1,71 +1,72 @@
 #include "wavekiln/runtime/stream/block_runner.h"
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/backend/backend.h"
 
 namespace wavekiln {
 
 absl::StatusOr<BlockRunner::Compiled*> BlockRunner::Find(const Program& program) {
-  constexpr size_t kMostCompiled = 64;
-  const auto found = std::ranges::find_if(
-      compiled_, [&](const Compiled& c) { return HaveSameWork(c.program, program); });
-  if (found != compiled_.end()) {
-    compiled_.splice(compiled_.begin(), compiled_, found);
-    return &compiled_.front();
-  }
+  Work work = {program};
+  if (Compiled* found = compiled_.Find(work)) return found;
 
   WK_ASSIGN_OR_RETURN(Plan plan, PlanWithin(program, budget_));
   const auto held = [&] {
     int64_t bytes = 0;
-    for (const Compiled& c : compiled_) bytes += c.executable.device_bytes();
+    for (const auto& entry : compiled_.entries()) bytes += entry.second.executable.device_bytes();
     return bytes;
   };
-  // VkFFT's scratch is known only once it has been taken.
-  const bool may_grow = std::ranges::count(plan.steps, "vkfft", &Plan::Step::kind) > 0;
-  while (!compiled_.empty() && (held() + plan.device_bytes() * (may_grow ? 3 : 1) > budget_.bytes ||
-                                compiled_.size() == kMostCompiled)) {
+  // A library's scratch is known only once it has been taken.
+  const bool may_grow = std::ranges::any_of(plan.steps, [](const Plan::Step& step) {
+    return std::holds_alternative<Plan::LibraryFft>(step.work);
+  });
+  while (!compiled_.entries().empty() && (held() + plan.device_bytes() * (may_grow ? 3 : 1) > budget_.bytes ||
+                                compiled_.is_full())) {
     WK_RETURN_IF_ERROR(stream_.Synchronize());
-    compiled_.pop_back();
+    compiled_.DropOldest();
   }
   WK_ASSIGN_OR_RETURN(Executable executable, Executable::Create(std::move(plan), stream_.device()));
-  compiled_.push_front({program, std::move(executable)});
+  Compiled& compiled = compiled_.Add(std::move(work), {std::move(executable)});
   peak_bytes_ = std::max(peak_bytes_, held());
-  return &compiled_.front();
+  return &compiled;
+}
+
+absl::StatusOr<DeviceTensor> BlockRunner::StandIn(const Tensor& host, const std::string& name,
+                                                  DeviceTensorMap& kept) const {
+  const Device& device = stream_.device();
+  if (device.backend().shares_host_memory())
+    return DeviceTensor::Borrow(device, host.storage().get(), host.type());
+  if (!kept.contains(name)) {
+    WK_ASSIGN_OR_RETURN(DeviceTensor tensor, DeviceTensor::Allocate(device, host.type()));
+    kept.emplace(name, std::move(tensor));
+  }
+  return kept.at(name);
 }
 
 absl::StatusOr<TensorMap> BlockRunner::Enqueue(const Block& block, const TensorMap& inputs,
                                                DeviceTensorMap& carried) {
   WK_ASSIGN_OR_RETURN(Compiled * compiled, Find(block.program));
-  const auto own = [&](DeviceTensorMap& tensors, const std::string& name,
-                       const TensorType& type) -> absl::StatusOr<DeviceTensor> {
-    if (!tensors.contains(name)) {
-      WK_ASSIGN_OR_RETURN(DeviceTensor tensor, DeviceTensor::Allocate(stream_.device(), type));
-      tensors.emplace(name, std::move(tensor));
-    }
-    return tensors.at(name);
-  };
-
   DeviceTensorMap sources;
   for (const auto& [name, key] : block.seeds) sources[name] = carried.at(key);
   for (const TensorMap* tensors : {&inputs, &block.tables}) {
     for (const auto& [name, tensor] : *tensors) {
-      WK_ASSIGN_OR_RETURN(sources[name], own(compiled->inputs, name, tensor.type()));
-      WK_RETURN_IF_ERROR(stream_.Upload(tensor, sources[name]));
+      WK_ASSIGN_OR_RETURN(sources[name], StandIn(tensor, name, compiled->inputs));
+      if (compiled->inputs.contains(name)) WK_RETURN_IF_ERROR(stream_.Upload(tensor, sources[name]));
     }
   }
-  // Carries get new memory, since the seeds that they replace are still being read.
   DeviceTensorMap targets;
+  TensorMap results;
   for (const auto& [name, type] : block.program.signature.outputs) {
-    WK_ASSIGN_OR_RETURN(targets[name], block.carries.contains(name)
-                                           ? DeviceTensor::Allocate(stream_.device(), type)
-                                           : own(compiled->outputs, name, type));
+    // Carries get new memory, since the seeds that they replace are still being read.
+    const bool is_carry = block.carries.contains(name);
+    if (!is_carry) results.emplace(name, Tensor::Uninitialized(type));
+    WK_ASSIGN_OR_RETURN(targets[name], is_carry ? DeviceTensor::Allocate(stream_.device(), type)
+                                                : StandIn(results.at(name), name, compiled->outputs));
   }
   WK_RETURN_IF_ERROR(compiled->executable.Enqueue(stream_, sources, targets));
   for (const auto& [name, key] : block.carries) carried[key] = targets.at(name);
 
-  TensorMap results;
   for (const auto& [name, tensor] : compiled->outputs) {
-    Tensor& result = results.emplace(name, tensor.type()).first->second;
-    if (absl::Status status = stream_.Download(tensor, result.mutable_bytes().data(), 0);
+    if (absl::Status status = stream_.Download(tensor, results.at(name).mutable_bytes().data(), 0);
         !status.ok()) {
       Abandon();
       return status;
@@ -98,7 +99,7 @@ absl::Status BlockRunner::Drain() {
 
 absl::Status BlockRunner::Release() {
   WK_RETURN_IF_ERROR(Drain());
-  compiled_.clear();
+  compiled_.Clear();
   return stream_.Synchronize();
 }
 

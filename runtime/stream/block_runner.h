@@ -6,8 +6,8 @@
 #include <deque>
 #include <functional>
 #include <future>
-#include <list>
 
+#include "wavekiln/graph/lru.h"
 #include "wavekiln/runtime/executable.h"
 #include "wavekiln/runtime/stream/block.h"
 #include "wavekiln/runtime/stream/passes.h"
@@ -40,8 +40,11 @@ class BlockRunner {
   int64_t peak_bytes() const { return peak_bytes_; }
 
  private:
-  struct Compiled {
+  struct Work {
     Program program;
+    bool operator==(const Work& other) const { return HaveSameWork(program, other.program); }
+  };
+  struct Compiled {
     Executable executable;
     DeviceTensorMap inputs = {};
     DeviceTensorMap outputs = {};
@@ -55,12 +58,16 @@ class BlockRunner {
   absl::StatusOr<Compiled*> Find(const Program& program);
   absl::StatusOr<TensorMap> Enqueue(const Block& block, const TensorMap& inputs,
                                     DeviceTensorMap& carried);
+  // The host's tensor itself if the device shares its memory; else `name` in `kept`, which is made
+  // once.
+  absl::StatusOr<DeviceTensor> StandIn(const Tensor& host, const std::string& name,
+                                       DeviceTensorMap& kept) const;
   absl::Status HandOver();
   absl::Status AwaitConsumer() { return consuming_.valid() ? consuming_.get() : absl::OkStatus(); }
 
   Stream stream_;
   Budget budget_;
-  std::list<Compiled> compiled_;  // The latest first.
+  Lru<Work, Compiled> compiled_{64};
   std::deque<Started> started_;
   std::future<absl::Status> consuming_;
   int64_t peak_bytes_ = 0;

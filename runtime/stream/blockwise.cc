@@ -1,75 +1,58 @@
 #include "wavekiln/runtime/stream/blockwise.h"
 
-#include <list>
-
 #include "wavekiln/graph/host.h"
+#include "wavekiln/graph/lru.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/backend/backend.h"
 #include "wavekiln/runtime/stream/driver.h"
+#include "wavekiln/runtime/stream/pattern.h"
 
 namespace wavekiln {
 
 struct Blockwise::State {
-  // The graph for a recording with no end, which stands for every length.
-  struct Pattern {
-    struct Key {
-      TypeMap inputs;
-      Attrs params;
-      std::map<std::string, std::optional<int>> outputs;
-      bool operator==(const Key&) const = default;
-    };
-
-    // Whether the program has the same nodes, and the values of each pass still have one shape.
-    bool Suits(const Program& actual) const {
-      const auto alike = [](const Program::Node& a, const Program::Node& b) {
-        return a.inputs == b.inputs && a.primitive.index() == b.primitive.index() &&
-               a.type.dtype == b.type.dtype && a.type.rank() == b.type.rank();
-      };
-      if (passes.empty() || !std::ranges::equal(endless.nodes, actual.nodes, alike) ||
-          ResultsOf(endless) != ResultsOf(actual))
-        return false;
-      return std::ranges::all_of(passes, [&](const Pass& pass) {
-        const auto has_domain = [&](ValueId id) {
-          return actual[id].type.shape == DomainIn(actual, pass);
-        };
-        return std::ranges::all_of(pass.stored, has_domain) &&
-               std::ranges::all_of(pass.folds,
-                                   [&](ValueId id) { return has_domain(actual[id].inputs[0]); });
-      });
-    }
-
-    Key key;
-    Program endless = {};
-    std::vector<Pass> passes = {};  // None, if the graph cannot run so.
+  struct Key {
+    TypeMap inputs;
+    Attrs params;
+    std::map<std::string, std::optional<int>> outputs;
+    bool operator==(const Key&) const = default;
   };
 
   State(const Graph& graph, const Device& device, BlockOptions options)
-      : graph(graph), driver(graph, device, std::move(options)) {}
+      : graph(graph), compiles(device.backend().compiles()), driver(graph, device, std::move(options)) {}
 
-  const Pattern& PatternFor(TypeMap types, const std::string& varying, const SourceMap& inputs,
-                            const SinkMap& outputs) {
-    constexpr size_t kMostPatterns = 16;
+  absl::StatusOr<EndlessPattern> MakePattern(const TypeMap& types, const SourceMap& inputs, const SinkMap& outputs) const {
+    WK_ASSIGN_OR_RETURN(Program endless, driver.ProgramFor(types, outputs));
+    WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(endless, outputs));
+    WK_ASSIGN_OR_RETURN(std::vector<Pass> passes, driver.PassesFor(endless, Driver::SourcesOf(endless, inputs), sinks));
+    return EndlessPattern{std::move(endless), std::move(passes)};
+  }
+
+  // Null, after a notice, if the program needs kernels of its own. Else it is aligned with that.
+  const EndlessPattern* PatternFor(Program& program, TypeMap types, const std::string& varying,
+                                   const SourceMap& inputs, const SinkMap& outputs) {
     types.at(varying).shape.back() = kEndless;
-    Pattern::Key key = {types, driver.options().params, {}};
+    Key key = {types, driver.options().params, {}};
     for (const auto& [name, sink] : outputs) key.outputs.emplace(name, sink.in_order_along);
-    if (const auto found = std::ranges::find(patterns, key, &Pattern::key); found != patterns.end())
-      return *found;
-
-    if (patterns.size() == kMostPatterns) patterns.pop_back();
-    Pattern& pattern = patterns.emplace_front(Pattern{std::move(key)});
-    const absl::StatusOr<Program> endless = driver.ProgramFor(types, outputs);
-    const absl::StatusOr<Sinks> sinks =
-        endless.ok() ? Driver::SinksOf(*endless, outputs) : endless.status();
-    if (!sinks.ok()) return pattern;
-    pattern.endless = *endless;
-    pattern.passes = driver.PassesFor(*endless, Driver::SourcesOf(*endless, inputs), *sinks)
-                         .value_or(std::vector<Pass>());
-    return pattern;
+    const absl::StatusOr<EndlessPattern>* pattern = patterns.Find(key);
+    if (pattern == nullptr) pattern = &patterns.Add(std::move(key), MakePattern(types, inputs, outputs));
+    if (!pattern->ok()) {
+      driver.NoticeUnshared("the graph cannot run in blocks of a recording of any length");
+      return nullptr;
+    }
+    absl::StatusOr<Program> aligned = (*pattern)->Align(program);
+    if (!aligned.ok()) {
+      driver.NoticeUnshared(absl::StrCat(aligned.status().message()));
+      return nullptr;
+    }
+    program = *std::move(aligned);
+    return &**pattern;
   }
 
   const Graph& graph;
+  const bool compiles;
   Driver driver;
-  std::list<Pattern> patterns;
+  Lru<Key, absl::StatusOr<EndlessPattern>> patterns{16};
 };
 
 Blockwise::Blockwise(const Graph& graph, const Device& device, BlockOptions options)
@@ -84,14 +67,13 @@ absl::Status Blockwise::Run(const SourceMap& inputs, const SinkMap& outputs,
   if (!varying.empty() && !types.contains(varying))
     return UnknownName("input", varying, KeysOf(types));
   Driver& driver = state_->driver;
-  WK_ASSIGN_OR_RETURN(const Program program, driver.ProgramFor(types, outputs));
+  WK_ASSIGN_OR_RETURN(Program program, driver.ProgramFor(types, outputs));
+  const bool shares = state_->compiles && !varying.empty() && types.at(varying).rank() > 0;
+  const EndlessPattern* pattern = shares ? state_->PatternFor(program, types, varying, inputs, outputs) : nullptr;
   WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));
   Sources sources = Driver::SourcesOf(program, inputs);
-  if (!varying.empty() && types.at(varying).rank() > 0) {
-    const State::Pattern& pattern = state_->PatternFor(types, varying, inputs, outputs);
-    if (pattern.Suits(program))
-      return driver.RunPasses(program, &pattern.endless, pattern.passes, std::move(sources), sinks);
-  }
+  if (pattern != nullptr && !pattern->passes.empty())
+    return driver.RunPasses(program, &pattern->endless, pattern->passes, std::move(sources), sinks);
   return driver.Run(program, std::move(sources), sinks);
 }
 
@@ -103,7 +85,7 @@ absl::StatusOr<TensorMap> Blockwise::Run(const TensorMap& inputs, const std::str
   TensorMap results;
   SinkMap sinks;
   for (const auto& [name, type] : signature.outputs) {
-    Tensor& whole = results.emplace(name, type).first->second;
+    Tensor& whole = results.emplace(name, Tensor::Uninitialized(type)).first->second;
     sinks[name].write = [&whole](const Region& region, const Tensor& block) {
       CopyOverlap(block, region, whole, Region::Whole(whole.shape()));
       return absl::OkStatus();

@@ -24,6 +24,8 @@ struct BlockOptions {
   std::optional<int64_t> memory = {};
   // Told the share of the work that is done, before each block. An error stops the run.
   std::function<absl::Status(double)> progress = {};
+  // Told once of each reason why runs with a `varying` input cannot share their kernels.
+  std::function<void(const std::string&)> on_notice = {};
 };
 
 struct TensorSink {
@@ -52,7 +54,7 @@ class Blockwise {
 
   // Computes the outputs that have sinks. Sources are read on the calling thread, perhaps more than
   // once. If `varying` names an input, runs that differ only in the length of its last axis share
-  // their kernels, at some cost to each.
+  // their kernels, at some cost to each; but a device that compiles nothing has no need to.
   absl::Status Run(const SourceMap& inputs, const SinkMap& outputs,
                    const std::string& varying = {});
   // The same in host memory, for all outputs.

@@ -173,7 +173,13 @@ absl::Status Driver::RunPass(const Program& program, const Program* endless, con
                            ? sweep.StepPadded(*endless, program, pass, own.domain, sources, runner_)
                            : sweep.Step(program, own, sources, runner_));
   }
+  if (sweep.was_unpadded()) NoticeUnshared("the end of the recording is part of the graph's work");
   return runner_.Drain();
+}
+
+void Driver::NoticeUnshared(const std::string& reason) {
+  if (options_.on_notice && noticed_.insert(reason).second)
+    options_.on_notice("each new length is compiled, since " + reason);
 }
 
 absl::Status Driver::RunPasses(const Program& program, const Program* endless,

@@ -3,6 +3,8 @@
 #ifndef WAVEKILN_RUNTIME_STREAM_DRIVER_H_
 #define WAVEKILN_RUNTIME_STREAM_DRIVER_H_
 
+#include <set>
+
 #include "wavekiln/graph/signature.h"
 #include "wavekiln/runtime/stream/blockwise.h"
 #include "wavekiln/runtime/stream/spool.h"
@@ -43,6 +45,8 @@ class Driver {
   absl::Status Report(double share) const {
     return options_.progress ? options_.progress(share) : absl::OkStatus();
   }
+  // Says, once, why each length has to be compiled.
+  void NoticeUnshared(const std::string& reason);
   BlockRunner& runner() { return runner_; }
   BlockOptions& options() { return options_; }
   int64_t peak_bytes() const { return std::max(whole_bytes_, runner_.peak_bytes()); }
@@ -60,6 +64,7 @@ class Driver {
   BlockRunner runner_;
   int64_t usual_bytes_;
   int64_t whole_bytes_ = 0;
+  std::set<std::string> noticed_;
 };
 
 // The shape that the pass sweeps in a program with the same nodes as its own.

@@ -28,7 +28,7 @@ struct Pass {
   int inner_axis = 0;  // Tiles move along it first.
 };
 
-// Names inputs, scans and reductions, in the same way whatever the length of the recording.
+// Names nodes in the same way whatever the length of the recording.
 class NodeKeys {
  public:
   // The program must outlive it.

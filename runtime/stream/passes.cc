@@ -5,7 +5,7 @@
 
 #include "wavekiln/graph/passes.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/schedule/schedule.h"
+#include "wavekiln/runtime/backends.h"
 #include "wavekiln/runtime/stream/block.h"
 #include "wavekiln/runtime/stream/folds.h"
 
@@ -32,17 +32,6 @@ double Weigh(const Program& program, const Pass& pass, const Shape& tile) {
   // A tile of a view weighs something too.
   return WeightOf(program, FindNeeds(program, pass, Middle(pass.domain, tile))) +
          static_cast<double>(Elements(tile) * std::ssize(pass.stored));
-}
-
-int64_t LibraryScratch(const Plan::Step& step) {
-  const auto* fft = std::get_if<Plan::LibraryFft>(&step.work);
-  if (fft == nullptr) return 0;
-  int64_t rest = Elements(fft->lengths);
-  for (const int prime : {2, 3, 5, 7, 11, 13}) {
-    while (rest % prime == 0) rest /= prime;
-  }
-  const int64_t bytes = fft->batch * Elements(fft->lengths) * (fft->is_double ? 16 : 8);
-  return rest > 1 ? 4 * bytes : std::ranges::max(fft->lengths) > 1024 ? bytes : 0;
 }
 
 absl::Status TooLarge(const Program& program, const Needs& needs, const Budget& budget) {
@@ -260,10 +249,10 @@ absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget) {
                       PlanProgram(RemoveDeadNodes(Intern(program)), budget.limits, budget.fuse));
   int64_t bytes = plan.device_bytes();
   for (const Plan::Step& step : plan.steps) {
-    bytes += LibraryScratch(step);
-    if (LibraryScratch(step) > budget.limits.max_binding_bytes)
+    bytes += step.library_bytes;
+    if (step.library_bytes > budget.limits.max_binding_bytes)
       return PastLimit("node '", step.nodes.back(), "': its FFT may need ",
-                       FormatBytes(LibraryScratch(step)), " of device memory in one piece");
+                       FormatBytes(step.library_bytes), " of device memory in one piece");
   }
   if (bytes <= budget.bytes) return plan;
   const auto largest = std::ranges::max_element(program.nodes, {}, [](const Program::Node& node) {

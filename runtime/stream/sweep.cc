@@ -58,6 +58,7 @@ absl::Status Sweep::StepPadded(const Program& endless, const Program& actual, co
                           : Starts();
   const Needs needs = FindNeeds(endless, pass, tile, &carried_to_, next);
   const std::optional<Block> block = CutPaddedBlock(endless, actual, pass, tile, needs);
+  was_unpadded_ = was_unpadded_ || !block;
   // Away from the end, the actual program's tiles are the same for every length, and need no
   // tables.
   if (!block || (done_ > 0 && tile.shape == pass.tile && StaysInside(actual, needs)))

@@ -26,6 +26,8 @@ class Sweep {
 
   Needs NextNeeds(const Program& program, const Pass& pass) const;
   int64_t done() const { return done_; }
+  // Whether StepPadded has had to take a tile of the actual length.
+  bool was_unpadded() const { return was_unpadded_; }
   // Adds the results of the pass's folds.
   void Finish(const Program& program, const Pass& pass, Sources& sources) const;
 
@@ -36,6 +38,7 @@ class Sweep {
   std::vector<RegionWriter> writers_;
   std::vector<HostTotals> totals_;
   int64_t done_ = 0;
+  bool was_unpadded_ = false;
   Starts carried_to_;
   DeviceTensorMap carried_;
 };

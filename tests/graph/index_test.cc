@@ -53,9 +53,9 @@ TEST(IndexTest, SimplifyingKeepsValuesAndRangesHold) {
     for (int64_t point = 0; point < 48; ++point) {
       const std::vector<int64_t> at = {point / 4, point % 4};
       const int64_t want = plain(at[0], at[1]);
-      ASSERT_EQ(index.Evaluate(at), want) << index.ToString();
-      ASSERT_EQ(flat.Evaluate(at), want) << flat.ToString();
-      ASSERT_TRUE(index.min() <= want && want <= index.max()) << index.ToString();
+      ASSERT_EQ(index.Evaluate(at), want) << trial;
+      ASSERT_EQ(flat.Evaluate(at), want) << trial;
+      ASSERT_TRUE(index.min() <= want && want <= index.max()) << trial;
     }
   }
 }
@@ -63,8 +63,8 @@ TEST(IndexTest, SimplifyingKeepsValuesAndRangesHold) {
 TEST(IndexTest, ARoundTripThroughCoordinatesLeavesNoDivision) {
   for (const Shape& shape : {Shape{4, 80, 3000}, Shape{7, 1, 3, 5, 2}, Shape{1}}) {
     const Index position = Index::Variable(0, Elements(shape));
-    EXPECT_EQ(Flatten(Unflatten(position, shape), shape).ToString(), position.ToString());
-    EXPECT_EQ(ToString(Unflatten(Flatten(AxesOf(shape), shape), shape)), ToString(AxesOf(shape)));
+    EXPECT_EQ(Flatten(Unflatten(position, shape), shape), position);
+    EXPECT_EQ(Unflatten(Flatten(AxesOf(shape), shape), shape), AxesOf(shape));
   }
 }
 

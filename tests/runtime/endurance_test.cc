@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "wavekiln/graph/files.h"
-#include "wavekiln/runtime/vulkan/disk_cache.h"
+#include "wavekiln/runtime/vulkan/driver/disk_cache.h"
 #include "wavekiln/tests/support.h"
 
 namespace wavekiln {

@@ -2,7 +2,8 @@
 
 #include "wavekiln/runtime/interop.h"
 
-#include "wavekiln/runtime/vulkan/commands.h"
+#include "wavekiln/runtime/vulkan/device.h"
+#include "wavekiln/runtime/vulkan/driver/commands.h"
 #include "wavekiln/tests/support.h"
 
 namespace wavekiln {
@@ -56,7 +57,7 @@ TEST(InteropTest, AnOwnerIsKeptUntilTheWorkIsDone) {
 TEST(InteropTest, ARecordingRunsOnlyWhenSubmittedAndAsOftenAsThat) {
   Stream stream(TestDevice());
   const DeviceTensor x = Must(stream.Upload(Tensor(std::vector<std::complex<float>>{1, 0})));
-  const auto commands = Must(vulkan::Commands::Create(*TestDevice().context()));
+  const auto commands = Must(vulkan::Commands::Create(*vulkan::ContextOf(TestDevice().backend())));
   std::optional<Recording> recording;
   std::vector<std::complex<float>> seen(2);
   VkCommandBuffer recorded = Must(commands->Record([&](VkCommandBuffer to) {

@@ -4,8 +4,8 @@
 #include <random>
 #include <set>
 
-#include "wavekiln/runtime/schedule/barriers.h"
-#include "wavekiln/runtime/schedule/memory.h"
+#include "wavekiln/runtime/vulkan/barriers.h"
+#include "wavekiln/runtime/fuse/memory.h"
 #include "wavekiln/tests/support.h"
 #include "wavekiln/tools/graphs/builtin.h"
 
@@ -234,7 +234,7 @@ TEST(BarrierTest, AgreesWithAListOfEveryByte) {
     touched = expected.back() ? touches : touched | touches;
     written = expected.back() ? writes : written | writes;
   }
-  PlaceBarriers(plan);
+  vulkan::PlaceBarriers(plan);
   for (size_t i = 0; i < expected.size(); ++i)
     ASSERT_EQ(plan.steps[i].barrier_before, expected[i]) << i;
 }

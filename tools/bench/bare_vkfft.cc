@@ -3,9 +3,10 @@
 #include <cstring>
 
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/vulkan/commands.h"
-#include "wavekiln/runtime/vulkan/glslang.h"
-#include "wavekiln/runtime/vulkan/vkfft_include.h"
+#include "wavekiln/runtime/vulkan/device.h"
+#include "wavekiln/runtime/vulkan/driver/commands.h"
+#include "wavekiln/runtime/vulkan/driver/glslang.h"
+#include "wavekiln/runtime/vulkan/vkfft/include.h"
 
 namespace wavekiln::bench {
 namespace {
@@ -58,7 +59,7 @@ absl::Status Initialize(BareTransform& t, vulkan::Context& context, const Tensor
 }  // namespace
 
 absl::StatusOr<Work> BareVkFft(const Device& device, const Tensor& input, Tensor& output) {
-  vulkan::Context& context = *device.context();
+  vulkan::Context& context = *vulkan::ContextOf(device.backend());
   const auto t = std::make_shared<BareTransform>();
   t->bytes = output.bytes().size();
   for (const auto memory :

@@ -1,3 +1,5 @@
+#include <iostream>
+
 #include "wavekiln/graph/status.h"
 #include "wavekiln/tools/bench/bare_vkfft.h"
 #include "wavekiln/tools/bench/jobs.h"
@@ -24,6 +26,10 @@ absl::Status BareFft(const Setting& setting, const Shape& lengths, bool real) {
 }  // namespace
 
 absl::Status BareFfts(const Setting& setting) {
+  if (!setting.is_vulkan()) {
+    std::cout << "| bare VkFFT needs a Vulkan device | | | | | | |\n";
+    return absl::OkStatus();
+  }
   const std::vector<std::pair<Shape, bool>> cases = {
       {{1024}, false}, {{1024}, true}, {{1000}, false}, {{65536}, false}, {{256, 256}, false}};
   for (const auto& [lengths, real] : std::span(cases).first(setting.quick ? 2 : cases.size())) {

@@ -21,7 +21,7 @@ absl::Status Run(const std::string& selector, bool quick, const std::vector<std:
   WK_ASSIGN_OR_RETURN(const Device device, Device::Open({.selector = selector}));
   const DeviceInfo& info = device.info();
   std::cout << info.name << ", driver " << info.driver
-            << (info.is_software() ? ": software, not a GPU\n\n" : "\n\n");
+            << (info.kind == DeviceKind::kSoftware ? ": software, not a GPU\n\n" : "\n\n");
   PrintHeading();
   for (const std::string& group : groups)
     WK_RETURN_IF_ERROR(AllGroups().at(group)({device, quick}));
@@ -66,13 +66,13 @@ absl::Status PrintCallTime(const std::string& selector) {
 }
 
 int Main(int argc, char** argv) {
-  std::string selector;
+  std::string selector = DefaultSelector();
   bool quick = false;
   bool copy_rate = false;
   bool call_time = false;
   std::vector<std::string> groups = KeysOf(AllGroups());
   CLI::App app("Times wavekiln against baselines, within one run.");
-  app.add_option("DEVICE", selector, "A device's index, or part of its name");
+  app.add_option("DEVICE", selector, "A device's index, part of its name, cpu or auto");
   app.add_flag("--quick", quick, "Tiny inputs and one round, to check the benchmark itself");
   app.add_option("--only", groups, "Some groups of jobs")
       ->delimiter(',')

@@ -5,8 +5,9 @@
 
 #include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/vulkan/commands.h"
-#include "wavekiln/runtime/vulkan/pipeline.h"
+#include "wavekiln/runtime/vulkan/device.h"
+#include "wavekiln/runtime/vulkan/driver/commands.h"
+#include "wavekiln/runtime/vulkan/driver/pipeline.h"
 #include "wavekiln/tools/bench/jobs.h"
 #include "wavekiln/tools/graphs/builtin.h"
 
@@ -23,7 +24,7 @@ absl::Status WarmCompile(const Setting& setting, bool reopens) {
   std::vector<double> times;
   for (int round = 0; round < setting.rounds(); ++round) {
     if (reopens) {
-      WK_ASSIGN_OR_RETURN(device, Device::Open({.selector = absl::StrCat(device.info().index)}));
+      WK_ASSIGN_OR_RETURN(device, Device::Open({.selector = setting.is_vulkan() ? absl::StrCat(device.info().index) : device.info().name}));
     }
     WK_ASSIGN_OR_RETURN(times.emplace_back(),
                         Milliseconds([&] { return Compile(graph, device, options).status(); }));
@@ -39,10 +40,10 @@ absl::Status SmallReplay(const Setting& setting) {
   graph.Output("y", Abs2(graph.Input({"x"})) + 1);
   WK_ASSIGN_OR_RETURN(const Ready small,
                       Prepare(setting, graph, {{"x", Noise({DType::kComplex64, {64}})}}));
-  WK_ASSIGN_OR_RETURN(const auto commands, vulkan::Commands::Create(*setting.device.context()));
+  WK_ASSIGN_OR_RETURN(const auto commands, vulkan::Commands::Create(*vulkan::ContextOf(setting.device.backend())));
   WK_ASSIGN_OR_RETURN(
       const auto idle,
-      vulkan::Pipeline::Create(*setting.device.context(), "#version 450\nvoid main() {}\n", 0));
+      vulkan::Pipeline::Create(*vulkan::ContextOf(setting.device.backend()), "#version 450\nvoid main() {}\n", 0));
   const auto many = [](const Work& work) -> Work {
     return [work] {
       for (int i = 0; i < 1000; ++i) WK_RETURN_IF_ERROR(work());
@@ -70,7 +71,7 @@ absl::Status SmallReplay(const Setting& setting) {
 
 absl::Status Overheads(const Setting& setting) {
   for (const bool reopens : {false, true}) WK_RETURN_IF_ERROR(WarmCompile(setting, reopens));
-  return SmallReplay(setting);
+  return setting.is_vulkan() ? SmallReplay(setting) : absl::OkStatus();
 }
 
 }  // namespace wavekiln::bench

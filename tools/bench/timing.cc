@@ -36,7 +36,7 @@ absl::StatusOr<Ready> Prepare(const Setting& setting, const Graph& graph, const 
   WK_ASSIGN_OR_RETURN(Executable job,
                       Compile(graph, setting.device, {.inputs = TypesOf(inputs), .fuse = fuse}));
   WK_ASSIGN_OR_RETURN(const TensorMap results, job.Run(inputs));
-  return Ready{std::make_shared<Executable>(std::move(job)), results.begin()->second};
+  return Ready{std::make_shared<Executable>(std::move(job)), results.begin()->second, inputs};
 }
 
 absl::StatusOr<Work> DeviceCopy(const Device& device, int64_t bytes_moved) {

@@ -18,6 +18,7 @@ struct Setting {
   // That many signals of these lengths.
   Shape Batch(Shape lengths) const;
   int rounds() const { return quick ? 1 : 21; }
+  bool is_vulkan() const { return device.info().kind != DeviceKind::kCpu; }
   // A goal that is only for GPUs.
   std::optional<double> OnGpu(double goal) const {
     return device.info().is_software() ? std::nullopt : std::optional(goal);
@@ -30,9 +31,10 @@ using Work = std::function<absl::Status()>;
 struct Ready {
   std::shared_ptr<Executable> job;
   Tensor result;
+  TensorMap inputs;  // The CPU reads them in place.
 
   Work replay() const {
-    return [job = job] { return job->Replay(); };
+    return [job = job, inputs = inputs] { return job->Replay(); };
   }
 };
 absl::StatusOr<Ready> Prepare(const Setting& setting, const Graph& graph, const TensorMap& inputs,

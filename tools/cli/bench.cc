@@ -64,6 +64,7 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
   if (json) {
     nlohmann::ordered_json report = {{"device", device.name},
                                      {"software", device.is_software()},
+                                     {"threads", opened.threads()},
                                      {"runs", runs},
                                      {"median_ms", Median(timings.whole)},
                                      {"min_ms", timings.whole.front()},
@@ -80,7 +81,7 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
     return absl::OkStatus();
   }
   std::cout << "Medians of " << runs << " runs on " << device.name
-            << ", with the data on the device\n";
+            << (device.kind == DeviceKind::kCpu ? absl::StrCat(", with --threads ", opened.threads(), "\n") : ", with the data on the device\n");
   for (size_t i = 0; i < steps.size(); ++i) {
     std::cout << absl::StreamFormat("%10.3f ms  %-8s %s\n", Median(timings.steps[i]), steps[i].kind,
                                     absl::StrJoin(steps[i].nodes, ", "));

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "wavekiln/tools/cli/job.h"
+#include "wavekiln/tools/jobs/descriptions.h"
+#include "wavekiln/tools/jobs/job.h"
 
 namespace wavekiln::cli {
 
@@ -23,7 +24,6 @@ absl::Status Run(const JobOptions& options, const RunOptions& run);
 absl::Status RunMany(const JobOptions& options, const RunOptions& run);
 
 enum class ExplainFormat { kText, kJson, kDot, kGlsl };
-std::string DescribePlan(const Plan& plan, const DeviceInfo& device);
 absl::Status Explain(const JobOptions& options, ExplainFormat format);
 
 absl::Status Verify(const JobOptions& options, std::optional<double> tolerance);
@@ -35,13 +35,13 @@ struct MultiplyOptions {
   std::string a;
   std::string b;
   std::string output = "-";
-  std::string device;
 };
-absl::Status Multiply(const MultiplyOptions& options);
+absl::Status Multiply(const MultiplyOptions& options, const DeviceOptions& on);
 
-absl::Status RunSelfTest(const std::string& device);
+absl::Status RunSelfTest(const DeviceOptions& options);
 
-std::string DescribeDevice(const DeviceInfo& device, bool is_default);
+// Says on standard error if the device is a software driver.
+absl::StatusOr<Device> OpenDevice(const DeviceOptions& options);
 absl::Status PrintDevices();
 // All of them in brief, if `name` is empty.
 absl::Status PrintOps(const std::string& name);
@@ -52,8 +52,6 @@ absl::Status PrintOpReference();
 absl::Status PrintModelOps();
 absl::Status PrintSchema();
 
-// Its choices or its kind of value, then its default or that it is required.
-std::string DescribeValues(const AttrDef& attr);
 // "rfft(x)"
 std::string DescribeCall(const OpDef& op);
 

@@ -1,8 +1,6 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "wavekiln/graph/status.h"
@@ -12,13 +10,6 @@ namespace wavekiln::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-int64_t BytesMoved(const Plan::Step& step, bool written) {
-  int64_t bytes = 0;
-  for (const Plan::Binding& binding : step.bindings)
-    bytes += binding.is_written == written ? binding.region.bytes : 0;
-  return bytes;
-}
 
 Json ToJson(const Plan& plan, const DeviceInfo& device) {
   const auto types = [](const TypeMap& map) {
@@ -122,8 +113,7 @@ Json ToJson(const std::vector<PassPlan>& passes, const DeviceInfo& device) {
           {"passes", list}};
 }
 
-absl::Status ExplainBlocks(const Job& job, const std::string& selector, ExplainFormat format) {
-  WK_ASSIGN_OR_RETURN(const Device device, Device::Open({.selector = selector}));
+absl::Status ExplainBlocks(const Job& job, const Device& device, ExplainFormat format) {
   WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
   WK_ASSIGN_OR_RETURN(const std::vector<PassPlan> passes,
                       Blockwise(*job.graph, device, BlockOptionsOf(job)).Plans(signature.inputs));
@@ -143,34 +133,16 @@ absl::Status ExplainBlocks(const Job& job, const std::string& selector, ExplainF
 
 }  // namespace
 
-std::string DescribePlan(const Plan& plan, const DeviceInfo& device) {
-  std::ostringstream text;
-  text << plan.steps.size() << (plan.steps.size() == 1 ? " step and " : " steps and ")
-       << FormatBytes(plan.device_bytes()) << " of device memory on " << device.name
-       << (device.is_software() ? ", a software device\n" : "\n");
-  for (const auto& [name, type] : plan.signature.inputs)
-    text << "input  " << name << ": " << ToString(type) << "\n";
-  for (const auto& [name, type] : plan.signature.outputs)
-    text << "output " << name << ": " << ToString(type) << "\n";
-  for (int number = 1; const Plan::Step& step : plan.steps) {
-    text << absl::StreamFormat("\n%d. %s %s\n   nodes: %s\n   reads %s, writes %s\n", number++,
-                               step.kind, step.detail, absl::StrJoin(step.nodes, ", "),
-                               FormatBytes(BytesMoved(step, false)),
-                               FormatBytes(BytesMoved(step, true)))
-         << "   ends since its result " << step.why << "\n";
-  }
-  return text.str();
-}
-
 absl::Status Explain(const JobOptions& options, ExplainFormat format) {
   WK_ASSIGN_OR_RETURN(const Job job, LoadKnownJob(options));
-  WK_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices());
-  WK_ASSIGN_OR_RETURN(const int chosen, ChooseDevice(devices, options.device));
-  const absl::StatusOr<Plan> plan = MakePlan(*job.graph, devices[chosen].limits, job.options);
+  WK_ASSIGN_OR_RETURN(const Device device, Device::Open(options.device));
+  if (format == ExplainFormat::kGlsl && device.info().kind == DeviceKind::kCpu)
+    return Invalid("the device cpu runs no GLSL; choose a Vulkan device, or leave out --device");
+  const absl::StatusOr<Plan> plan = MakePlan(*job.graph, device.info().limits, job.options);
   if (plan.ok() ? plan->device_bytes() > job.memory.value_or(INT64_MAX)
                 : absl::IsResourceExhausted(plan.status()))
-    return ExplainBlocks(job, options.device, format);
-  if (plan.ok()) Print(*plan, devices[chosen], format);
+    return ExplainBlocks(job, device, format);
+  if (plan.ok()) Print(*plan, device.info(), format);
   return plan.status();
 }
 

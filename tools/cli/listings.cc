@@ -1,4 +1,3 @@
-#include <array>
 #include <iostream>
 
 #include "absl/strings/str_format.h"
@@ -9,36 +8,6 @@
 #include "wavekiln/tools/graphs/builtin.h"
 
 namespace wavekiln::cli {
-
-std::string DescribeDevice(const DeviceInfo& device, bool is_default) {
-  constexpr std::array kKinds = {"discrete GPU", "integrated GPU", "virtual GPU", "other device",
-                                 "software, runs on the CPU"};
-  const auto yes = [](bool has) { return has ? "yes" : "no"; };
-  const DeviceLimits& limits = device.limits;
-  return absl::StrFormat(
-      "%d: %s%s\n   %s; driver %s\n   memory %s, largest tensor %s, shared memory %s\n"
-      "   %d threads in a workgroup, %d in a subgroup; %d buffers in a kernel\n"
-      "   float64 %s, int64 %s, 8-bit storage %s, 16-bit storage %s\n",
-      device.index, device.name, is_default ? " (default)" : "",
-      kKinds[static_cast<int>(device.kind)], device.driver, FormatBytes(device.memory_bytes),
-      FormatBytes(limits.max_binding_bytes), FormatBytes(limits.shared_bytes), limits.max_threads,
-      limits.subgroup_size, limits.max_bindings, yes(limits.float64), yes(limits.int64),
-      yes(limits.storage8), yes(limits.storage16));
-}
-
-absl::Status PrintDevices() {
-  WK_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices());
-  WK_ASSIGN_OR_RETURN(const int best, ChooseDevice(devices, ""));
-  for (const DeviceInfo& device : devices)
-    std::cout << DescribeDevice(device, device.index == best);
-  return absl::OkStatus();
-}
-
-std::string DescribeValues(const AttrDef& attr) {
-  std::string text = attr.choices.empty() ? Describe(attr.kind) : absl::StrJoin(attr.choices, ", ");
-  if (attr.fallback) absl::StrAppend(&text, "; default ", attr.fallback->ToString());
-  return attr.required ? text + "; required" : text;
-}
 
 std::string DescribeCall(const OpDef& op) {
   return absl::StrCat(op.name, "(", absl::StrJoin(op.inputs, ", "), op.variadic ? "...)" : ")");

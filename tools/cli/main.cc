@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/tools/cli/terminal.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -39,12 +40,12 @@ class CommandLine {
     app_.set_version_flag("--version", "wavekiln " WAVEKILN_VERSION);
     app_.require_subcommand(1);
     app_.footer("Example:\n  wavekiln run logmel speech.wav -o mel.png -o mel.npy");
+    job_.warn = [](const std::string& message) { Say("warning: " + message); };
     AddJobCommands();
     AddConvert();
     AddMultiply();
     AddDevice(Add("selftest", "Check every family of ops on a device, and print a report", "",
-                  [this] { return RunSelfTest(job_.device); }),
-              job_.device);
+                  [this] { return RunSelfTest(job_.device); }));
     AddListings();
   }
 
@@ -81,9 +82,19 @@ class CommandLine {
     return command->add_option(flags, values, help)->allow_extra_args(false)->type_name(form);
   }
 
-  static void AddDevice(CLI::App* command, std::string& selector) {
-    command->add_option("--device", selector, "A device's index, or part of its name")
+  void AddDevice(CLI::App* command) {
+    command
+        ->add_option("--device", job_.device.selector,
+                     "A device's index, part of its name, vulkan, cpu, or auto: a GPU if there is one, else cpu")
         ->type_name("N|NAME");
+    command->add_option("--threads", job_.device.threads, "The most that the device cpu uses; default all cores")
+        ->check(CLI::Range(1, 4096));
+  }
+
+  // Only Vulkan has shaders to show.
+  absl::Status ExplainOnSuitableDevice() {
+    if (format_ == ExplainFormat::kGlsl && job_.device.selector == "auto") job_.device.selector.clear();
+    return Explain(job_, format_);
   }
 
   CLI::App* WithJob(CLI::App* command, bool takes_shapes) {
@@ -115,9 +126,9 @@ class CommandLine {
         ->add_option("--channels", job_.input.channels, "How many channels raw samples interleave")
         ->check(CLI::Range(1, 1 << 16));
     command->add_flag("--iq", job_.input.iq, "Take two channels of audio as I and Q");
-    AddDevice(command, job_.device);
+    AddDevice(command);
     command->add_flag("--no-fuse", job_.no_fuse,
-                      "Give each op its own step, and every FFT to VkFFT");
+                      "Give each op its own step, and on Vulkan every FFT to VkFFT");
     return command;
   }
 
@@ -159,7 +170,7 @@ class CommandLine {
 
     CLI::App* explain =
         WithJob(Add("explain", "Show a graph's plan, without running it",
-                    " logmel --shape 4x480000", [this] { return Explain(job_, format_); }),
+                    " logmel --shape 4x480000", [this] { return ExplainOnSuitableDevice(); }),
                 true);
     AddMemory(explain);
     const auto add_format = [&](const char* flag, ExplainFormat format, const char* help) {
@@ -205,7 +216,7 @@ class CommandLine {
 
   void AddMultiply() {
     CLI::App* command = Add("multiply", "Multiply two integers of any size",
-                            " a.txt b.txt -o product.txt", [this] { return Multiply(multiply_); });
+                            " a.txt b.txt -o product.txt", [this] { return Multiply(multiply_, job_.device); });
     command->add_option("A", multiply_.a, "A text file with one integer, in decimal or 0x hex")
         ->required();
     command->add_option("B", multiply_.b, "Another")->required();
@@ -213,11 +224,11 @@ class CommandLine {
         ->add_option("-o,--output", multiply_.output,
                      "Write the decimal product; without this, print it")
         ->type_name("FILE");
-    AddDevice(command, multiply_.device);
+    AddDevice(command);
   }
 
   void AddListings() {
-    Add("devices", "List the Vulkan devices", "", PrintDevices);
+    Add("devices", "List the devices", "", PrintDevices);
     CLI::App* ops = Add("ops", "List the ops, or describe one", " rfft", [this] {
       return markdown_ ? PrintOpReference()
              : schema_ ? PrintSchema()
@@ -239,7 +250,7 @@ class CommandLine {
     })->add_option("NAME", name_, "A graph to print");
   }
 
-  CLI::App app_{"Runs signal-processing graphs on any Vulkan GPU.", "wavekiln"};
+  CLI::App app_{"Runs signal-processing graphs on any Vulkan GPU, or on the CPU.", "wavekiln"};
   std::map<std::string, Action> actions_;
   JobOptions job_;
   MultiplyOptions multiply_;

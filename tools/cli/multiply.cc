@@ -8,7 +8,7 @@
 
 namespace wavekiln::cli {
 
-absl::Status Multiply(const MultiplyOptions& options) {
+absl::Status Multiply(const MultiplyOptions& options, const DeviceOptions& on) {
   const bool prints = options.output == "-";
   if (!prints) WK_RETURN_IF_ERROR(PendingFile::Create(options.output).status());
   WK_ASSIGN_OR_RETURN(const BigInteger a, ReadInteger(options.a, kMaxProductLimbs));
@@ -23,7 +23,7 @@ absl::Status Multiply(const MultiplyOptions& options) {
     inputs.emplace("b", b.limbs);
   }
   graph.Output("product", BigintMul(first, second).Named("product"));
-  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
+  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(on));
   WK_ASSIGN_OR_RETURN(Executable job, Compile(graph, device, {.inputs = TypesOf(inputs)}));
   WK_ASSIGN_OR_RETURN(const TensorMap results, job.Run(inputs));
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "wavekiln/graph/files.h"
-#include "wavekiln/tools/cli/job.h"
+#include "wavekiln/tools/jobs/job.h"
 
 namespace wavekiln::cli {
 

@@ -3,7 +3,7 @@
 #ifndef WAVEKILN_TOOLS_CLI_PICTURES_H_
 #define WAVEKILN_TOOLS_CLI_PICTURES_H_
 
-#include "wavekiln/tools/cli/job.h"
+#include "wavekiln/tools/jobs/job.h"
 #include "wavekiln/tools/io/plot.h"
 
 namespace wavekiln::cli {

@@ -4,7 +4,7 @@
 #define WAVEKILN_TOOLS_CLI_PIPE_H_
 
 #include "absl/functional/function_ref.h"
-#include "wavekiln/tools/cli/inputs.h"
+#include "wavekiln/tools/jobs/inputs.h"
 
 namespace wavekiln::cli {
 

@@ -167,6 +167,10 @@ class Batch {
     BlockOptions options = BlockOptionsOf(job_);
     options.memory = options.memory.value_or(device_.info().memory_bytes / 2) / shares;
     options.progress = [](double) { return CheckInterrupt(); };
+    options.on_notice = [this](const std::string& notice) {
+      const std::lock_guard lock(mutex_);
+      if (notices_.insert(notice).second) Say(notice);
+    };
     Blockwise runner(*job_.graph, device_, options);
     std::unique_lock lock(mutex_);
     while (!waiting_.empty() && CheckInterrupt().ok()) {
@@ -207,6 +211,7 @@ class Batch {
   std::mutex mutex_;  // Guards those below while threads work.
   std::deque<Item> waiting_;
   std::deque<Item> too_large_;
+  std::set<std::string> notices_;
   std::optional<Progress> progress_;
   double done_ = 0;
   int64_t failed_ = 0;

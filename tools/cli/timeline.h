@@ -3,7 +3,7 @@
 #ifndef WAVEKILN_TOOLS_CLI_TIMELINE_H_
 #define WAVEKILN_TOOLS_CLI_TIMELINE_H_
 
-#include "wavekiln/tools/cli/job.h"
+#include "wavekiln/tools/jobs/job.h"
 
 namespace wavekiln::cli {
 

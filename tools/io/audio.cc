@@ -144,7 +144,7 @@ class Decoder {
 
 }  // namespace
 
-absl::StatusOr<Recording> OpenAudio(const std::filesystem::path& path, const Intake& intake,
+absl::StatusOr<SampleFile> OpenAudio(const std::filesystem::path& path, const Intake& intake,
                                     bool iq) {
   WK_RETURN_IF_ERROR(ReadableSize(path).status());
   const DType part = intake.part.value_or(DType::kFloat32);
@@ -157,7 +157,7 @@ absl::StatusOr<Recording> OpenAudio(const std::filesystem::path& path, const Int
   const auto read = [=](int64_t first, std::span<std::byte> bytes) {
     return Within(path.string(), decoder->Read(first, bytes));
   };
-  return Recording{Interleaved({{part, iq}, iq ? 1 : info.channels, intake}, frames, read),
+  return SampleFile{Interleaved({{part, iq}, iq ? 1 : info.channels, intake}, frames, read),
                    info.samplerate};
 }
 

@@ -10,7 +10,7 @@
 namespace wavekiln {
 
 // A file that is cut off is an error. With `iq`, its two channels are one complex one.
-absl::StatusOr<Recording> OpenAudio(const std::filesystem::path& path, const Intake& intake,
+absl::StatusOr<SampleFile> OpenAudio(const std::filesystem::path& path, const Intake& intake,
                                     bool iq);
 
 }  // namespace wavekiln

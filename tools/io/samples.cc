@@ -132,11 +132,11 @@ std::string DescribeLeftover(int64_t bytes) {
                       bytes == 1 ? " byte is" : " bytes are", " left out");
 }
 
-absl::StatusOr<Recording> OpenRaw(const std::string& path, const SampleDecoder& decoder) {
+absl::StatusOr<SampleFile> OpenRaw(const std::string& path, const SampleDecoder& decoder) {
   WK_ASSIGN_OR_RETURN(const int64_t size, ReadableSize(path));
   WK_ASSIGN_OR_RETURN(const auto file, OpenFile::ForReading(path));
   const int64_t width = decoder.frame_bytes();
-  Recording recording = {
+  SampleFile recording = {
       Interleaved(decoder, size / width, [=](int64_t first, std::span<std::byte> bytes) {
         return file->ReadAt(first * width, bytes);
       })};

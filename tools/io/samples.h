@@ -43,7 +43,7 @@ struct SampleDecoder {
 };
 
 // An input file, ready to be read.
-struct Recording {
+struct SampleFile {
   TensorSource source;
   std::optional<double> rate = {};
   std::optional<double> centre = {};  // The frequency that 0 Hz stands for.
@@ -56,7 +56,7 @@ TensorSource Interleaved(const SampleDecoder& decoder, int64_t frames, FrameRead
 
 // For bytes that are left over at the end.
 std::string DescribeLeftover(int64_t bytes);
-absl::StatusOr<Recording> OpenRaw(const std::string& path, const SampleDecoder& decoder);
+absl::StatusOr<SampleFile> OpenRaw(const std::string& path, const SampleDecoder& decoder);
 
 // The other way, for little-endian formats. Floats are scaled to integers, and clipped.
 class SampleEncoder {

@@ -43,7 +43,7 @@ struct Meta {
   int64_t trailing_bytes = 0;
   std::string dataset = {};
   Headers headers = {{0, 0}};
-  Recording recording = {};
+  SampleFile recording = {};
 };
 
 absl::StatusOr<std::optional<double>> NumberAt(const Json& object, const char* key) {
@@ -100,7 +100,7 @@ absl::StatusOr<Meta> ParseMeta(const std::string& text) {
   return meta;
 }
 
-absl::StatusOr<Recording> Join(Meta meta, const Dataset& data, const Intake& intake) {
+absl::StatusOr<SampleFile> Join(Meta meta, const Dataset& data, const Intake& intake) {
   const SampleDecoder decoder = {meta.format, meta.channels, intake};
   const int64_t width = decoder.frame_bytes();
   const int64_t bytes = data.bytes - meta.trailing_bytes - meta.headers.rbegin()->second;
@@ -125,7 +125,7 @@ absl::StatusOr<Recording> Join(Meta meta, const Dataset& data, const Intake& int
 
 class Archive {
  public:
-  absl::StatusOr<Recording> Open(const fs::path& path, const Intake& intake) {
+  absl::StatusOr<SampleFile> Open(const fs::path& path, const Intake& intake) {
     // libarchive drops the names that the thread's locale cannot spell.
     const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     const absl::Cleanup restores = [utf8, earlier = uselocale(utf8)] {
@@ -215,7 +215,7 @@ bool IsSigmf(const std::string& path) {
          std::ranges::any_of(std::array{".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip"}, has);
 }
 
-absl::StatusOr<Recording> OpenSigmf(const fs::path& path, const Intake& intake) {
+absl::StatusOr<SampleFile> OpenSigmf(const fs::path& path, const Intake& intake) {
   WK_RETURN_IF_ERROR(ReadableSize(path).status());
   if (!IsMeta(path) && !IsData(path)) return Within(path.string(), Archive().Open(path, intake));
   const fs::path meta_path = IsMeta(path) ? path : Partner(path, ".sigmf-meta");

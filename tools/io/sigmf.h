@@ -14,7 +14,7 @@ bool IsSigmf(const std::string& path);
 
 // An archive holds one recording. A plain one is read where it lies, and a compressed one is first
 // unpacked to a temporary file. The centre is the first capture's.
-absl::StatusOr<Recording> OpenSigmf(const std::filesystem::path& path, const Intake& intake);
+absl::StatusOr<SampleFile> OpenSigmf(const std::filesystem::path& path, const Intake& intake);
 
 // The text of a .sigmf-meta file.
 std::string SigmfMeta(const std::string& datatype, int64_t channels, std::optional<double> rate);

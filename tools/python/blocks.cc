@@ -8,7 +8,7 @@
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/stream/partition.h"
-#include "wavekiln/tools/cli/job.h"
+#include "wavekiln/tools/jobs/job.h"
 
 namespace wavekiln::python {
 namespace {
@@ -20,15 +20,16 @@ Box BoxOf(const Region& region) { return {region.start, region.shape}; }
 template <typename T>
 struct Locked {
   template <typename... Args>
-  explicit Locked(Args&&... args) : object(std::forward<Args>(args)...) {}
+  explicit Locked(DeviceKind kind, Args&&... args) : kind(kind), object(std::forward<Args>(args)...) {}
 
   template <typename Function>
   auto Use(Function function) {
-    const Working working;
+    const Working working(kind);
     const std::lock_guard lock(mutex);
     return function(object);
   }
 
+  DeviceKind kind;
   T object;
   std::mutex mutex;
   std::atomic<int64_t> peak = 0;  // Of its device memory; it can be read while it is in use.
@@ -36,7 +37,7 @@ struct Locked {
 
 TensorSource SourceOf(const TensorType& type, const Bytes& bytes) {
   return {type, [type, bytes, from = bytes.For(type).data()](const Region& region) {
-            Tensor part(TensorType{type.dtype, region.shape});
+            Tensor part = Tensor::Uninitialized({type.dtype, region.shape});
             const int width = SizeOf(type.dtype);
             ForEachRun(region, Region::Whole(type.shape), region,
                        [&, to = part.mutable_bytes().data()](int64_t a, int64_t b, int64_t count) {
@@ -60,13 +61,13 @@ TensorSink SinkOf(const TensorType& type, const Bytes& bytes) {
 // The source, its sample rate, and warnings.
 auto OpenFile(const Graph& graph, const std::string& input, const std::string& path,
               const std::string& format, int64_t channels, bool iq) {
-  const std::vector<InputSpec> inputs = cli::InputsOf(graph);
+  const std::vector<InputSpec> inputs = InputsOf(graph);
   const auto spec = std::ranges::find(inputs, input, &InputSpec::name);
   if (spec == inputs.end()) Must(UnknownName("input", input, NamesOf(inputs)));
   if (channels < 1 || channels > 1 << 16)
     Must(Invalid("channels must be from 1 to 65536, not ", channels));
-  const Recording recording = Must(cli::OpenInput(*spec, path, {format, channels, iq}));
-  Must(cli::CheckRate(*spec, path, recording.rate));
+  const SampleFile recording = Must(OpenInput(*spec, path, {format, channels, iq}));
+  Must(CheckRate(*spec, path, recording.rate));
   return std::tuple(recording.source, recording.rate, recording.warnings);
 }
 
@@ -96,9 +97,9 @@ OnDevice<Locked<LiveRun>> StartLive(const OpenDevice& on, const Graph& graph,
                                     const std::string& input, const TensorType& block,
                                     const SourceMap& others, const py::dict& params) {
   const LiveOptions options = {input, block, others, {}, {ToAttrs(params)}};
-  const Working working;
+  const Working working(on.kind);
   return OnDevice<Locked<LiveRun>>(
-      new Locked<LiveRun>(Must(LiveRun::Create(graph, on.device, options))));
+      new Locked<LiveRun>(on.kind, Must(LiveRun::Create(graph, on.device, options))));
 }
 
 py::dict Describe(const Partition& partition) {
@@ -168,8 +169,8 @@ void BindBlocks(py::module_& module) {
   using Blocks = Locked<Blockwise>;
   py::class_<Blocks, OnDevice<Blocks>>(module, "Blockwise")
       .def(py::init([](const OpenDevice& on, const Graph& graph) {
-             CheckNotForked();
-             return new Blocks(graph, on.device, BlockOptions{.progress = CheckSignals});
+             CheckNotLost(on.kind);
+             return new Blocks(on.kind, graph, on.device, BlockOptions{.progress = CheckSignals});
            }),
            py::keep_alive<1, 3>())
       .def_property_readonly("device_bytes",
@@ -190,9 +191,9 @@ void BindBlocks(py::module_& module) {
 
   py::class_<Locked<BlockRunner>, OnDevice<Locked<BlockRunner>>>(module, "TaskRunner")
       .def(py::init([](const OpenDevice& on) {
-        CheckNotForked();
+        CheckNotLost(on.kind);
         return new Locked<BlockRunner>(
-            on.device, Budget{on.device.info().limits, true, on.device.info().memory_bytes / 2});
+            on.kind, on.device, Budget{on.device.info().limits, true, on.device.info().memory_bytes / 2});
       }))
       .def_property_readonly("device_bytes",
                              [](const Locked<BlockRunner>& runner) { return runner.peak.load(); });

@@ -14,7 +14,7 @@ struct Failure {
   absl::Status status;
 };
 
-std::atomic<bool> has_device = false;
+std::atomic<bool> has_vulkan = false;
 std::atomic<bool> is_forked = false;
 
 void Raise(std::exception_ptr thrown) {
@@ -37,18 +37,19 @@ void Must(const absl::Status& status) {
   if (!status.ok()) throw Failure{status};
 }
 
-void NoteDevice() { has_device = true; }
-bool IsForked() { return is_forked; }
-void CheckNotForked() {
-  if (is_forked)
+void NoteVulkan() { has_vulkan = true; }
+bool IsLost(DeviceKind kind) { return is_forked && kind != DeviceKind::kCpu; }
+void CheckNotLost(DeviceKind kind) {
+  if (IsLost(kind))
     throw std::runtime_error(
-        "wavekiln cannot run in a process that was forked after it had opened a device; start "
-        "processes with multiprocessing.get_context('spawn'), or fork before the first run");
+        "wavekiln cannot use Vulkan in a process that was forked after it had opened a device; "
+        "start processes with multiprocessing.get_context('spawn'), fork before the first run, or "
+        "use the device 'cpu'");
 }
 
 Bytes::Bytes(py::handle array) {
   auto view = std::make_unique<Py_buffer>();
-  if (PyObject_GetBuffer(array.ptr(), view.get(), PyBUF_C_CONTIGUOUS) != 0)
+  if (PyObject_GetBuffer(array.ptr(), view.get(), PyBUF_STRIDES) != 0)
     throw py::error_already_set();
   view_.reset(view.release(), [](Py_buffer* taken) {
     const py::gil_scoped_acquire held;
@@ -58,14 +59,23 @@ Bytes::Bytes(py::handle array) {
 }
 
 std::span<std::byte> Bytes::For(const TensorType& type, bool writes) const {
-  if (view_->len != type.bytes() || (writes && view_->readonly != 0))
+  if (view_->len != type.bytes() || PyBuffer_IsContiguous(view_.get(), 'C') == 0 || (writes && view_->readonly != 0))
     Must(Invalid("the array does not suit ", ToString(type)));
   return {static_cast<std::byte*>(view_->buf), static_cast<size_t>(view_->len)};
 }
 
+const std::byte* Bytes::Lowest(const TensorType& type, const Layout& layout) const {
+  const int size = SizeOf(type.dtype);
+  bool suits = view_->itemsize == size && Shape(view_->shape, view_->shape + view_->ndim) == type.shape;
+  for (int axis = 0; suits && axis < type.rank(); ++axis)
+    suits = type.shape[axis] == 1 || view_->strides[axis] == layout.strides[axis] * size;
+  if (!suits) Must(Invalid("the array does not lie as ", ToString(type), " was compiled for"));
+  return static_cast<const std::byte*>(view_->buf) - layout.lead * size;
+}
+
 Tensor Bytes::Copied(const TensorType& type) const {
   const std::span<const std::byte> bytes = For(type);
-  Tensor tensor(type);
+  Tensor tensor = Tensor::Uninitialized(type);
   std::ranges::copy(bytes, tensor.mutable_bytes().begin());
   return tensor;
 }
@@ -109,10 +119,9 @@ Attrs ToAttrs(const py::dict& values) {
 }
 
 PYBIND11_MODULE(_core, module) {
-  pthread_atfork(nullptr, nullptr, [] { is_forked = has_device.load(); });
+  pthread_atfork(nullptr, nullptr, [] { is_forked = has_vulkan.load(); });
   py::register_local_exception_translator(Raise);
   module.attr("version") = WAVEKILN_VERSION;
-  module.def("check_not_forked", CheckNotForked);
   py::class_<Tensor>(module, "Tensor", py::buffer_protocol())
       .def(py::init([](const TensorType& type, const Bytes& bytes) { return bytes.Copied(type); }))
       .def_property_readonly("type", &Tensor::type)

@@ -7,6 +7,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "wavekiln/runtime/backend/backend.h"
 #include "wavekiln/wavekiln.h"
 
 namespace wavekiln::python {
@@ -21,31 +22,43 @@ T Must(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
-// A driver's threads and locks do not survive a fork. So once a device has been opened, a child
-// neither uses nor destroys what is on it.
-void NoteDevice();
-bool IsForked();
-void CheckNotForked();
-struct UnlessForked {
+// A Vulkan driver's threads and locks do not survive a fork. So once one has been used, a child
+// neither uses nor destroys what is on a Vulkan device. The CPU goes on working.
+void NoteVulkan();
+bool IsLost(DeviceKind kind);
+void CheckNotLost(DeviceKind kind);
+
+inline DeviceKind KindOf(const DeviceTensor& tensor) {
+  return tensor.memory() != nullptr ? tensor.memory()->device().info().kind : DeviceKind::kCpu;
+}
+template <typename T>
+DeviceKind KindOf(const T& object) {
+  return object.kind;
+}
+
+struct UnlessLost {
   template <typename T>
   void operator()(T* object) const {
-    if (!IsForked()) delete object;
+    if (!IsLost(KindOf(*object))) delete object;
   }
 };
 template <typename T>
-using OnDevice = std::unique_ptr<T, UnlessForked>;
+using OnDevice = std::unique_ptr<T, UnlessLost>;
 
 // For the time of a call that works on a device.
 struct Working {
-  Working() { CheckNotForked(); }
+  explicit Working(DeviceKind kind) { CheckNotLost(kind); }
   py::gil_scoped_release released;
 };
 
-// The memory of a C-contiguous array. It may be dropped without the GIL.
+// The memory of an array. It may be dropped without the GIL.
 class Bytes {
  public:
   Bytes() = default;
   explicit Bytes(py::handle array);
+  // Its lowest byte, if it has that type and lies so.
+  const std::byte* Lowest(const TensorType& type, const Layout& layout) const;
+  // The rest are for a C-contiguous one.
   std::span<std::byte> For(const TensorType& type, bool writes = false) const;
   Tensor Copied(const TensorType& type) const;
 
@@ -56,6 +69,7 @@ class Bytes {
 struct OpenDevice {
   Device device;
   Stream stream{device};
+  DeviceKind kind = device.info().kind;
 };
 
 void BindGraphs(py::module_& module);

@@ -4,8 +4,9 @@
 #include "wavekiln/graph/lower.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/tools/cli/commands.h"
 #include "wavekiln/tools/graphs/builtin.h"
+#include "wavekiln/tools/jobs/descriptions.h"
+#include "wavekiln/tools/jobs/job.h"
 
 namespace wavekiln::python {
 namespace {
@@ -50,7 +51,7 @@ py::list DescribeOps() {
   for (const OpDef& op : StandardOps().ops()) {
     py::list attrs;
     for (const AttrDef& attr : op.attrs)
-      attrs.append(py::make_tuple(attr.name, Describe(attr.kind), cli::DescribeValues(attr),
+      attrs.append(py::make_tuple(attr.name, Describe(attr.kind), DescribeValues(attr),
                                   attr.doc, attr.required,
                                   attr.fallback ? FromAttr(*attr.fallback) : py::none()));
     ops.append(py::make_tuple(op.name, op.doc, op.inputs, op.variadic, attrs));
@@ -82,7 +83,7 @@ void BindGraphs(py::module_& module) {
              return graph.Parameter(
                  name, fallback.is_none() ? std::nullopt : std::optional(ToAttr(fallback)), doc);
            })
-      .def("inputs", [](const Graph& graph) { return NamesOf(cli::InputsOf(graph)); })
+      .def("inputs", [](const Graph& graph) { return NamesOf(InputsOf(graph)); })
       .def("outputs", [](const Graph& graph) { return NamesOf(graph.data().outputs); })
       .def("infer",
            [](const Graph& graph, const TypeMap& types, const py::dict& params) {

@@ -1,131 +1,133 @@
 // Devices, their tensors, and compiled graphs.
 
-#include <mutex>
-
 #include "core.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/runtime/backends.h"
+#include "wavekiln/tools/jobs/descriptions.h"
 
 namespace wavekiln::python {
 namespace {
 
-class Runner {
- public:
-  Runner(const Device& device, Executable executable)
-      : stream_(device), executable_(std::move(executable)) {}
+using Strides = std::map<std::string, std::vector<int64_t>>;
 
-  const Executable& executable() const { return executable_; }
-  const Signature& signature() const { return executable_.plan().signature; }
+struct Runner {
+  const Signature& signature() const { return executable.plan().signature; }
 
-  // In both, tensors are in the signature's order.
-  void Run(const std::vector<Bytes>& inputs, const std::vector<Bytes>& outputs) {
-    const std::lock_guard lock(mutex_);
-    if (targets_.empty()) {
-      for (const auto& [name, type] : signature().inputs)
-        sources_[name] = Must(DeviceTensor::Allocate(stream_.device(), type));
-      targets_ = Must(executable_.AllocateOutputs(stream_));
+  // Arrays are read and written where they are, as far as the device can.
+  void Run(const std::map<std::string, Bytes>& inputs, const std::map<std::string, Bytes>& outputs) {
+    const Working working(kind);
+    const Plan& plan = executable.plan();
+    backend::HostPorts ports;
+    for (const auto& [name, region] : plan.inputs) {
+      const TensorType& type = signature().inputs.at(name);
+      const auto layout = plan.placement.inputs.find(name);
+      ports.inputs.emplace_back(std::shared_ptr<void>(), layout != plan.placement.inputs.end() ? inputs.at(name).Lowest(type, layout->second) : inputs.at(name).For(type).data());
     }
-    for (size_t i = 0; const auto& [name, tensor] : sources_)
-      Must(stream_.Upload(inputs.at(i++).For(tensor.type()).data(), 0, tensor));
-    std::vector<std::byte*> places;
-    for (const auto& [name, tensor] : targets_)
-      places.push_back(outputs.at(places.size()).For(tensor.type(), /*writes=*/true).data());
-    absl::Status status = executable_.Enqueue(stream_, sources_, targets_);
-    for (size_t i = 0; const auto& [name, tensor] : targets_)
-      status.Update(stream_.Download(tensor, places[i++], 0));
-    status.Update(stream_.Synchronize());
-    Must(status);
+    for (const auto& [name, region] : plan.outputs)
+      ports.outputs.push_back(outputs.at(name).For(signature().outputs.at(name), /*writes=*/true).data());
+    Must(executable.loaded().Run(ports));
   }
 
   std::vector<DeviceTensor> Enqueue(OpenDevice& on, const std::vector<DeviceTensor>& inputs) {
+    const Working working(kind);
     DeviceTensorMap sources;
     for (const auto& [name, type] : signature().inputs)
       sources.emplace(name, inputs.at(sources.size()));
-    const DeviceTensorMap targets = Must(executable_.AllocateOutputs(on.stream));
-    Must(executable_.Enqueue(on.stream, sources, targets));
+    const DeviceTensorMap targets = Must(executable.AllocateOutputs(on.stream));
+    Must(executable.Enqueue(on.stream, sources, targets));
     std::vector<DeviceTensor> results;
     for (const auto& [name, tensor] : targets) results.push_back(tensor);
     return results;
   }
 
- private:
-  std::mutex mutex_;
-  Stream stream_;
-  Executable executable_;
-  DeviceTensorMap sources_;
-  DeviceTensorMap targets_;
+  Executable executable;
+  DeviceKind kind;
 };
 
 OnDevice<Runner> MakeRunner(const OpenDevice& on, const Graph& graph, const TypeMap& types,
-                            const py::dict& params) {
-  const CompileOptions options = {.inputs = types, .params = ToAttrs(params)};
-  const Working working;
-  return OnDevice<Runner>(new Runner(on.device, Must(Compile(graph, on.device, options))));
+                            const py::dict& params, const Strides& strides) {
+  CompileOptions options = {.inputs = types, .params = ToAttrs(params)};
+  for (const auto& [name, own] : strides) {
+    const Shape& shape = types.at(name).shape;
+    int64_t lead = 0;
+    for (size_t axis = 0; axis < shape.size(); ++axis) lead -= std::min<int64_t>(own.at(axis), 0) * (shape[axis] - 1);
+    options.placement.inputs[name] = Layout::Of(shape, own, lead);
+  }
+  const Working working(on.kind);
+  return OnDevice<Runner>(new Runner{Must(Compile(graph, on.device, options)), on.kind});
 }
 
-OnDevice<OpenDevice> Open(const std::string& selector) {
-  NoteDevice();
-  return OnDevice<OpenDevice>(new OpenDevice{Must(Device::Open({.selector = selector}))});
+OnDevice<OpenDevice> Open(const std::string& selector, int threads) {
+  const Working working(NamesCpu(selector) ? DeviceKind::kCpu : DeviceKind::kOther);
+  OnDevice<OpenDevice> on(new OpenDevice{Must(Device::Open({.selector = selector, .threads = threads}))});
+  if (on->kind != DeviceKind::kCpu) NoteVulkan();
+  return on;
+}
+
+std::vector<DeviceInfo> List(bool takes_cpu) {
+  const Working working(DeviceKind::kOther);
+  NoteVulkan();
+  return Must(takes_cpu ? ListAllDevices() : ListDevices());
 }
 
 }  // namespace
 
 void BindRuns(py::module_& module) {
-  const py::call_guard<Working> working;
-  module.def(
-      "devices",
-      [] {
-        NoteDevice();
-        return Must(ListDevices());
-      },
-      working);
+  module.def("devices", List);
+  module.def("default_selector", DefaultSelector);
   py::class_<DeviceInfo>(module, "DeviceInfo")
       .def_readonly("index", &DeviceInfo::index)
       .def_readonly("name", &DeviceInfo::name)
       .def_readonly("memory_bytes", &DeviceInfo::memory_bytes)
       .def_property_readonly("is_software", &DeviceInfo::is_software)
-      .def("__repr__", [](const DeviceInfo& info) { return cli::DescribeDevice(info, false); });
+      .def_property_readonly("is_cpu", [](const DeviceInfo& info) { return info.kind == DeviceKind::kCpu; })
+      .def("__repr__", [](const DeviceInfo& info) { return DescribeDevice(info, false); });
   py::class_<DeviceTensor, OnDevice<DeviceTensor>>(module, "DeviceTensor")
       .def_property_readonly("type", &DeviceTensor::type);
-  module.def("open_device", Open, working);
+  module.def("open_device", Open);
   py::class_<OpenDevice, OnDevice<OpenDevice>>(module, "Device")
       .def_property_readonly("info", [](const OpenDevice& on) { return on.device.info(); })
       .def_property_readonly("pipelines",
                              [](const OpenDevice& on) { return on.device.counters().pipelines; })
+      .def_property("threads", [](const OpenDevice& on) { return on.device.threads(); },
+                    [](const OpenDevice& on, int threads) { Must(on.device.SetThreads(threads)); })
+      .def("check_not_forked", [](const OpenDevice& on) { CheckNotLost(on.kind); })
       .def("compile", MakeRunner)
       .def("explain",
            [](const OpenDevice& on, const Graph& graph, const TypeMap& types,
               const py::dict& params) {
-             return cli::DescribePlan(Must(MakePlan(graph, on.device.info().limits,
+             return DescribePlan(Must(MakePlan(graph, on.device.info().limits,
                                                     {.inputs = types, .params = ToAttrs(params)})),
                                       on.device.info());
            })
       .def(
           "upload",
           [](OpenDevice& on, const TensorType& type, const Bytes& bytes) {
+            const Working working(on.kind);
             DeviceTensor tensor = Must(DeviceTensor::Allocate(on.device, type));
             Must(on.stream.Upload(bytes.For(type).data(), 0, tensor));
             return tensor;
-          },
-          working)
+          })
       .def(
           "download",
           [](OpenDevice& on, const DeviceTensor& tensor, const Bytes& bytes) {
+            const Working working(on.kind);
             Must(on.stream.Download(tensor, bytes.For(tensor.type(), /*writes=*/true).data(), 0));
             Must(on.stream.Synchronize());
-          },
-          working)
+          })
       .def(
-          "synchronize", [](OpenDevice& on) { Must(on.stream.Synchronize()); }, working);
+          "synchronize", [](OpenDevice& on) {
+ const Working working(on.kind);
+ Must(on.stream.Synchronize()); });
   py::class_<Runner, OnDevice<Runner>>(module, "Runner")
       .def_property_readonly("inputs",
                              [](const Runner& runner) { return runner.signature().inputs; })
       .def_property_readonly("outputs",
                              [](const Runner& runner) { return runner.signature().outputs; })
       .def_property_readonly(
-          "device_bytes", [](const Runner& runner) { return runner.executable().device_bytes(); })
-      .def("run", &Runner::Run, working)
-      .def("enqueue", &Runner::Enqueue, working);
+          "device_bytes", [](const Runner& runner) { return runner.executable.device_bytes(); })
+      .def("run", &Runner::Run)
+      .def("enqueue", &Runner::Enqueue);
 }
 
 }  // namespace wavekiln::python

@@ -1,4 +1,4 @@
-"""Signal-processing graphs on any GPU that has Vulkan.
+"""Signal-processing graphs on any GPU that has Vulkan, and on any CPU.
 
 features = wk.load("logmel")(audio)
 
@@ -8,7 +8,7 @@ def compress(x, h):
 """
 
 from . import _core, ops, scipy_fft
-from ._device import Device, DeviceArray, devices, get_device, set_device, to_device
+from ._device import Device, DeviceArray, all_devices, devices, get_device, set_device, set_threads, to_device
 from ._dtypes import Spec, cint16, cint32, cint64
 from ._errors import Error, LimitError, UnsupportedError
 from ._files import Recording
@@ -33,6 +33,7 @@ __all__ = [
     "Recording",
     "Spec",
     "UnsupportedError",
+    "all_devices",
     "cint16",
     "cint32",
     "cint64",
@@ -43,5 +44,6 @@ __all__ = [
     "ops",
     "scipy_fft",
     "set_device",
+    "set_threads",
     "to_device",
 ]

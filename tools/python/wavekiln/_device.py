@@ -1,36 +1,59 @@
 """Devices, their arrays, and what has been compiled for them."""
 
-import os
 import threading
 import warnings
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any
 
 from . import _core
-from ._dtypes import Array, Type, as_array, empty, type_of
+from ._dtypes import Array, Type, as_array, as_dense, empty, type_of
 from ._errors import Error
 from ._operators import Operators
 
 _MOST_KEPT = 256
 _SHARE_KEPT = 4  # Of the device's memory.
 
+_threads = 0
+_opened: "weakref.WeakSet[Device]" = weakref.WeakSet()
+
 
 class Device:
-    """`selector` is an index or a part of a name. The default is the best kind that there is."""
+    """`selector` is an index, a part of a name, "cpu", or "auto": a GPU if there is one, else "cpu".
 
-    def __init__(self, selector: int | str = "") -> None:
-        self.core = _core.open_device(str(selector))
+    The default is WAVEKILN_DEVICE, or else "auto". An empty one means the best Vulkan device.
+    """
+
+    def __init__(self, selector: int | str | None = None) -> None:
+        selector = _core.default_selector() if selector is None else selector
+        self.core = _core.open_device(str(selector), _threads)
         self.info = self.core.info
         self._kept: OrderedDict[Hashable, Any] = OrderedDict()
         self._lock = threading.Lock()
+        _opened.add(self)
         if self.info.is_software and selector == "":
             warnings.warn(
                 f"wavekiln runs on {self.info.name}, a software device, not on a GPU", stacklevel=2
             )
 
     def __repr__(self) -> str:
-        return f"<wavekiln.Device {self.info.index}: {self.info.name}>"
+        index = "" if self.info.is_cpu else f"{self.info.index}: "
+        return f"<wavekiln.Device {index}{self.info.name}>"
+
+    @property
+    def threads(self) -> int:
+        """The most that work on one job. Only the CPU has more than 1."""
+        return self.core.threads
+
+    def readable(self, x: Any) -> Array:
+        """The array itself if the device can read it where it lies, or else a dense copy."""
+        array = as_array(x)
+        if array.flags.c_contiguous or (
+            self.info.is_cpu and not any(stride % array.itemsize for stride in array.strides)
+        ):
+            return array
+        return as_dense(array)
 
     def synchronize(self) -> None:
         """Waits for the work on device arrays, and raises any fault in its data."""
@@ -38,7 +61,7 @@ class Device:
 
     def kept(self, key: Hashable, make: Callable[[], Any]) -> Any:
         """What `make` gave for this key, unless it has since aged out."""
-        _core.check_not_forked()
+        self.core.check_not_forked()
         with self._lock:
             if key in self._kept:
                 self._kept.move_to_end(key)
@@ -97,17 +120,33 @@ _opening = threading.Lock()
 
 
 def devices() -> list[_core.DeviceInfo]:
-    """Each has an index, a name, memory_bytes and is_software."""
-    return _core.devices()
+    """Vulkan's. Each has an index, a name, memory_bytes, is_software and is_cpu."""
+    return _core.devices(False)
+
+
+def all_devices() -> list[_core.DeviceInfo]:
+    """Those, if there are any, and last the CPU."""
+    return _core.devices(True)
+
+
+def set_threads(count: int) -> None:
+    """The most threads for one job on the CPU, from now on. No result depends on it.
+
+    0 restores the default: WAVEKILN_THREADS, or else the cores that the process may use.
+    """
+    global _threads
+    for device in [_core.open_device("cpu", count), *(each.core for each in _opened)]:
+        device.threads = count
+    _threads = count
 
 
 def get_device() -> Device:
-    """The one that host arrays go to. At first, that is what WAVEKILN_DEVICE selects."""
+    """The one that host arrays go to. At first, that is Device()."""
     global _default
-    _core.check_not_forked()
     with _opening:
-        _default = _default or Device(os.environ.get("WAVEKILN_DEVICE", ""))
-        return _default
+        _default = _default or Device()
+    _default.core.check_not_forked()
+    return _default
 
 
 def set_device(device: Device | int | str) -> None:
@@ -119,5 +158,5 @@ def to_device(x: Any, device: Device | None = None) -> DeviceArray:
     """A copy of a host array; or a device array itself, if it is already there."""
     if isinstance(x, DeviceArray) and device in (None, x.device):
         return x
-    array, device = as_array(x), device or get_device()
+    array, device = as_dense(x), device or get_device()
     return DeviceArray(device, device.core.upload(type_of(array), array), type_of(array))

@@ -39,13 +39,20 @@ def type_of(x: Any) -> Type:
 
 
 def as_array(x: Any) -> Array:
-    """C-contiguous, in the machine's byte order. It is copied only if it was not."""
+    """Aligned, and in the machine's byte order. It is copied only if it was not."""
     if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
         x = np.from_dlpack(x)
     if isinstance(x, np.ma.MaskedArray):
         raise Error("a masked array would lose its mask; call its filled() first")
-    x = np.asarray(x)
-    return np.asarray(x, None if x.dtype.isnative else x.dtype.newbyteorder("="), "C")
+    array = np.asarray(x)
+    if array.dtype.isnative and array.flags.aligned:
+        return array
+    return array.astype(array.dtype.newbyteorder("="), "C")
+
+
+def as_dense(x: Any) -> Array:
+    """C-contiguous too."""
+    return np.asarray(as_array(x), order="C")
 
 
 def empty(type: Type) -> Array:
@@ -53,7 +60,7 @@ def empty(type: Type) -> Array:
 
 
 def to_tensor(x: Any) -> _core.Tensor:
-    array = as_array(x)
+    array = as_dense(x)
     return _core.Tensor(type_of(array), array)
 
 

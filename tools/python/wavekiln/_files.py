@@ -2,13 +2,16 @@
 
 import os
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from . import _core
 from ._dtypes import DTYPES, Array, from_tensor
 
-if TYPE_CHECKING:
-    from ._graph import Graph
+
+class HasInputs(Protocol):
+    """What a recording needs of its Graph."""
+
+    core: _core.Graph
 
 
 class Recording:
@@ -19,7 +22,7 @@ class Recording:
 
     def __init__(
         self,
-        graph: "Graph",
+        graph: HasInputs,
         input: str,
         path: str | os.PathLike[str],
         format: str = "",

@@ -15,6 +15,7 @@ from ._dtypes import (
     Spec,
     Type,
     as_array,
+    as_dense,
     dtype_name,
     empty,
     from_tensor,
@@ -29,6 +30,7 @@ from ._files import Recording
 from ._operand import Operand, users_line
 
 Values = dict[str, Any]
+Strides = tuple[tuple[str, tuple[int, ...]], ...]  # In elements, of the inputs that are not dense.
 # The graph that ops go into when none of their inputs says which.
 building: ContextVar["Graph | None"] = ContextVar("building", default=None)
 
@@ -65,6 +67,9 @@ class Graph:
     @functools.cached_property
     def _typer(self) -> _core.Typer:
         return _core.Typer(self.core)
+
+    def type_of(self, node: _core.Node) -> Type:
+        return self._typer.type_of(node)
 
     def __enter__(self) -> Self:
         self._entered.append(building.set(self))
@@ -167,23 +172,26 @@ class Graph:
                 arrays = {name: to_device(y, x.device) for name, y in inputs.items()}
                 types = {name: y.type for name, y in arrays.items()}
                 return self.compiled(x.device, types, params).enqueue(arrays)
+        device = get_device()
         inputs = {
-            name: x if isinstance(x, Recording) else as_array(x) for name, x in inputs.items()
+            name: x if isinstance(x, Recording) else device.readable(x) for name, x in inputs.items()
         }
         types = types_of(inputs)
         files = [name for name, x in inputs.items() if isinstance(x, Recording)]
         try:
-            compiled = None if files else self.compiled(get_device(), types, params)
+            compiled = None if files else self.compiled(device, types, params, strides_of(inputs))
         except LimitError:
             compiled = None
         if compiled:
             return compiled.run(inputs)
         return self._run_in_blocks(inputs, types, params, files[0] if files else "")
 
-    def compiled(self, device: Device, types: dict[str, Type], params: Values) -> "Compiled":
+    def compiled(
+        self, device: Device, types: dict[str, Type], params: Values, strides: Strides = ()
+    ) -> "Compiled":
         # Unlike the values, their text tells 1 from 1.0 and from True.
-        key = self._version, tuple(types.items()), params and repr(params) or ""
-        compiled: Compiled = device.kept(key, lambda: Compiled(self, types, params, device))
+        key = self._version, tuple(types.items()), params and repr(params) or "", strides
+        compiled: Compiled = device.kept(key, lambda: Compiled(self, types, params, device, strides))
         return compiled
 
     def _run_in_blocks(
@@ -236,11 +244,12 @@ class Compiled:
     """A graph for inputs of fixed types. It pickles as that graph, and compiles where it lands."""
 
     def __init__(
-        self, graph: Graph, types: dict[str, Type], params: Values, device: Device | None = None
+        self, graph: Graph, types: dict[str, Type], params: Values, device: Device | None = None, strides: Strides = ()
     ) -> None:
         self.graph, self.types, self.params = graph, types, params
         self.device = device or get_device()
-        self._runner = self.device.core.compile(graph.core, types, params)
+        self._runner = self.device.core.compile(graph.core, types, params, dict(strides))
+        self._version = graph._version
         self._inputs, self._outputs = self._runner.inputs, self._runner.outputs
         self.device_bytes = self._runner.device_bytes
 
@@ -253,11 +262,19 @@ class Compiled:
             return self.graph.unwrap(
                 self.enqueue({name: to_device(x, self.device) for name, x in inputs.items()})
             )
-        return self.graph.unwrap(self.run({name: as_array(x) for name, x in inputs.items()}))
+        return self.graph.unwrap(self._run_as_they_lie(inputs))
+
+    def _run_as_they_lie(self, inputs: Values) -> Values:
+        is_current = self._version is self.graph._version
+        convert = self.device.readable if is_current else as_dense
+        arrays = {name: convert(inputs[name]) for name in self._inputs}
+        if strides := strides_of(arrays):
+            return self.graph.compiled(self.device, self._inputs, self.params, strides).run(arrays)
+        return self.run(arrays)
 
     def run(self, arrays: Values) -> Values:
         outputs = {name: empty(type) for name, type in self._outputs.items()}
-        self._runner.run([arrays[name] for name in self._inputs], list(outputs.values()))
+        self._runner.run({name: arrays[name] for name in self._inputs}, outputs)
         return outputs
 
     def enqueue(self, arrays: dict[str, DeviceArray]) -> Values:
@@ -282,11 +299,19 @@ def types_of(inputs: Values) -> dict[str, Type]:
     }
 
 
+def strides_of(arrays: Values) -> Strides:
+    return tuple(
+        (name, tuple(stride // x.itemsize for stride in x.strides))
+        for name, x in arrays.items()
+        if not x.flags.c_contiguous
+    )
+
+
 def sources_of(inputs: Values) -> dict[str, _core.Source]:
     def source(x: Any) -> _core.Source:
         if isinstance(x, Recording):
             return x.source
-        array = as_array(x)
+        array = as_dense(x)
         return _core.Source(type_of(array), array)
 
     return {name: source(x) for name, x in inputs.items()}

@@ -1,14 +1,21 @@
 """A node of a graph that is being built."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any, Protocol
 
 from . import _core
 from ._dtypes import Type
 from ._operators import Operators
 
-if TYPE_CHECKING:
-    from ._graph import Graph
+
+class Builder(Protocol):
+    """What an operand needs of its Graph."""
+
+    def type_of(self, node: _core.Node) -> Type: ...
+    def apply(
+        self, op: str, inputs: Iterable[Any], attrs: dict[str, Any], body: str | None = None
+    ) -> "Operand": ...
 
 
 class Operand(Operators):
@@ -16,13 +23,13 @@ class Operand(Operators):
 
     __slots__ = ("_type", "graph", "node")
 
-    def __init__(self, graph: "Graph", node: _core.Node) -> None:
+    def __init__(self, graph: Builder, node: _core.Node) -> None:
         self.graph, self.node = graph, node
         self._type: Type | None = None
 
     @property
     def type(self) -> Type:
-        self._type = self._type or self.graph._typer.type_of(self.node)
+        self._type = self._type or self.graph.type_of(self.node)
         return self._type
 
     def __repr__(self) -> str:

@@ -9,6 +9,9 @@ from numpy.typing import DTypeLike
 
 from ._dtypes import DTYPES, Type
 
+# One for each op. The module ops fills it in.
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
+
 # NumPy's names, where they differ from ours.
 _UFUNCS = {
     "subtract": "sub",
@@ -26,9 +29,7 @@ _UFUNCS = {
 
 
 def _op(name: str, *inputs: Any, **attrs: Any) -> Any:
-    from . import ops  # It needs the classes that are made of this one.
-
-    return getattr(ops, name)(*inputs, **attrs)
+    return FUNCTIONS[name](*inputs, **attrs)
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -116,10 +117,8 @@ class Operators:
         return (self[i] for i in range(len(self)))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        from . import ops
-
         name = _UFUNCS.get(ufunc.__name__, ufunc.__name__)
-        is_ours = method == "__call__" and not options and name in ops.__all__
+        is_ours = method == "__call__" and not options and name in FUNCTIONS
         return _op(name, *inputs) if is_ours else NotImplemented
 
     def reshape(self, *shape: Any) -> Any:

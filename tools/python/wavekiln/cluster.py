@@ -17,7 +17,7 @@ from dask.highlevelgraph import HighLevelGraph
 from distributed import Client, Future
 
 from . import _core
-from ._device import devices, get_device, set_device
+from ._device import all_devices, get_device, set_device
 from ._dtypes import DTYPES, Array, Type, as_array, empty, from_tensor, to_tensor, type_of
 from ._errors import Error
 from ._files import Recording
@@ -30,7 +30,7 @@ Result = tuple[list[Array], list[list[Array]], dict[str, Array]]  # Stored, tota
 
 
 def assign_devices(client: Client) -> dict[str, str]:
-    """Deals each machine's GPUs out to its workers, and gives each worker's device's name."""
+    """Deals each machine's GPUs out to its workers, else its CPU. Gives their devices' names."""
     machines = defaultdict(list)
     for worker in sorted(client.nthreads()):
         machines[worker.rpartition(":")[0]].append(worker)
@@ -42,8 +42,8 @@ def assign_devices(client: Client) -> dict[str, str]:
 
 
 def _take_device(turn: int) -> str:
-    choices = [device for device in devices() if not device.is_software] or devices()
-    set_device(choices[turn % len(choices)].index)
+    gpus = [device.index for device in all_devices() if not device.is_software]
+    set_device(gpus[turn % len(gpus)] if gpus else "cpu")
     return get_device().info.name
 
 

@@ -15,6 +15,7 @@ from ._dtypes import as_array, dtype_name
 from ._graph import building
 from ._jit import Jit
 from ._operand import Operand
+from ._operators import FUNCTIONS
 
 
 def _signature(inputs: list[str], attrs: list[_core.AttrRow]) -> inspect.Signature:
@@ -70,6 +71,6 @@ def _function(
     return call
 
 
-_functions = {row[0]: _function(*row) for row in _core.ops()}
-globals().update(_functions)
-__all__ = list(_functions)
+FUNCTIONS.update({row[0]: _function(*row) for row in _core.ops()})
+globals().update(FUNCTIONS)
+__all__ = list(FUNCTIONS)

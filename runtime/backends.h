@@ -1,0 +1,25 @@
+// The back ends. Nothing else in the runtime names one, but for interop.h.
+
+#ifndef WAVEKILN_RUNTIME_BACKENDS_H_
+#define WAVEKILN_RUNTIME_BACKENDS_H_
+
+#include <memory>
+#include <string>
+
+#include "wavekiln/graph/program.h"
+#include "wavekiln/runtime/backend/backend.h"
+
+namespace wavekiln {
+
+// Whether the selector is the CPU's own name. Vulkan is then not even started.
+bool NamesCpu(const std::string& selector);
+
+absl::StatusOr<std::shared_ptr<backend::Device>> OpenBackend(const DeviceOptions& options);
+
+// All of MakePlan from an optimized program on.
+absl::StatusOr<Plan> PlanProgram(const Program& program, const DeviceLimits& limits, bool fuse,
+                                 const Placement& placement = {});
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_BACKENDS_H_

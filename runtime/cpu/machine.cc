@@ -1,0 +1,228 @@
+#include "wavekiln/runtime/cpu/machine.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace wavekiln::cpu {
+namespace {
+
+int SizeClass(int size) { return std::countr_zero<unsigned>(size); }
+
+// A tile that is one line of memory, or has one lane, becomes one step.
+void Straighten(Pattern& at, Tile& tile) {
+  if (tile.lanes == 1) {
+    const bool is_one = tile.steps == 1;
+    at = {.base = is_one ? at.OfStep(0) + at.OfLane(0) : at.base + at.OfLane(0),
+          .lane = is_one ? 1 : at.step,
+          .lanes = is_one ? nullptr : at.steps,
+          .each = at.each};
+    tile = {1, tile.steps};
+  } else if (at.step == tile.lanes && at.steps == nullptr && at.is_contiguous_by_lane()) {
+    tile = {1, tile.steps * tile.lanes};
+  }
+  if (tile.steps == 1) at = {.base = at.OfStep(0), .lane = at.lane, .lanes = at.lanes, .each = at.each};
+}
+
+}  // namespace
+
+Fields Fields::operator+(int64_t elements) const {
+  Fields later = *this;
+  for (Field& field : later.list) field.data += elements * field.size;
+  return later;
+}
+
+void Fields::CopyFrom(const Fields& source, int64_t elements) const {
+  for (size_t i = 0; i < list.size(); ++i)
+    std::memcpy(list[i].data, source.list[i].data, elements * list[i].size);
+}
+
+Machine::Machine(const Frame& frame, const Launch& launch)
+    : loops_(launch.loops),
+      memories_(frame.own_memories),
+      variables_(frame.variable_count),
+      registers_(scratch_.Take<Register>(frame.registers)),
+      slots_(scratch_.Take<std::byte*>(frame.slots)) {
+  memories_.insert(memories_.end(), launch.buffers.begin(), launch.buffers.end());
+  const int64_t bytes = int64_t{frame.capacity()} * frame.widest;
+  for (int i = 0; i < frame.slots; ++i) slots_[i] = scratch_.Take(bytes);
+  for (std::byte*& spare : spares_) spare = scratch_.Take(bytes);
+  variables_[kLaneVariable].lane = 1;
+}
+
+Fields Machine::Take(const TileCode& code, int64_t elements) {
+  Fields fields;
+  for (const int result : code.results) {
+    const int size = code.registers[result].size;
+    fields.list.push_back({scratch_.Take(elements * size), size});
+  }
+  return fields;
+}
+
+void Machine::Run(const TileCode& code, Tile tile, const Fields& results, const Fields& a,
+                  const Fields& b) {
+  code_ = &code;
+  tile_ = tile;
+  results_ = &results;
+  for (size_t next = 0; next < code.ops.size();) {
+    const Op& op = code.ops[next++];
+    switch (op.kind) {
+      case Op::kLiteral:
+        registers_[op.results[0]] = {&op.bits, Varies::kNot};
+        break;
+      case Op::kArgument: {
+        const auto in_b = op.number - std::ssize(a.list);
+        registers_[op.results[0]] = {(in_b < 0 ? a.list[op.number] : b.list[in_b]).data, Varies::kFully};
+        break;
+      }
+      case Op::kChoose:
+        if (registers_[op.operands[0]].varies == Varies::kNot) {
+          registers_[op.results[0]] = registers_[op.operands[IsAll(op.operands[0], true) ? 1 : 2]];
+          break;
+        }
+        [[fallthrough]];
+      case Op::kApply:
+        Apply(op);
+        break;
+      case Op::kNumber:
+        Number(op);
+        break;
+      case Op::kGuard:
+        Guard(op);
+        break;
+      case Op::kLookup:
+        Lookup(op);
+        break;
+      case Op::kLoad:
+        Load(op);
+        break;
+      case Op::kStore:
+        Store(op);
+        break;
+      case Op::kSkipUnless:
+      case Op::kSkipIf:
+        if (IsAll(op.operands[0], op.kind == Op::kSkipIf)) next = op.number;
+        break;
+    }
+  }
+  for (size_t i = 0; i < results.list.size(); ++i) {
+    const auto [target, size] = results.list[i];
+    const void* values = Spread(code.results[i], Varies::kFully, target);
+    if (values != target) std::memcpy(target, values, tile.size() * size);
+  }
+}
+
+bool Machine::IsAll(int number, bool value) const {
+  const Register& condition = registers_[number];
+  return condition.varies == Varies::kNot && *static_cast<const bool*>(condition.data) == value;
+}
+
+void* Machine::Place(int number, Varies varies) {
+  const TileCode::Register& own = code_->registers[number];
+  const bool is_direct = own.result != TileCode::kNone && varies == Varies::kFully && !results_->list.empty();
+  void* place = is_direct ? results_->list[own.result].data : slots_[own.slot];
+  registers_[number] = {place, varies};
+  return place;
+}
+
+const void* Machine::Spread(int number, Varies varies, void* spare) {
+  const Register& own = registers_[number];
+  if (own.varies == varies) return own.data;
+  const Tile whole = HeldPart(tile_, varies);
+  loops_.moves.spread[SizeClass(code_->registers[number].size)](
+      spare, own.data, own.varies == Varies::kNot ? Tile{1, whole.steps * whole.lanes} : whole);
+  return spare;
+}
+
+void Machine::Apply(const Op& op) {
+  const auto opcode = static_cast<int>(op.opcode);
+  const auto type = static_cast<int>(op.loop_type);
+  int count = 0;
+  Varies varies = Varies::kNot;
+  for (; count < 3 && op.operands[count] != TileCode::kNone; ++count)
+    varies = std::max(varies, registers_[op.operands[count]].varies);
+  const Tile whole = HeldPart(tile_, varies);
+  void* const result = Place(op.results[0], varies);
+
+  if (const auto& by_step = loops_.arithmetic.apply_by_step[opcode][type]; by_step[0] != nullptr) {
+    const Register& a = registers_[op.operands[0]];
+    const Register& b = registers_[op.operands[1]];
+    if (a.varies != b.varies) {
+      const bool is_one = std::min(a.varies, b.varies) == Varies::kNot;
+      return by_step[a.varies < b.varies ? 0 : 1](result, a.data, b.data, is_one ? Tile{1, whole.steps * whole.lanes} : whole);
+    }
+  }
+  std::array<const void*, 3> operands = {};
+  for (int i = 0; i < count; ++i) operands[i] = Spread(op.operands[i], varies, spares_[i]);
+  const Arithmetic::Loop loop = op.opcode == Opcode::kCast
+                                    ? loops_.arithmetic.cast[type][static_cast<int>(op.dtype)]
+                                    : loops_.arithmetic.apply[opcode][type];
+  loop(result, operands[0], operands[1], operands[2], whole.size());
+}
+
+void Machine::Number(const Op& op) {
+  const Scratch::Scope scope(scratch_);
+  const Pattern pattern = Finder(tile_).Find(op.index);
+  const Varies varies = VariesOf(pattern, tile_);
+  Tabulate(pattern, HeldPart(tile_, varies), static_cast<int64_t*>(Place(op.results[0], varies)));
+}
+
+void Machine::Guard(const Op& op) {
+  const Scratch::Scope scope(scratch_);
+  PatternFinder finder = Finder(tile_);
+  const Pattern pattern = finder.Find(op.index);
+  const auto [min, max] = finder.RangeOf(pattern);
+  const Varies varies = min >= 0 || max < 0 ? Varies::kNot : VariesOf(pattern, tile_);
+  const Tile part = HeldPart(tile_, varies);
+  auto* values = scratch_.Take<int64_t>(part.size());
+  Tabulate(pattern, part, values);
+  std::transform(values, values + part.size(), static_cast<bool*>(Place(op.results[0], varies)),
+                 [](int64_t value) { return value >= 0; });
+}
+
+void Machine::Lookup(const Op& op) {
+  const auto [data, varies] = registers_[op.operands[0]];
+  const auto* found = static_cast<const int32_t*>(data);
+  auto* values = static_cast<int64_t*>(Place(op.results[0], varies));
+  const int64_t last = static_cast<int64_t>(op.bits) - 1;
+  std::transform(found, found + HeldPart(tile_, varies).size(), values,
+                 [last](int64_t value) { return std::clamp<int64_t>(value, 0, last); });
+  Pattern& pattern = variables_[op.number] = {};
+  if (varies == Varies::kNot) {
+    pattern.base = values[0];
+  } else if (varies == Varies::kByStep || tile_.lanes == 1) {
+    pattern.steps = values;
+  } else {
+    (tile_.steps == 1 ? pattern.lanes : pattern.each) = values;
+  }
+}
+
+void Machine::Load(const Op& op) {
+  const Scratch::Scope scope(scratch_);
+  Pattern at = Finder(tile_).Find(op.index);
+  const Varies varies = VariesOf(at, tile_);
+  Tile part = HeldPart(tile_, varies);
+  Straighten(at, part);
+  const int size = code_->registers[op.results[0]].size;
+  const bool has_parts = op.results[1] != TileCode::kNone;
+  if (!has_parts && part.steps == 1 && at.is_contiguous_by_lane()) {
+    registers_[op.results[0]] = {memories_[op.number] + at.base * size, varies};
+    return;
+  }
+  loops_.moves.load[SizeClass(size)](memories_[op.number], at, part, Place(op.results[0], varies),
+                                     has_parts ? Place(op.results[1], varies) : nullptr);
+}
+
+void Machine::Store(const Op& op) {
+  const Scratch::Scope scope(scratch_);
+  Pattern at = Finder(tile_).Find(op.index);
+  Tile tile = tile_;
+  Straighten(at, tile);
+  const auto part = [&](int i) {
+    if (op.operands[i] == TileCode::kNone) return static_cast<void*>(nullptr);
+    return const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i]));
+  };
+  loops_.moves.store[SizeClass(code_->registers[op.operands[0]].size)](memories_[op.number], at, tile, part(0), part(1));
+}
+
+}  // namespace wavekiln::cpu

@@ -1,0 +1,141 @@
+#include "wavekiln/runtime/cpu/patterns.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace wavekiln::cpu {
+namespace {
+
+using Range = PatternFinder::Range;
+
+Range RangeAlong(int64_t stride, const int64_t* table, int64_t count) {
+  if (table == nullptr)
+    return {std::min<int64_t>(stride * (count - 1), 0), std::max<int64_t>(stride * (count - 1), 0)};
+  Range range = {table[0], table[0]};
+  for (int64_t i = 1; i < count; ++i) {
+    const int64_t value = table[i] + i * stride;
+    range = {std::min(range.min, value), std::max(range.max, value)};
+  }
+  return range;
+}
+
+// Narrow division is several times as fast.
+template <typename Word>
+void Divide(int64_t* values, int64_t count, Word divisor, bool keeps_remainder) {
+  for (int64_t i = 0; i < count; ++i) {
+    const auto value = static_cast<Word>(values[i]);
+    values[i] = keeps_remainder ? value % divisor : value / divisor;
+  }
+}
+
+}  // namespace
+
+void Tabulate(const Pattern& pattern, Tile tile, int64_t* values) {
+  const Pattern at = pattern;
+  if (tile.lanes == 1) {
+    for (int s = 0; s < tile.steps; ++s) values[s] = at.OfStep(s) + at.OfLane(0);
+  } else {
+    for (int l = 0; l < tile.lanes; ++l) values[l] = at.OfLane(l);
+    for (int s = tile.steps - 1; s >= 0; --s) {
+      const int64_t first = at.OfStep(s);
+      for (int l = 0; l < tile.lanes; ++l) values[s * tile.lanes + l] = first + values[l];
+    }
+  }
+  for (int64_t i = 0; at.each != nullptr && i < tile.size(); ++i) values[i] += at.each[i];
+}
+
+Pattern PatternFinder::Find(const Index& index) {
+  Pattern sum = {index.constant()};
+  const auto add = [&](const Pattern& part, int64_t factor) {
+    sum.base += factor * part.base;
+    sum.step += factor * part.step;
+    sum.lane += factor * part.lane;
+    sum.term += factor * part.term;
+    if (part.steps != nullptr) Add(sum.steps, part.steps, factor, tile_.steps);
+    if (part.lanes != nullptr) Add(sum.lanes, part.lanes, factor, tile_.lanes);
+    if (part.each != nullptr) Add(sum.each, part.each, factor, tile_.size());
+  };
+  for (const auto& [atom, factor] : index.multiples()) {
+    if (atom->kind == Index::Kind::kVariable) {
+      add(variables_[atom->number], factor);
+    } else {
+      add(FindAtom(*atom), factor);
+    }
+  }
+  return sum;
+}
+
+void PatternFinder::Add(const int64_t*& sum, const int64_t* table, int64_t factor, int64_t count) {
+  if (sum == nullptr && factor == 1) {
+    sum = table;
+    return;
+  }
+  auto* values = scratch_.Take<int64_t>(count);
+  for (int64_t i = 0; i < count; ++i) values[i] = (sum != nullptr ? sum[i] : 0) + factor * table[i];
+  sum = values;
+}
+
+Range PatternFinder::RangeOf(const Pattern& pattern) const {
+  Range range = {pattern.base, pattern.base};
+  const auto add = [&](Range part) { range = {range.min + part.min, range.max + part.max}; };
+  add(RangeAlong(pattern.lane, pattern.lanes, tile_.lanes));
+  add(RangeAlong(0, pattern.each, tile_.size()));
+  if (terms_.counts == nullptr || pattern.term == 0) {
+    add(RangeAlong(pattern.step, pattern.steps, tile_.steps));
+    add(RangeAlong(pattern.term, nullptr, terms_.count));
+    return range;
+  }
+  Range steps = {std::numeric_limits<int64_t>::max(), std::numeric_limits<int64_t>::min()};
+  for (int s = 0; s < tile_.steps; ++s) {
+    const int64_t first = pattern.OfStep(s) - pattern.base;
+    const int64_t last = first + pattern.term * (std::clamp(terms_.counts[s], 1, terms_.count) - 1);
+    steps = {std::min({steps.min, first, last}), std::max({steps.max, first, last})};
+  }
+  add(steps);
+  return range;
+}
+
+Pattern PatternFinder::FindAtom(const Index::Atom& atom) {
+  Pattern a = Find(atom.a);
+  const Range of_a = RangeOf(a);
+  if (atom.kind == Index::Kind::kQuotient || atom.kind == Index::Kind::kRemainder) {
+    const int64_t quotient = of_a.min / atom.number;
+    if (of_a.min < 0 || of_a.max >= (quotient + 1) * atom.number) return ByTable(atom, a, {});
+    if (atom.kind == Index::Kind::kQuotient) return {quotient};
+    a.base -= quotient * atom.number;
+    return a;
+  }
+  const Pattern b = Find(atom.b);
+  const Range of_b = RangeOf(b);
+  if (of_a.max > of_b.min && of_b.max > of_a.min) return ByTable(atom, a, b);
+  return (of_a.max <= of_b.min) == (atom.kind == Index::Kind::kMin) ? a : b;
+}
+
+Pattern PatternFinder::ByTable(const Index::Atom& atom, const Pattern& a, const Pattern& b) {
+  if (is_bent_ || a.term != 0 || b.term != 0) {
+    is_bent_ = true;
+    return {};
+  }
+  const Tile part = {a.varies_by_step() || b.varies_by_step() ? tile_.steps : 1,
+                     a.varies_by_lane() || b.varies_by_lane() ? tile_.lanes : 1};
+  const int64_t count = part.size();
+  auto* values = scratch_.Take<int64_t>(count);
+  Tabulate(a, part, values);
+  if (atom.kind == Index::Kind::kQuotient || atom.kind == Index::Kind::kRemainder) {
+    const bool keeps_remainder = atom.kind == Index::Kind::kRemainder;
+    atom.a.max() <= UINT32_MAX ? Divide<uint32_t>(values, count, atom.number, keeps_remainder)
+                               : Divide<int64_t>(values, count, atom.number, keeps_remainder);
+  } else {
+    const Scratch::Scope scope(scratch_);
+    auto* others = scratch_.Take<int64_t>(count);
+    Tabulate(b, part, others);
+    const bool is_min = atom.kind == Index::Kind::kMin;
+    for (int64_t i = 0; i < count; ++i)
+      values[i] = is_min ? std::min(values[i], others[i]) : std::max(values[i], others[i]);
+  }
+  if (count == 1) return {values[0]};
+  if (part.lanes == 1) return {.steps = values};
+  return part.steps == 1 ? Pattern{.lanes = values} : Pattern{.each = values};
+}
+
+}  // namespace wavekiln::cpu

@@ -1,0 +1,69 @@
+// The values of indices over a tile. Away from edges and seams they are strides, and cost nothing for
+// each element.
+
+#ifndef WAVEKILN_RUNTIME_CPU_PATTERNS_H_
+#define WAVEKILN_RUNTIME_CPU_PATTERNS_H_
+
+#include <vector>
+
+#include "wavekiln/graph/index.h"
+#include "wavekiln/runtime/cpu/scratch.h"
+#include "wavekiln/runtime/cpu/vector/loops.h"
+
+namespace wavekiln::cpu {
+
+// A register holds one value, or one for each step, or one for each element.
+enum class Varies : uint8_t { kNot, kByStep, kFully };
+
+inline Varies VariesOf(const Pattern& pattern, Tile tile) {
+  if (tile.lanes > 1 && pattern.varies_by_lane()) return Varies::kFully;
+  if (tile.steps == 1 || !pattern.varies_by_step()) return Varies::kNot;
+  return tile.lanes > 1 ? Varies::kByStep : Varies::kFully;
+}
+
+// The part of a tile that has a value of its own in such a register.
+inline Tile HeldPart(Tile tile, Varies varies) {
+  return {varies == Varies::kNot ? 1 : tile.steps, varies == Varies::kFully ? tile.lanes : 1};
+}
+
+// Writes the values of a tile, or of its HeldPart.
+void Tabulate(const Pattern& pattern, Tile tile, int64_t* values);
+
+// Tables are taken from the scratch.
+class PatternFinder {
+ public:
+  struct Range {
+    int64_t min;
+    int64_t max;
+  };
+  // The third direction of a dot product, as in DotJob.
+  struct Terms {
+    int count = 1;
+    const int32_t* counts = nullptr;
+  };
+
+  PatternFinder(const std::vector<Pattern>& variables, Tile tile, Scratch& scratch, Terms terms)
+      : variables_(variables), tile_(tile), scratch_(scratch), terms_(terms) {}
+
+  Pattern Find(const Index& index);
+  // It may be wider than the values are.
+  Range RangeOf(const Pattern& pattern) const;
+  // Whether an index has moved with the term in another way than by a stride. Its pattern is then
+  // of no use.
+  bool is_bent() const { return is_bent_; }
+
+ private:
+  Pattern FindAtom(const Index::Atom& atom);
+  Pattern ByTable(const Index::Atom& atom, const Pattern& a, const Pattern& b);
+  void Add(const int64_t*& sum, const int64_t* table, int64_t factor, int64_t count);
+
+  const std::vector<Pattern>& variables_;
+  Tile tile_;
+  Scratch& scratch_;
+  Terms terms_;
+  bool is_bent_ = false;
+};
+
+}  // namespace wavekiln::cpu
+
+#endif  // WAVEKILN_RUNTIME_CPU_PATTERNS_H_

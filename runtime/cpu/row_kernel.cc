@@ -1,0 +1,318 @@
+// Each lane of a tile holds another row, so every step of a transform, and all that is fused with
+// it, is the same arithmetic on whole vectors.
+
+#include <algorithm>
+#include <bit>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "wavekiln/runtime/cpu/folds.h"
+#include "wavekiln/runtime/cpu/row_fft.h"
+#include "wavekiln/runtime/cpu/threads.h"
+#include "wavekiln/runtime/cpu/tiling.h"
+#include "wavekiln/runtime/fuse/spectrum.h"
+
+namespace wavekiln::cpu {
+namespace {
+
+// The kernel's own memories: the two planes of the latest bins, and then the totals of the means.
+constexpr int kBinsMemory = 0;
+constexpr int kMeansMemory = 2;
+// Short rows come in wider tiles, of about this many points.
+constexpr int64_t kTilePoints = 1024;
+constexpr int kMostLanes = 128;
+// Tiles of rows that one task adds up.
+constexpr int64_t kTilesPerChunk = 32;
+
+int PartCount(DType dtype) { return IsComplex(dtype) ? 2 : 1; }
+
+class RowKernel final : public TiledKernel {
+ public:
+  explicit RowKernel(const KernelJob& job)
+      : accumulates_(job.kernel.rows()->accumulates), row_count_(RowCount(job.kernel.shape, *job.kernel.rows())) {
+    const Accesses accesses(job.code);
+    for (int link = static_cast<int>(job.code.links.size()) - 1; link >= 0; --link) {
+      links_.push_back({RowFft(job.code.links[link])});
+      details_.push_back(absl::StrCat(DescribeFft(job.program, job.kernel.rows()->chain[link].fft), " as ", links_.back().fft.Describe()));
+    }
+    ChooseLanes(job);
+    NameVariables(job, accesses);
+    CompileCodes(job.code);
+
+    const int steps = frame_.capacity() / lanes_;
+    Tiling filled = items_;
+    const int items = filled.ChooseSteps(accesses, steps);
+    if (fold_ && !accumulates_ && !fold_->dot && fold_->terms > items) {
+      fold_->abreast = static_cast<int>(std::min<int64_t>(steps, fold_->terms));
+    } else {
+      items_ = std::move(filled);
+    }
+    if (means_) means_->abreast = static_cast<int>(std::min<int64_t>(steps, means_->terms));
+    if (accumulates_) {
+      partials_ = Partials(frame_, *fold_, row_count_ * items_.count(), CeilDiv(fold_->terms, kTilesPerChunk * lanes_), items);
+    }
+    Estimate(static_cast<double>(Elements(job.kernel.shape) / row_count_));
+  }
+
+  std::string Describe() const override {
+    return absl::StrCat(absl::StrJoin(details_, ", then "), "; ", lanes_, " rows in a tile", accumulates_ ? ", added up" : "");
+  }
+
+  int floats_abreast() const override { return lanes_ * SizeOf(links_[0].fft.part()) / 4; }
+
+  void Run(const Launch& launch) const override;
+
+ private:
+  class Worker;
+
+  struct Link {
+    RowFft fft;
+    TileCode load = {};
+  };
+
+  // The rows that could share a tile.
+  int64_t side_by_side(const KernelJob& job) const { return accumulates_ ? job.code.fold->terms : row_count_; }
+
+  void ChooseLanes(const KernelJob& job) {
+    int64_t longest = 0;
+    for (const Link& link : links_) longest = std::max({longest, link.fft.samples(), link.fft.bins()});
+    lanes_ = job.limits.subgroup_size * 4 / SizeOf(links_[0].fft.part());
+    while (2 * lanes_ * longest <= kTilePoints && lanes_ < std::min<int64_t>(kMostLanes, side_by_side(job))) lanes_ *= 2;
+  }
+
+  // The axes that pick a row become one variable. Neighbouring rows differ in the one that suits
+  // memory best.
+  void NameVariables(const KernelJob& job, const Accesses& accesses) {
+    const Shape& shape = job.kernel.shape;
+    frame_.variables = VariablesOf(job);
+    std::vector<int> axes = job.kernel.rows()->axes;
+    items_ = Tiling(accesses.Collapse(shape, AxesBut(shape, axes), frame_.variables));
+    std::vector<Axis> joined = accesses.Collapse(shape, axes, frame_.variables);
+    if (joined.empty()) return;
+    const auto best = std::ranges::min_element(joined.rbegin(), joined.rend(), {}, [&](const Axis& axis) { return accesses.LaneCost(axis); });
+    std::rotate(std::prev(best.base()), best.base(), joined.end());
+    row_variable_ = joined[0].variable;
+    Shape sizes;
+    for (const Axis& axis : joined) sizes.push_back(axis.size);
+    const Coords coords = Unflatten(Index::Variable(*row_variable_, row_count_), sizes);
+    for (size_t i = 0; i < joined.size(); ++i) frame_.variables[joined[i].variable] = coords[i];
+  }
+
+  TileBuilder::Parts LoadOwn(TileBuilder& builder, int memory, DType dtype, const Index& step) const {
+    TileBuilder::Parts parts;
+    for (int i = 0; i < PartCount(dtype); ++i)
+      parts.push_back(builder.Load(memory + i, PartOf(dtype), step * lanes_ + Index::Variable(kLaneVariable, lanes_))[0]);
+    return parts;
+  }
+
+  static TileBuilder::Parts Kept(TileBuilder& builder, const LinkCode& code, const RowFft& fft, TileBuilder::Parts bin) {
+    for (int& part : bin) {
+      if (fft.scale() == 1) break;
+      const int scale = builder.Literal(Scalar::Float(fft.scale()), fft.part())[0];
+      part = builder.Apply(Opcode::kMul, fft.part(), {part, scale, TileCode::kNone});
+    }
+    return builder.Splice(code.keep, {bin})[0];
+  }
+
+  void CompileCodes(const KernelCode& code) {
+    frame_.own_memories = kMeansMemory;
+    for (int i = 0; code.means && i < std::ssize(code.means->identity.results); ++i)
+      frame_.own_memories += PartCount(code.means->identity.result_type(i));
+
+    // Bins are mapped as they are read, unless a fold over them may read each many times.
+    if (code.fold && !accumulates_ && (code.links[0].keep.lines.size() > 1 || links_.back().fft.scale() != 1)) {
+      TileBuilder builder(frame_);
+      keep_ = builder.Finish({Kept(builder, code.links[0], links_.back().fft, builder.Argument(code.links[0].result))});
+    }
+    const auto bins = [&](TileBuilder& builder, int link, const Index& bin) {
+      const LinkCode& own = code.links[link];
+      if (link == 0 && keep_) return LoadOwn(builder, kBinsMemory, own.keep.result_type(), bin);
+      return Kept(builder, own, links_.rbegin()[link].fft, LoadOwn(builder, kBinsMemory, own.result, bin));
+    };
+
+    if (code.means) {
+      frame_.variables[kSampleVariable] = Index::Variable(kSampleVariable, code.means->terms);
+      means_.emplace(frame_, *code.means);
+    }
+    for (size_t link = 0; link < links_.size(); ++link) {
+      Link& own = links_.rbegin()[static_cast<int>(link)];
+      frame_.variables[kSampleVariable] = Index::Variable(kSampleVariable, own.fft.samples());
+      TileBuilder builder(frame_, bins);
+      TileBuilder::Values means;
+      for (int i = 0, memory = kMeansMemory; memory < frame_.own_memories; ++i) {
+        means.push_back(LoadOwn(builder, memory, code.means->identity.result_type(i), 0));
+        memory += static_cast<int>(means.back().size());
+      }
+      own.load = builder.Finish(builder.Splice(code.links[link].load, means));
+    }
+    if (code.fold) fold_.emplace(frame_, *code.fold, bins);
+    store_ = Compile(frame_, code.store, code.fold ? &code.fold->identity : nullptr, bins);
+  }
+
+  void Estimate(double items) {
+    const double terms = fold_ ? static_cast<double>(fold_->terms) : 0;
+    double row = items * (fold_ ? fold_->cost() * (accumulates_ ? 1 : terms) + store_.cost : store_.cost);
+    for (const Link& link : links_) row += link.fft.cost() + static_cast<double>(link.fft.samples()) * link.load.cost;
+    cost_ = row * static_cast<double>(row_count_) * (accumulates_ ? terms : 1);
+  }
+
+  const bool accumulates_;
+  const int64_t row_count_;
+  std::vector<Link> links_;  // In the order in which they run.
+  std::vector<std::string> details_;
+  int lanes_ = 0;
+  std::optional<int> row_variable_;
+  Tiling items_;  // Of one row, along the steps alone.
+  std::optional<TiledFold> means_;
+  std::optional<TileCode> keep_;  // Of the last link, if it is a pass of its own.
+  std::optional<TiledFold> fold_;
+  TileCode store_;
+  Partials partials_;
+  double cost_ = 0;
+};
+
+class RowKernel::Worker {
+ public:
+  Worker(const RowKernel& kernel, const Launch& launch)
+      : kernel_(kernel), lanes_(kernel.lanes_), machine_(kernel.frame_, launch), last_lanes_(machine_.scratch().Take<int64_t>(lanes_)) {
+    int64_t longest = 0;
+    for (const Link& link : kernel.links_) longest = std::max({longest, link.fft.samples(), link.fft.bins()});
+    const int size = SizeOf(kernel.links_[0].fft.part());
+    for (Fields* planes : {&samples_, &bins_}) {
+      for (int i = 0; i < 2; ++i) planes->list.push_back({machine_.scratch().Take(longest * lanes_ * size), size});
+    }
+    if (kernel.means_) means_.emplace(*kernel.means_, machine_, kernel.frame_.capacity());
+    if (kernel.fold_) folder_.emplace(*kernel.fold_, machine_, kernel.frame_.capacity());
+    if (kernel.accumulates_) {
+      const int64_t tile = kernel.items_.largest().size() * lanes_;
+      sums_ = machine_.Take(kernel.fold_->term, kernel.items_.count() * tile);
+      terms_ = machine_.Take(kernel.fold_->term, tile);
+    }
+  }
+
+  void ComputeRows(int64_t first_row) {
+    if (kernel_.row_variable_) machine_.variable(*kernel_.row_variable_) = Abreast(first_row, kernel_.row_count_);
+    Transform();
+    for (int64_t number = 0, count = kernel_.items_.count(); number < count; ++number) {
+      const Tile tile = {kernel_.items_.Enter(number, machine_).steps, lanes_};
+      machine_.Run(kernel_.store_, tile, {}, folder_ ? folder_->Fold(tile, 0, kernel_.fold_->terms) : Fields());
+    }
+  }
+
+  // Each lane adds up its own rows, and then the lanes are merged.
+  void AddUpChunk(int64_t row, int64_t chunk) {
+    const int64_t terms = kernel_.fold_->terms;
+    const int64_t first = chunk * kTilesPerChunk * lanes_;
+    const int64_t end = std::min(first + kTilesPerChunk * lanes_, terms);
+    const int64_t tiles = kernel_.items_.count();
+    if (kernel_.row_variable_) machine_.variable(*kernel_.row_variable_) = {row};
+    for (int64_t term = first; term < end; term += lanes_) {
+      machine_.variable(kTermVariable) = Abreast(term, terms);
+      Transform();
+      for (int64_t number = 0; number < tiles; ++number) {
+        const Tile tile = {kernel_.items_.Enter(number, machine_).steps, lanes_};
+        machine_.Run(kernel_.fold_->term, tile, term == first ? SumsOf(number) : terms_);
+        if (term == first) continue;
+        const int64_t real = std::min<int64_t>(lanes_, end - term);
+        if (real == lanes_) folder_->Merge(SumsOf(number), terms_, tile.size());
+        for (int64_t at = 0; real < lanes_ && at < tile.size(); at += lanes_) folder_->Merge(SumsOf(number) + at, terms_ + at, real);
+      }
+    }
+    for (int64_t number = 0; number < tiles; ++number) {
+      const Tile tile = kernel_.items_.Enter(number, machine_);
+      for (size_t i = 0; i < terms_.list.size(); ++i) {
+        const auto [data, size] = SumsOf(number).list[i];
+        machine_.loops().moves.load[std::countr_zero<unsigned>(size)](data, {.step = 1, .lane = lanes_}, {lanes_, tile.steps}, terms_.list[i].data, nullptr);
+      }
+      folder_->MergeRows(terms_, std::min<int64_t>(lanes_, end - first), tile.steps);
+      if (kernel_.partials_.chunks() == 1) {
+        machine_.Run(kernel_.store_, tile, {}, terms_);
+      } else {
+        (kernel_.partials_.Of(row * tiles + number, machine_) + chunk * tile.steps).CopyFrom(terms_, tile.steps);
+      }
+    }
+  }
+
+  void FinishChunks(int64_t group) {
+    const int64_t tiles = kernel_.items_.count();
+    if (kernel_.row_variable_) machine_.variable(*kernel_.row_variable_) = {group / tiles};
+    const Tile tile = kernel_.items_.Enter(group % tiles, machine_);
+    const Fields totals = kernel_.partials_.Of(group, machine_);
+    folder_->MergeRows(totals, kernel_.partials_.chunks(), tile.steps);
+    machine_.Run(kernel_.store_, tile, {}, totals);
+  }
+
+ private:
+  Fields SumsOf(int64_t tile) const { return sums_ + tile * kernel_.items_.largest().size() * lanes_; }
+
+  // Lanes past the last row repeat it, and so store what it stores.
+  Pattern Abreast(int64_t first, int64_t end) {
+    if (first + lanes_ <= end) return {.base = first, .lane = 1};
+    for (int lane = 0; lane < lanes_; ++lane) last_lanes_[lane] = std::min(first + lane, end - 1);
+    return {.lanes = last_lanes_};
+  }
+
+  // Runs a code on each of `count` samples or bins.
+  void Sweep(const TileCode& code, int64_t count, Fields results, const Fields& arguments = {}) {
+    results.list.resize(code.results.size());
+    const int most = kernel_.frame_.capacity() / lanes_;
+    for (int64_t first = 0; first < count; first += most) {
+      const auto steps = static_cast<int>(std::min<int64_t>(most, count - first));
+      machine_.variable(kSampleVariable) = {.base = first, .step = steps > 1 ? 1 : 0};
+      machine_.Run(code, {steps, lanes_}, results + first * lanes_, arguments + first * lanes_);
+    }
+  }
+
+  void Transform() {
+    if (means_) {
+      const Fields totals = means_->Fold({1, lanes_}, 0, kernel_.means_->terms);
+      for (int memory = kMeansMemory; const Fields::Field& total : totals.list) machine_.memory(memory++) = total.data;
+    }
+    const auto planes = [](const Fields& x) { return Planes{x.list[0].data, x.list[1].data}; };
+    const auto offer = [&](const Fields& kept) {
+      for (int i = 0; i < 2; ++i) machine_.memory(kBinsMemory + i) = kept.list[i].data;
+    };
+    for (const auto& [fft, load] : kernel_.links_) {
+      Sweep(load, fft.samples(), samples_);
+      fft.Run(machine_.loops().products, planes(samples_), planes(bins_), lanes_);
+      offer(bins_);
+    }
+    if (!kernel_.keep_) return;
+    Sweep(*kernel_.keep_, kernel_.links_.back().fft.bins(), samples_, bins_);
+    offer(samples_);
+  }
+
+  const RowKernel& kernel_;
+  const int lanes_;
+  Machine machine_;
+  int64_t* last_lanes_;
+  Fields samples_;
+  Fields bins_;
+  std::optional<Folder> means_;
+  std::optional<Folder> folder_;
+  Fields sums_;  // When rows are added up: for each item and lane.
+  Fields terms_;
+};
+
+void RowKernel::Run(const Launch& launch) const {
+  const int64_t chunks = partials_.chunks();
+  ShareTasks(accumulates_ ? row_count_ * chunks : CeilDiv(row_count_, lanes_), cost_, launch.threads, [&](Share& share) {
+    Worker worker(*this, launch);
+    for (int64_t task = 0; share.Next(task);)
+      accumulates_ ? worker.AddUpChunk(task / chunks, task % chunks) : worker.ComputeRows(task * lanes_);
+  });
+  if (chunks == 1) return;
+  const int64_t groups = row_count_ * items_.count();
+  ShareTasks(groups, static_cast<double>(groups * chunks * items_.largest().size()), launch.threads, [&](Share& share) {
+    Worker worker(*this, launch);
+    for (int64_t group = 0; share.Next(group);) worker.FinishChunks(group);
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<const TiledKernel> MakeRows(const KernelJob& job) {
+  return std::make_shared<RowKernel>(job);
+}
+
+}  // namespace wavekiln::cpu

@@ -1,0 +1,60 @@
+#include "wavekiln/runtime/cpu/target.h"
+
+#include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/cpu/kernel.h"
+#include "wavekiln/runtime/cpu/routing.h"
+#include "wavekiln/runtime/fuse/spectrum.h"
+
+namespace wavekiln::cpu {
+namespace {
+
+// More work for each row than this is better shared among threads by a kernel of its own.
+constexpr int64_t kMostRowWork = 1 << 22;
+constexpr int64_t kMostTotals = 16;
+
+int64_t TotalsOf(const Program& program, std::span<const Kernel::Fold> folds) {
+  int64_t totals = 0;
+  for (const Kernel::Fold& fold : folds) totals += std::ssize(program[fold.reduce].folding()->identity.results);
+  return totals;
+}
+
+class CpuTarget final : public Target {
+ public:
+  using Target::Target;
+
+  Program RouteFfts(const Program& program, bool) const override { return cpu::RouteFfts(program, limits()); }
+  bool FitsRowKernel(const Program&, ValueId, bool) const override { return true; }
+
+  bool RowsFit(const Program& program, const Kernel& kernel) const override {
+    const Kernel::Rows& rows = *kernel.rows();
+    const int64_t items = Elements(kernel.shape) / RowCount(kernel.shape, rows);
+    if (rows.folds.empty()) return items <= kMostRowWork;
+    if (!rows.accumulates) return Elements({items, Elements(FoldedShape(program, rows.folds[0].reduce))}) <= kMostRowWork;
+    return items * TotalsOf(program, rows.folds) * 4 * limits().subgroup_size <= limits().shared_bytes;
+  }
+
+  bool FoldsFit(const Program& program, std::span<const Kernel::Fold> folds) const override {
+    return TotalsOf(program, folds) <= kMostTotals;
+  }
+
+  int index_bits() const override { return 56; }
+
+  absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
+    const auto [kind, make] = job.kernel.is<Kernel::Rows>()     ? std::pair("row fft", &MakeRows)
+                              : job.kernel.is<Kernel::Scan>()   ? std::pair("scan", &MakeScan)
+                              : job.kernel.is<Kernel::Reduce>() ? std::pair("reduce", &MakeReduction)
+                                                                : std::pair("map", &MakeMap);
+    const std::shared_ptr<const TiledKernel> kernel = make(job);
+    if (const int64_t last = kernel->frame().largest_int32; last > INT32_MAX)
+      return PastLimit("it searches ", last + 1, " elements; the limit is 2^31");
+    return std::vector{DraftStep{{.kind = kind, .detail = kernel->Describe(), .on_cpu = kernel}, kernel->frame().buffers}};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Target> MakeTarget(const DeviceLimits& limits) {
+  return std::make_unique<CpuTarget>(limits);
+}
+
+}  // namespace wavekiln::cpu

@@ -1,0 +1,130 @@
+#include "wavekiln/runtime/cpu/threads.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <condition_variable>
+#include <csignal>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "wavekiln/graph/shape.h"
+
+namespace wavekiln::cpu {
+namespace {
+
+// About 100 microseconds: several times what it takes to wake a thread.
+constexpr double kCostPerThread = 1 << 19;
+
+struct Job {
+  void Work() {
+    Share share(taken, count, threads);
+    work(share);
+  }
+
+  absl::FunctionRef<void(Share&)> work;
+  int64_t count;
+  int threads;
+  std::fenv_t rounding = {};
+  std::atomic<int64_t> taken = 0;
+  // The pool's mutex guards the rest.
+  int vacancies = threads - 1;
+  int helpers = 0;
+  std::exception_ptr thrown = {};
+};
+
+// It is never destroyed, since its workers never end.
+class Pool {
+ public:
+  static Pool& Get() {
+    static Pool* pool = new Pool;
+    // The child of a fork has none of the workers, and the mutex may be held by one.
+    [[maybe_unused]] static const int handled =
+        pthread_atfork(nullptr, nullptr, [] { pool = new Pool(pool); });
+    return *pool;
+  }
+
+  void Run(Job& job) {
+    std::fegetenv(&job.rounding);
+    std::unique_lock lock(mutex_);
+    Hire(job.threads - 1);
+    open_.push_back(&job);
+    for (int i = 1; i < job.threads; ++i) has_job_.notify_one();
+    WorkOn(job, lock);
+    std::erase(open_, &job);
+    has_helped_.wait(lock, [&] { return job.helpers == 0; });
+    if (job.thrown) std::rethrow_exception(job.thrown);
+  }
+
+ private:
+  explicit Pool(const Pool* parents = nullptr) : parents_(parents) {}
+
+  static void WorkOn(Job& job, std::unique_lock<std::mutex>& lock) {
+    lock.unlock();
+    try {
+      job.Work();
+      lock.lock();
+    } catch (...) {
+      lock.lock();
+      job.thrown = std::current_exception();
+    }
+  }
+
+  // Signals are for the application's own threads.
+  void Hire(int wanted) {
+    if (workers_ >= wanted) return;
+    sigset_t all;
+    sigset_t earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    try {
+      for (; workers_ < wanted; ++workers_) std::thread(&Pool::Serve, this).detach();
+    } catch (const std::system_error&) {
+      // The system allows no more. Those that there are take all tasks.
+    }
+    pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+  }
+
+  void Serve() {
+    for (std::unique_lock lock(mutex_);;) {
+      has_job_.wait(lock, [&] { return !open_.empty(); });
+      Job& job = *open_.front();
+      if (--job.vacancies == 0) std::erase(open_, &job);
+      ++job.helpers;
+      std::fesetenv(&job.rounding);
+      WorkOn(job, lock);
+      if (--job.helpers == 0) has_helped_.notify_all();
+    }
+  }
+
+  [[maybe_unused]] const Pool* parents_;  // So that it counts as no leak.
+  std::mutex mutex_;
+  std::condition_variable has_job_;
+  std::condition_variable has_helped_;
+  std::vector<Job*> open_;
+  int workers_ = 0;
+};
+
+}  // namespace
+
+// Long stretches first, so that threads keep to their own pages; then short ones, so that they end
+// together.
+bool Share::TakeMore() {
+  next_ = taken_.load(std::memory_order_relaxed);
+  do {
+    end_ = next_ + CeilDiv(count_ - next_, 2 * threads_);
+  } while (!taken_.compare_exchange_weak(next_, end_, std::memory_order_relaxed));
+  return next_ < end_;
+}
+
+void ShareTasks(int64_t count, double cost, int threads, absl::FunctionRef<void(Share&)> work) {
+  const double worth = std::min(cost / kCostPerThread, static_cast<double>(count));
+  Job job = {work, count, static_cast<int>(std::clamp<double>(worth, 1, threads))};
+  job.threads == 1 ? job.Work() : Pool::Get().Run(job);
+}
+
+}  // namespace wavekiln::cpu

@@ -1,0 +1,251 @@
+#include "wavekiln/runtime/cpu/tile_code.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace wavekiln::cpu {
+namespace {
+
+using Op = TileCode::Op;
+constexpr int kNone = TileCode::kNone;
+
+bool HasEffect(const Op& op) {
+  return op.kind == Op::kStore || op.kind == Op::kLookup || op.kind == Op::kSkipUnless ||
+         op.kind == Op::kSkipIf;
+}
+
+// Skips learn their new targets.
+std::vector<Op> NeededOps(const std::vector<Op>& ops, const std::vector<int>& results, size_t registers) {
+  std::vector<bool> is_read(registers);
+  for (const int result : results) is_read[result] = true;
+  const auto is_needed = [&](const Op& op) {
+    return HasEffect(op) || std::ranges::any_of(op.results, [&](int r) { return r != kNone && is_read[r]; });
+  };
+  for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
+    for (const int operand : op->operands) {
+      if (operand != kNone && is_needed(*op)) is_read[operand] = true;
+    }
+  }
+  std::vector<Op> needed;
+  std::vector<int> places;
+  for (const Op& op : ops) {
+    places.push_back(static_cast<int>(needed.size()));
+    if (is_needed(op)) needed.push_back(op);
+  }
+  for (Op& op : needed) {
+    if (op.kind == Op::kSkipUnless || op.kind == Op::kSkipIf) op.number = places[op.number];
+  }
+  return needed;
+}
+
+// Gives the number of slots. No result shares one with an operand, which may hold fewer elements.
+int AssignSlots(TileCode& code) {
+  const auto end = static_cast<int>(code.ops.size());
+  std::vector<int> last_use(code.registers.size(), kNone);
+  for (const int result : code.results) last_use[result] = end;
+  for (int i = end - 1; i >= 0; --i) {
+    const Op& op = code.ops[i];
+    for (const int result : op.results) {
+      if (result != kNone) last_use[result] = std::max(last_use[result], op.kind == Op::kLookup ? end : i);
+    }
+    // A choice may be one of its operands.
+    const int until = op.kind == Op::kChoose ? last_use[op.results[0]] : i;
+    for (const int operand : op.operands) {
+      if (operand != kNone) last_use[operand] = std::max(last_use[operand], until);
+    }
+  }
+  std::vector<int> busy_until;
+  for (int i = 0; i < end; ++i) {
+    if (code.ops[i].kind == Op::kLiteral || code.ops[i].kind == Op::kArgument) continue;
+    for (const int result : code.ops[i].results) {
+      if (result == kNone) continue;
+      auto slot = std::ranges::find_if(busy_until, [&](int until) { return until < i; });
+      if (slot == busy_until.end()) slot = busy_until.insert(slot, 0);
+      *slot = last_use[result];
+      code.registers[result].slot = static_cast<int>(slot - busy_until.begin());
+    }
+  }
+  return static_cast<int>(busy_until.size());
+}
+
+// Results may go where the arguments are, so only those after the last read of one go there at once.
+void MarkDirectResults(TileCode& code) {
+  std::vector<bool> is_argument(code.registers.size());
+  for (const Op& op : code.ops) {
+    if (op.kind == Op::kArgument) is_argument[op.results[0]] = true;
+  }
+  for (auto op = code.ops.rbegin(); op != code.ops.rend(); ++op) {
+    for (int i = 0; i < std::ssize(code.results); ++i) {
+      if (std::ranges::count(op->results, code.results[i]) > 0) code.registers[code.results[i]].result = i;
+    }
+    if (std::ranges::any_of(op->operands, [&](int r) { return r != kNone && is_argument[r]; })) break;
+  }
+}
+
+}  // namespace
+
+const Op& TileCode::SourceOf(int result) const {
+  return *std::ranges::find_if(ops, [&](const Op& op) { return std::ranges::count(op.results, result) > 0; });
+}
+
+int Frame::capacity() const {
+  constexpr int kBytes = 64 << 10;
+  return static_cast<int>(std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 4096)));
+}
+
+int Frame::MemoryOf(const DraftStep::Buffer& buffer) {
+  auto found = std::ranges::find(buffers, buffer.contents, &DraftStep::Buffer::contents);
+  if (found == buffers.end()) found = buffers.insert(found, buffer);
+  found->is_written = found->is_written || buffer.is_written;
+  return own_memories + static_cast<int>(found - buffers.begin());
+}
+
+TileBuilder::Parts TileBuilder::Add(Op op, int results) {
+  Parts parts;
+  for (int i = 0; i < results; ++i) {
+    parts.push_back(op.results[i] = static_cast<int>(sources_.size()));
+    sources_.push_back(static_cast<int>(ops_.size()));
+  }
+  ops_.push_back(std::move(op));
+  return parts;
+}
+
+TileBuilder::Values TileBuilder::ArgumentsLike(const Code& code) {
+  Values arguments;
+  for (const int result : code.results) arguments.push_back(Argument(code.lines[result].dtype));
+  return arguments;
+}
+
+TileBuilder::Parts TileBuilder::Argument(DType dtype) {
+  if (IsComplex(dtype)) return {Argument(PartOf(dtype))[0], Argument(PartOf(dtype))[0]};
+  return Add({.kind = Op::kArgument, .dtype = dtype, .number = arguments_++});
+}
+
+TileBuilder::Parts TileBuilder::Literal(Scalar value, DType dtype) {
+  if (IsComplex(dtype))
+    return {Literal({value.re}, PartOf(dtype))[0], Literal({value.im}, PartOf(dtype))[0]};
+  Op op = {Op::kLiteral, dtype};
+  StoreScalar(value, dtype, reinterpret_cast<std::byte*>(&op.bits), 0);
+  return Add(std::move(op));
+}
+
+int TileBuilder::Number(const Index& index, DType dtype) {
+  const Parts wide = Add({.kind = Op::kNumber, .dtype = DType::kInt64, .index = index});
+  if (dtype == DType::kInt64) return wide[0];
+  frame_->largest_int32 = std::max(frame_->largest_int32, index.max());
+  return Apply(Opcode::kCast, dtype, {wide[0], kNone, kNone});
+}
+
+int TileBuilder::Apply(Opcode opcode, DType dtype, std::array<int, 3> operands) {
+  const DType loop_type = ops_[sources_[operands[InfoOf(opcode).arity - 1]]].dtype;
+  return Add({.kind = Op::kApply, .dtype = dtype, .operands = operands, .opcode = opcode, .loop_type = loop_type})[0];
+}
+
+TileBuilder::Parts TileBuilder::Select(int condition, const Parts& a, const Parts& b) {
+  Parts parts;
+  for (size_t i = 0; i < a.size(); ++i) {
+    parts.push_back(Apply(Opcode::kSelect, ops_[sources_[a[i]]].dtype, {condition, a[i], b[i]}));
+    if (ops_[sources_[condition]].kind == Op::kGuard) ops_.back().kind = Op::kChoose;
+  }
+  return parts;
+}
+
+TileBuilder::Parts TileBuilder::Load(int memory, DType dtype, const Index& position) {
+  const bool is_packed = dtype == DType::kCint16;
+  Parts parts = Add({.kind = Op::kLoad, .dtype = is_packed ? DType::kUint32 : PartOf(dtype), .number = memory, .index = position},
+                    IsComplex(dtype) && !is_packed ? 2 : 1);
+  // Any byte but 0 is true.
+  if (dtype == DType::kBool) return {Apply(Opcode::kCast, dtype, {parts[0], kNone, kNone})};
+  if (!is_packed) return parts;
+  const auto part = [&](Opcode opcode) {
+    return Add({.kind = Op::kApply, .dtype = DType::kInt16, .operands = {parts[0], kNone, kNone}, .opcode = opcode})[0];
+  };
+  return {part(Opcode::kReal), part(Opcode::kImag)};
+}
+
+void TileBuilder::Store(int memory, DType dtype, const Index& position, const Parts& value) {
+  const std::array<int, 3> parts = {value[0], value.size() == 2 ? value[1] : kNone, kNone};
+  if (dtype == DType::kCint16)
+    return Store(memory, DType::kUint32, position, {Apply(Opcode::kComplex, DType::kUint32, parts)});
+  Add({.kind = Op::kStore, .dtype = PartOf(dtype), .operands = parts, .number = memory, .index = position}, 0);
+}
+
+TileBuilder::Parts TileBuilder::ApplyLine(Opcode opcode, DType dtype, const Values& operands) {
+  if (opcode == Opcode::kComplex) return {operands[0][0], operands[1][0]};
+  if (opcode == Opcode::kReal) return {operands[0][0]};
+  if (opcode == Opcode::kImag) return {operands[0][1]};
+  if (opcode == Opcode::kSelect) return Select(operands[0][0], operands[1], operands[2]);
+  return {Apply(opcode, dtype, {operands[0][0], operands.size() > 1 ? operands[1][0] : kNone, kNone})};
+}
+
+TileBuilder::Values TileBuilder::Splice(const Code& code, const Values& arguments) {
+  Coords variables = frame_->variables;
+  std::vector<size_t> skips;  // Those whose targets are yet to come.
+  Values values;
+  for (const Code::Line& line : code.lines) {
+    const DType dtype = line.dtype;
+    const Index index = line.index() != nullptr ? line.index()->Substitute(variables).Recombined() : 0;
+    Values operands;
+    for (const int operand : line.operands) operands.push_back(values[operand]);
+    const std::array<int, 3> first = {operands.empty() ? kNone : operands[0][0], kNone, kNone};
+    Parts& value = values.emplace_back();
+    if (const auto* literal = line.as<ir::Literal>()) value = Literal(literal->value, dtype);
+    if (const auto* argument = line.as<ir::Argument>()) value = arguments[argument->number];
+    if (const auto* apply = line.as<ir::Apply>()) value = ApplyLine(apply->opcode, dtype, operands);
+    if (line.as<ir::Number>() != nullptr) value = {Number(index, dtype)};
+    if (line.as<ir::Guard>() != nullptr) value = Add({.kind = Op::kGuard, .dtype = dtype, .index = index});
+    if (const auto* bin = line.as<ir::Bin>()) value = bins_(*this, bin->link, index);
+    if (const auto* load = line.as<ir::Load>()) value = Load(frame_->MemoryOf({load->home, false}), dtype, index);
+    if (const auto* store = line.as<ir::Store>()) Store(frame_->MemoryOf({store->home, true}), dtype, index, operands[0]);
+    if (const auto* lookup = line.as<ir::Lookup>()) {
+      variables.resize(lookup->variable + 1);
+      variables.back() = Index::Variable(frame_->variable_count, lookup->size);
+      Add({.kind = Op::kLookup, .dtype = DType::kInt64, .operands = first, .number = frame_->variable_count++, .bits = static_cast<uint64_t>(lookup->size)});
+    }
+    if (line.as<ir::If>() != nullptr) {
+      skips.push_back(ops_.size());
+      Add({Op::kSkipUnless, dtype, first}, 0);
+    }
+    if (line.as<ir::Else>() != nullptr) {
+      ops_[std::exchange(skips.back(), ops_.size())].number = static_cast<int>(ops_.size());
+      Add({Op::kSkipIf, dtype, first}, 0);
+    }
+    if (line.as<ir::EndIf>() != nullptr) {
+      ops_[skips.back()].number = static_cast<int>(ops_.size());
+      skips.pop_back();
+      value = Select(first[0], operands[1], operands[2]);
+    }
+  }
+  Values results;
+  for (const int result : code.results) results.push_back(values[result]);
+  return results;
+}
+
+TileCode TileBuilder::Finish(const Values& results) const {
+  TileBuilder builder = *this;
+  TileCode code;
+  for (const Parts& parts : results) {
+    for (const int part : parts) {
+      // An earlier result may overwrite the argument.
+      const Op& source = ops_[sources_[part]];
+      code.results.push_back(source.kind == Op::kArgument ? builder.Apply(Opcode::kCast, source.dtype, {part, kNone, kNone}) : part);
+    }
+  }
+  for (const int source : builder.sources_) code.registers.push_back({SizeOf(builder.ops_[source].dtype)});
+  code.ops = NeededOps(builder.ops_, code.results, code.registers.size());
+  MarkDirectResults(code);
+  frame_->slots = std::max(frame_->slots, AssignSlots(code));
+  frame_->registers = std::max(frame_->registers, static_cast<int>(code.registers.size()));
+  for (const Op& op : code.ops) {
+    frame_->widest = std::max(frame_->widest, SizeOf(PartOf(op.dtype)));
+    code.cost += op.kind == Op::kApply ? InfoOf(op.opcode).cost : op.kind == Op::kLoad || op.kind == Op::kStore ? 2 : 0;
+  }
+  return code;
+}
+
+TileCode Compile(Frame& frame, const Code& code, const Code* totals, TileBuilder::BinReader bins) {
+  TileBuilder builder(frame, std::move(bins));
+  return builder.Finish(builder.Splice(code, totals != nullptr ? builder.ArgumentsLike(*totals) : TileBuilder::Values()));
+}
+
+}  // namespace wavekiln::cpu

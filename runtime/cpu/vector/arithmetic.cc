@@ -1,0 +1,283 @@
+// A loop for each opcode and type. The compiler vectorizes those that are written on scalars.
+
+#include "wavekiln/runtime/cpu/vector/targets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#define HWY_TARGET_INCLUDE "wavekiln/runtime/cpu/vector/arithmetic.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "wavekiln/runtime/cpu/vector/sleef-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace wavekiln::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using enum Opcode;
+
+// The result is an operand or lies apart from it, so no turn depends on another.
+#if HWY_COMPILER_CLANG
+#define WK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define WK_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+// A bool is a byte of 0 or 1.
+template <typename T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+template <auto kFunction, typename Result, typename A, typename B = void, typename C = void>
+void Each(void* result, const void* a, const void* b, const void* c, int64_t count) {
+  auto* out = static_cast<Stored<Result>*>(result);
+  const auto* x = static_cast<const A*>(a);
+  const auto* y = static_cast<const B*>(b);
+  const auto* z = static_cast<const C*>(c);
+  WK_INDEPENDENT for (int64_t i = 0; i < count; ++i) {
+    if constexpr (std::is_void_v<B>) {
+      out[i] = kFunction(x[i]);
+    } else if constexpr (std::is_void_v<C>) {
+      out[i] = kFunction(x[i], y[i]);
+    } else {
+      out[i] = kFunction(x[i], y[i], z[i]);
+    }
+  }
+}
+
+template <auto kFunction, typename Result, typename... Operands>
+constexpr Arithmetic::Loop LoopOf(Result (*)(Operands...)) {
+  return Each<kFunction, Result, Operands...>;
+}
+template <auto kFunction>
+constexpr Arithmetic::Loop kLoop = LoopOf<kFunction>(kFunction);
+
+// Conversions to an integer are selected away where the value does not fit.
+template <typename To, typename From>
+To Cast(From x) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+    const bool fits = x > static_cast<From>(std::numeric_limits<To>::min()) &&
+                      x < static_cast<From>(std::numeric_limits<To>::max());
+    return static_cast<To>(fits ? x : 0);
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+template <typename T> T Select(uint8_t condition, T a, T b) { return condition != 0 ? a : b; }
+template <typename T> bool Less(T a, T b) { return a < b; }
+template <typename T> bool Equal(T a, T b) { return a == b; }
+
+template <typename T>
+struct Integer {
+  using U = std::make_unsigned_t<T>;
+  using Wide = std::common_type_t<U, unsigned>;  // It wraps, where int would overflow.
+  static constexpr int kCountMask = 8 * sizeof(T) - 1;
+
+  static Wide Bits(T x) { return static_cast<U>(x); }
+  static T Add(T a, T b) { return Bits(a) + Bits(b); }
+  static T Sub(T a, T b) { return Bits(a) - Bits(b); }
+  static T Mul(T a, T b) { return Bits(a) * Bits(b); }
+  static T Div(T a, T b) { return b == 0 ? 0 : a / b; }
+  static T Neg(T a) { return Sub(0, a); }
+  static T Abs(T a) { return a > 0 ? a : Neg(a); }
+  static T Min(T a, T b) { return a < b ? a : b; }
+  static T Max(T a, T b) { return a > b ? a : b; }
+  static T And(T a, T b) { return a & b; }
+  static T Or(T a, T b) { return a | b; }
+  static T Xor(T a, T b) { return a ^ b; }
+  static T ShiftLeft(T a, T count) { return Bits(a) << (count & kCountMask); }
+  static T ShiftRight(T a, T count) { return a >> (count & kCountMask); }
+  // A negative power is the truncated reciprocal.
+  static T Pow(T base, T exponent) {
+    T power = std::cmp_greater_equal(exponent, 0) || Abs(base) == 1;
+    for (U bits = exponent; bits != 0; bits >>= 1, base = Mul(base, base))
+      power = (bits & 1) != 0 ? Mul(power, base) : power;
+    return power;
+  }
+};
+
+template <typename T>
+struct Float {
+  static T Neg(T x) { return -x; }
+  static T Abs(T x) { return std::abs(x); }
+  static T Trunc(T x) { return std::trunc(x); }
+  static T RoundEven(T x) { return std::rint(x); }
+  static bool IsNan(T x) { return x != x; }
+  static T CopySign(T size, T sign) { return std::copysign(size, sign); }
+  static T Sqrt(T x) { return std::sqrt(x); }
+};
+
+bool Not(uint8_t x) { return x == 0; }
+uint32_t MulHigh(uint32_t a, uint32_t b) { return uint64_t{a} * b >> 32; }
+uint16_t LowHalf(uint32_t pair) { return pair; }
+uint16_t HighHalf(uint32_t pair) { return pair >> 16; }
+uint32_t Paired(uint16_t low, uint16_t high) { return low | uint32_t{high} << 16; }
+
+template <Opcode kOpcode, typename V>
+HWY_INLINE V OnVectors(V a, V b) {
+  if constexpr (kOpcode == kAdd) return hn::Add(a, b);
+  if constexpr (kOpcode == kSub) return hn::Sub(a, b);
+  if constexpr (kOpcode == kMul) return hn::Mul(a, b);
+  if constexpr (kOpcode == kDiv) return hn::Div(a, b);
+  return hn::IfThenElse(hn::Or(kOpcode == kMin ? hn::Lt(a, b) : hn::Gt(a, b), hn::IsNaN(a)), a, b);
+}
+
+// Operand `kByStep` has one element for each step; with -1, neither does.
+template <typename T, Opcode kOpcode, int kByStep>
+void FloatByStep(void* result, const void* a, const void* b, Tile tile) {
+  auto* out = static_cast<T*>(result);
+  const auto* x = static_cast<const T*>(a);
+  const auto* y = static_cast<const T*>(b);
+  for (int step = 0; step < tile.steps; ++step) {
+    const T own = kByStep < 0 ? 0 : (kByStep == 0 ? x : y)[step];
+    int64_t i = int64_t{step} * tile.lanes;
+    const int64_t end = i + tile.lanes;
+    const auto run = [&](auto d) HWY_ATTR {
+      for (constexpr int64_t kLanes = hn::MaxLanes(decltype(d)()); i + kLanes <= end; i += kLanes) {
+        hn::StoreU(OnVectors<kOpcode>(kByStep == 0 ? hn::Set(d, own) : hn::LoadU(d, x + i),
+                                      kByStep == 1 ? hn::Set(d, own) : hn::LoadU(d, y + i)),
+                   d, out + i);
+      }
+    };
+    run(hn::ScalableTag<T>());
+    run(hn::CappedTag<T, 1>());
+  }
+}
+
+template <typename T, Opcode kOpcode>
+void FloatEach(void* result, const void* a, const void* b, const void*, int64_t count) {
+  FloatByStep<T, kOpcode, -1>(result, a, b, {1, static_cast<int>(count)});
+}
+
+// The last elements go through a whole vector too, so that a value does not depend on its place.
+template <typename T, typename Function>
+void Transcendental(void* result, const void* a, const void* b, const void*, int64_t count) {
+  const hn::ScalableTag<T> d;
+  constexpr int64_t kLanes = hn::MaxLanes(d);
+  auto* out = static_cast<T*>(result);
+  const auto* x = static_cast<const T*>(a);
+  const auto* y = b != nullptr ? static_cast<const T*>(b) : x;
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    hn::StoreU(Function()(hn::LoadU(d, x + i), hn::LoadU(d, y + i)), d, out + i);
+  if (i == count) return;
+  T last[2][kLanes] = {};
+  std::copy(x + i, x + count, last[0]);
+  std::copy(y + i, y + count, last[1]);
+  hn::StoreU(Function()(hn::LoadU(d, last[0]), hn::LoadU(d, last[1])), d, last[0]);
+  std::copy_n(last[0], count - i, out + i);
+}
+
+class Table : public Arithmetic {
+ public:
+  Table() : Arithmetic() {
+    AddIntegers<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t>();
+    AddFloat<float>();
+    AddFloat<double>();
+    AddCasts<bool>();
+    Set<bool>(kSelect, kLoop<Select<uint8_t>>);
+    Set<bool>(kAnd, kLoop<Integer<uint8_t>::And>);
+    Set<bool>(kOr, kLoop<Integer<uint8_t>::Or>);
+    Set<bool>(kNot, kLoop<Not>);
+    Set<uint32_t>(kMulHigh, kLoop<MulHigh>);
+    Set<int16_t>(kReal, kLoop<LowHalf>);
+    Set<int16_t>(kImag, kLoop<HighHalf>);
+    Set<int16_t>(kComplex, kLoop<Paired>);
+  }
+
+ private:
+  template <typename T>
+  void Set(Opcode opcode, Loop loop) {
+    apply[static_cast<int>(opcode)][kTypeOf<T>] = loop;
+  }
+
+  template <typename From, typename... To>
+  void AddCastsTo() {
+    ((cast[kTypeOf<From>][kTypeOf<To>] = kLoop<Cast<To, Stored<From>>>), ...);
+  }
+  template <typename From>
+  void AddCasts() {
+    AddCastsTo<From, bool, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
+               float, double>();
+  }
+
+  // Where the sign makes no difference, both types of a width share a loop.
+  template <typename T>
+  void AddInteger() {
+    using U = std::make_unsigned_t<T>;
+    AddCasts<T>();
+    Set<T>(kSelect, kLoop<Select<U>>);
+    Set<T>(kEqual, kLoop<Equal<U>>);
+    Set<T>(kAdd, kLoop<Integer<U>::Add>);
+    Set<T>(kSub, kLoop<Integer<U>::Sub>);
+    Set<T>(kMul, kLoop<Integer<U>::Mul>);
+    Set<T>(kDiv, kLoop<Integer<U>::Div>);
+    Set<T>(kNeg, kLoop<Integer<U>::Neg>);
+    Set<T>(kBitAnd, kLoop<Integer<U>::And>);
+    Set<T>(kBitOr, kLoop<Integer<U>::Or>);
+    Set<T>(kBitXor, kLoop<Integer<U>::Xor>);
+    Set<T>(kShiftLeft, kLoop<Integer<U>::ShiftLeft>);
+    Set<T>(kShiftRight, kLoop<Integer<T>::ShiftRight>);
+    Set<T>(kLess, kLoop<Less<T>>);
+    Set<T>(kAbs, kLoop<Integer<T>::Abs>);
+    Set<T>(kMin, kLoop<Integer<T>::Min>);
+    Set<T>(kMax, kLoop<Integer<T>::Max>);
+    Set<T>(kPow, kLoop<Integer<T>::Pow>);
+  }
+  template <typename... T>
+  void AddIntegers() {
+    (AddInteger<T>(), ...);
+  }
+
+  template <typename T, Opcode... kOpcodes>
+  void AddByStep() {
+    (Set<T>(kOpcodes, FloatEach<T, kOpcodes>), ...);
+    ((apply_by_step[static_cast<int>(kOpcodes)][kTypeOf<T>] = {FloatByStep<T, kOpcodes, 0>,
+                                                              FloatByStep<T, kOpcodes, 1>}),
+     ...);
+  }
+
+  template <typename T>
+  void AddFloat() {
+    AddCasts<T>();
+    AddByStep<T, kAdd, kSub, kMul, kDiv, kMin, kMax>();
+    Set<T>(kSelect, kLoop<Select<hwy::MakeUnsigned<T>>>);
+    Set<T>(kLess, kLoop<Less<T>>);
+    Set<T>(kEqual, kLoop<Equal<T>>);
+    Set<T>(kNeg, kLoop<Float<T>::Neg>);
+    Set<T>(kAbs, kLoop<Float<T>::Abs>);
+    Set<T>(kTrunc, kLoop<Float<T>::Trunc>);
+    Set<T>(kRoundEven, kLoop<Float<T>::RoundEven>);
+    Set<T>(kIsNan, kLoop<Float<T>::IsNan>);
+    Set<T>(kCopySign, kLoop<Float<T>::CopySign>);
+    Set<T>(kSqrt, kLoop<Float<T>::Sqrt>);
+    Set<T>(kExp, Transcendental<T, sleef::exp>);
+    Set<T>(kLog, Transcendental<T, sleef::log>);
+    Set<T>(kSin, Transcendental<T, sleef::sin>);
+    Set<T>(kCos, Transcendental<T, sleef::cos>);
+    Set<T>(kPow, Transcendental<T, sleef::pow>);
+    Set<T>(kHypot, Transcendental<T, sleef::hypot>);
+    Set<T>(kAtan2, Transcendental<T, sleef::atan2>);
+  }
+};
+
+const Arithmetic& MakeArithmetic() {
+  static const Table table;
+  return table;
+}
+
+}  // namespace
+}  // namespace wavekiln::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavekiln::cpu {
+const Arithmetic& ArithmeticFor(int64_t target) { return WK_CALL_FOR(target, MakeArithmetic); }
+}  // namespace wavekiln::cpu
+#endif

@@ -1,0 +1,139 @@
+// The precompiled vector loops that tile code is made of, once for each instruction set.
+
+#ifndef WAVEKILN_RUNTIME_CPU_VECTOR_LOOPS_H_
+#define WAVEKILN_RUNTIME_CPU_VECTOR_LOOPS_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "wavekiln/graph/opcode.h"
+
+namespace wavekiln::cpu {
+
+// The elements that an instruction works on at once. A register holds them step after step, with
+// no gaps, and holds one part of a complex value.
+struct Tile {
+  int64_t size() const { return int64_t{steps} * lanes; }
+
+  int steps;
+  int lanes;
+};
+
+// The values of an index over a tile: the sum of a base, of strides, and of any tables.
+struct Pattern {
+  int64_t OfStep(int s) const { return base + s * step + (steps != nullptr ? steps[s] : 0); }
+  int64_t OfLane(int l) const { return l * lane + (lanes != nullptr ? lanes[l] : 0); }
+  bool varies_by_step() const { return step != 0 || steps != nullptr || each != nullptr; }
+  bool varies_by_lane() const { return lane != 0 || lanes != nullptr || each != nullptr; }
+  bool is_contiguous_by_step() const { return step == 1 && steps == nullptr && each == nullptr; }
+  bool is_contiguous_by_lane() const { return lane == 1 && lanes == nullptr && each == nullptr; }
+
+  int64_t base = 0;
+  int64_t step = 0;
+  int64_t lane = 0;
+  int64_t term = 0;  // Only a dot product has this third direction.
+  const int64_t* steps = nullptr;
+  const int64_t* lanes = nullptr;
+  const int64_t* each = nullptr;
+};
+
+inline constexpr int kRealTypes = static_cast<int>(DType::kFloat64) + 1;
+template <typename T>
+using ByType = std::array<T, kRealTypes>;
+
+// Each rounds as it is written. The result may be an operand of the same size. Missing loops are
+// null.
+struct Arithmetic {
+  using Loop = void (*)(void* result, const void* a, const void* b, const void* c, int64_t count);
+  // One operand has an element for each step.
+  using StepLoop = void (*)(void* result, const void* a, const void* b, Tile tile);
+
+  // By the type of the last operand. kReal, kImag and kComplex are under int16, and take apart and
+  // make a cint16 that is held as a uint32.
+  std::array<ByType<Loop>, kOpcodeCount> apply;
+  ByType<ByType<Loop>> cast;  // From, to.
+  // By which operand that is.
+  std::array<ByType<std::array<StepLoop, 2>>, kOpcodeCount> apply_by_step;
+};
+
+// Each array is by the logarithm of a part's size.
+struct Moves {
+  // Between elements of memory and registers. `im` is null unless those have two parts, which
+  // must have 4 bytes or more.
+  using Move = void (*)(void* memory, const Pattern& at, Tile tile, void* re, void* im);
+  // Repeats an element for each step over its lanes.
+  using Spread = void (*)(void* result, const void* values, Tile tile);
+
+  std::array<Move, 4> load;
+  std::array<Move, 4> store;
+  std::array<Spread, 4> spread;
+};
+
+// Sums of products, for each element of a tile. `wide` is contiguous by lane, and `narrow` is the
+// same in all lanes.
+struct DotJob {
+  struct Factor {
+    const void* memory;
+    Pattern at;
+  };
+
+  Factor wide;
+  Factor narrow;
+  int terms;
+  const int32_t* counts;  // If given, step s takes no more than counts[s] terms.
+  Tile tile;
+};
+
+// Rows side by side: lane l of point i is element i * pitch + l of each plane. Residues have only
+// the first. The lanes fill whole vectors.
+struct Points {
+  void* re;
+  void* im;
+  int64_t pitch;
+  int lanes;
+};
+
+// A forward transform by decimation in frequency. Factors are (re, im) pairs, or Montgomery's.
+struct FftSchedule {
+  struct Stage {
+    int radix;
+    int span;              // Between the points of a butterfly.
+    const void* roots;     // Of unity, of the order `radix`.
+    const void* twiddles;  // [span, radix - 1]
+  };
+
+  std::vector<Stage> stages;
+  // Where each butterfly of the last stage finds its points, in the order of its first bin.
+  std::vector<int32_t> starts;
+  uint64_t modulus = 0;
+};
+
+inline constexpr int kLargestRadix = 61;
+
+// These fuse their products and sums. Arrays are by the type of a part.
+struct Products {
+  ByType<void (*)(void* result, const DotJob& job)> dot;
+  // It overwrites `work`.
+  ByType<void (*)(const FftSchedule& schedule, Points work, Points bins)> fft;
+  // Between a real row's bins and the spectrum of its pairs of samples, in place. With a = x[k] and
+  // b = conj(x[half - k]), those become e + o and conj(e - o), where e = scale * (a + b) and
+  // o = factors[k] * (a - b).
+  ByType<void (*)(Points x, int half, const void* factors, double scale)> untangle;
+};
+
+struct Loops {
+  std::string name;
+  int vector_floats;
+  const Arithmetic& arithmetic;
+  const Moves& moves;
+  const Products& products;
+};
+
+// Those that this processor has, the best first.
+const std::vector<Loops>& InstructionSets();
+
+}  // namespace wavekiln::cpu
+
+#endif  // WAVEKILN_RUNTIME_CPU_VECTOR_LOOPS_H_

@@ -1,0 +1,238 @@
+// Loads and stores of a tile, by whichever way its pattern runs through memory.
+
+#include "wavekiln/runtime/cpu/vector/targets.h"
+
+#define HWY_TARGET_INCLUDE "wavekiln/runtime/cpu/vector/moves.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace wavekiln::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Part of a tile.
+struct Block {
+  int first_step;
+  int end_step;
+  int first_lane;
+  int end_lane;
+};
+
+#if HWY_TARGET != HWY_SCALAR
+// 16 bytes of every (16 / sizeof(T))-th row, side by side.
+template <typename D, typename T>
+HWY_INLINE hn::Vec<D> LoadRows(D d, T* const* rows, int64_t at) {
+  if constexpr (hn::MaxLanes(D()) * sizeof(T) == 16) {
+    return hn::LoadU(d, rows[0] + at);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, LoadRows(half, rows + hn::MaxLanes(half), at), LoadRows(half, rows, at));
+  }
+}
+
+template <typename D, typename T>
+HWY_INLINE void StoreRows(hn::Vec<D> v, D d, T* const* rows, int64_t at) {
+  if constexpr (hn::MaxLanes(D()) * sizeof(T) == 16) {
+    hn::StoreU(v, d, rows[0] + at);
+  } else {
+    const hn::Half<D> half;
+    StoreRows(hn::LowerHalf(half, v), half, rows, at);
+    StoreRows(hn::UpperHalf(half, v), half, rows + hn::MaxLanes(half), at);
+  }
+}
+
+// Within each 16 bytes.
+template <typename D, size_t kCount>
+HWY_INLINE void Transpose(D d, hn::Vec<D> (&v)[kCount]) {
+  for (size_t round = 1; round < kCount; round *= 2) {
+    hn::Vec<D> mixed[kCount];
+    for (size_t i = 0; i < kCount / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveLower(d, v[i], v[i + kCount / 2]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(d, v[i], v[i + kCount / 2]);
+    }
+    for (size_t i = 0; i < kCount; ++i) v[i] = mixed[i];
+  }
+}
+#endif
+
+// Calls `visit` with each stretch of [0, count), and whether `place` is contiguous there.
+template <typename Place, typename Visit>
+void ForEachRun(int count, Place place, Visit visit) {
+  constexpr int kLeastRun = 8;
+  int done = 0;
+  for (int first = 0, end = 1; first < count; first = end++) {
+    while (end < count && place(end) == place(end - 1) + 1) ++end;
+    if (end - first < kLeastRun) continue;
+    visit(done, first, false);
+    visit(first, end, true);
+    done = end;
+  }
+  visit(done, count, false);
+}
+
+template <typename T, int kParts, bool kStores>
+class Mover {
+ public:
+  Mover(void* memory, const Pattern& at, Tile tile, void* re, void* im)
+      : memory_(static_cast<T*>(memory)),
+        at_(at),
+        tile_(tile),
+        parts_{static_cast<T*>(re), static_cast<T*>(im)} {}
+
+  void Run() const {
+    const auto [steps, lanes] = tile_;
+    const Block whole = {0, steps, 0, lanes};
+    if (at_.is_contiguous_by_lane()) return Copy(whole);
+    if (at_.is_contiguous_by_step()) return Across(whole);
+    if (at_.each != nullptr) return OneByOne(whole);
+    if (at_.steps != nullptr) {
+      return ForEachRun(
+          steps, [&](int s) { return at_.OfStep(s); },
+          [&](int first, int end, bool is_run) HWY_ATTR {
+            is_run ? Across({first, end, 0, tile_.lanes}) : OneByOne({first, end, 0, tile_.lanes});
+          });
+    }
+    if (at_.lanes == nullptr) return OneByOne(whole);
+    ForEachRun(
+        lanes, [&](int l) { return at_.OfLane(l); },
+        [&](int first, int end, bool is_run) HWY_ATTR {
+          is_run ? Copy({0, tile_.steps, first, end}) : OneByOne({0, tile_.steps, first, end});
+        });
+  }
+
+ private:
+  using D = hn::ScalableTag<T>;
+  static constexpr int kLanes = hn::MaxLanes(D());
+
+  static HWY_INLINE void Move(T* element, T* re, T* im) {
+    (kStores ? element[0] : *re) = kStores ? *re : element[0];
+    if constexpr (kParts == 2) (kStores ? element[1] : *im) = kStores ? *im : element[1];
+  }
+
+  HWY_NOINLINE void OneByOne(Block block) const {
+    const Pattern at = at_;
+    for (int s = block.first_step; s < block.end_step; ++s) {
+      const int64_t first = at.OfStep(s);
+      const int64_t row = int64_t{s} * tile_.lanes;
+      T* const re = parts_[0] + row;
+      T* const im = parts_[kParts - 1] + row;
+      for (int l = block.first_lane; l < block.end_lane; ++l) {
+        const int64_t position = first + at.OfLane(l) + (at.each != nullptr ? at.each[row + l] : 0);
+        Move(memory_ + position * kParts, re + l, im + l);
+      }
+    }
+  }
+
+  // Neighbouring lanes are neighbours in memory.
+  HWY_NOINLINE void Copy(Block block) const {
+    const D d;
+    const Pattern at = at_;
+    const int count = block.end_lane - block.first_lane;
+    const int64_t pitch = tile_.lanes;
+    T* const memory = memory_ + at.OfLane(block.first_lane) * kParts;
+    T* re = parts_[0] + block.first_step * pitch + block.first_lane;
+    T* im = parts_[kParts - 1] + block.first_step * pitch + block.first_lane;
+    for (int s = block.first_step; s < block.end_step; ++s, re += pitch, im += pitch) {
+      T* const row = memory + at.OfStep(s) * kParts;
+      int l = 0;
+      for (; l + kLanes <= count; l += kLanes) {
+        if constexpr (kParts == 1) {
+          hn::StoreU(hn::LoadU(d, (kStores ? re : row) + l), d, (kStores ? row : re) + l);
+        } else if constexpr (kStores) {
+          hn::StoreInterleaved2(hn::LoadU(d, re + l), hn::LoadU(d, im + l), d, row + 2 * l);
+        } else {
+          hn::Vec<D> x;
+          hn::Vec<D> y;
+          hn::LoadInterleaved2(d, row + 2 * l, x, y);
+          hn::StoreU(x, d, re + l);
+          hn::StoreU(y, d, im + l);
+        }
+      }
+      for (; l < count; ++l) Move(row + l * kParts, re + l, im + l);
+    }
+  }
+
+  // Neighbouring steps are, so vectors are transposed on the way.
+  HWY_NOINLINE void Across(Block block) const {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (sizeof(T) >= 4) {
+      constexpr int kSteps = 16 / sizeof(T) / kParts;
+      const int steps = (block.end_step - block.first_step) / kSteps * kSteps;
+      for (; block.first_lane + kLanes <= block.end_lane; block.first_lane += kLanes) {
+        AcrossVector(block.first_step, steps, block.first_lane);
+        if (block.first_step + steps == block.end_step) continue;
+        OneByOne({block.first_step + steps, block.end_step, block.first_lane, block.first_lane + kLanes});
+      }
+    }
+#endif
+    if (block.first_lane < block.end_lane) OneByOne(block);
+  }
+
+#if HWY_TARGET != HWY_SCALAR
+  HWY_INLINE void AcrossVector(int first_step, int steps, int first_lane) const {
+    constexpr int kColumns = 16 / sizeof(T);
+    const D d;
+    T* rows[kLanes];
+    for (int l = 0; l < kLanes; ++l)
+      rows[l] = memory_ + (at_.OfStep(first_step) + at_.OfLane(first_lane + l)) * kParts;
+    const int64_t pitch = tile_.lanes;
+    T* const parts[] = {parts_[0] + first_step * pitch + first_lane,
+                        parts_[kParts - 1] + first_step * pitch + first_lane};
+    for (int64_t s = 0; s < steps; s += kColumns / kParts) {
+      hn::Vec<D> v[kColumns];
+      for (int i = 0; i < kColumns; ++i) {
+        v[i] = kStores ? hn::LoadU(d, parts[i % kParts] + (s + i / kParts) * pitch)
+                       : LoadRows(d, rows + i, s * kParts);
+      }
+      Transpose(d, v);
+      for (int i = 0; i < kColumns; ++i) {
+        kStores ? StoreRows(v[i], d, rows + i, s * kParts)
+                : hn::StoreU(v[i], d, parts[i % kParts] + (s + i / kParts) * pitch);
+      }
+    }
+  }
+#endif
+
+  T* const memory_;
+  const Pattern& at_;
+  const Tile tile_;
+  T* const parts_[2];
+};
+
+template <typename T, bool kStores>
+void MoveTile(void* memory, const Pattern& at, Tile tile, void* re, void* im) {
+  if constexpr (sizeof(T) >= 4) {
+    if (im != nullptr) return Mover<T, 2, kStores>(memory, at, tile, re, im).Run();
+  }
+  Mover<T, 1, kStores>(memory, at, tile, re, im).Run();
+}
+
+template <typename T>
+void SpreadTile(void* result, const void* values, Tile tile) {
+  const hn::ScalableTag<T> d;
+  constexpr int kLanes = hn::MaxLanes(d);
+  T* row = static_cast<T*>(result);
+  for (int s = 0; s < tile.steps; ++s, row += tile.lanes) {
+    const T value = static_cast<const T*>(values)[s];
+    int l = 0;
+    for (; l + kLanes <= tile.lanes; l += kLanes) hn::StoreU(hn::Set(d, value), d, row + l);
+    for (; l < tile.lanes; ++l) row[l] = value;
+  }
+}
+
+template <typename... T>
+constexpr Moves kMoves = {{MoveTile<T, false>...}, {MoveTile<T, true>...}, {SpreadTile<T>...}};
+
+const Moves& MakeMoves() { return kMoves<uint8_t, uint16_t, uint32_t, uint64_t>; }
+
+}  // namespace
+}  // namespace wavekiln::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavekiln::cpu {
+const Moves& MovesFor(int64_t target) { return WK_CALL_FOR(target, MakeMoves); }
+}  // namespace wavekiln::cpu
+#endif

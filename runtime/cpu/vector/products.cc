@@ -1,0 +1,155 @@
+// Transforms of rows that lie side by side, and the table of all that multiplies and adds.
+
+#include "wavekiln/runtime/cpu/vector/targets.h"
+
+#include <algorithm>
+#include <numbers>
+#include <type_traits>
+
+#include "wavekiln/graph/residues.h"
+
+#define HWY_TARGET_INCLUDE "wavekiln/runtime/cpu/vector/products.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "wavekiln/runtime/cpu/vector/dot-inl.h"
+#include "wavekiln/runtime/cpu/vector/rings-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace wavekiln::cpu::HWY_NAMESPACE {
+namespace {
+
+template <typename Ring>
+class Fft {
+ public:
+  static void Run(const FftSchedule& schedule, Points work, Points bins) {
+    const Fft fft(schedule, work, bins);
+    fft.Descend(0, 0);
+    fft.Dispatch<true>(schedule.stages.back(), 0, 0);
+  }
+
+ private:
+  using Part = typename Ring::Part;
+  using Point = typename Ring::Point;
+  using Stage = FftSchedule::Stage;
+
+  // What stays in the first cache.
+  static constexpr int64_t kNearBytes = 16 << 10;
+
+  Fft(const FftSchedule& schedule, Points work, Points bins)
+      : schedule_(schedule), work_(work), bins_(bins) {}
+
+  // All stages but the last, from this one on, for its block at `first`. Depth first, until the
+  // block is near.
+  void Descend(size_t number, int first) const {
+    const size_t last = schedule_.stages.size() - 1;
+    if (number == last) return;
+    const Stage& stage = schedule_.stages[number];
+    const int end = first + stage.radix * stage.span;
+    if (int64_t{end - first} * work_.lanes * Ring::kParts * int64_t{sizeof(Part)} <= kNearBytes) {
+      for (; number < last; ++number) Dispatch<false>(schedule_.stages[number], first, end);
+      return;
+    }
+    Dispatch<false>(stage, first, end);
+    for (; first < end; first += stage.span) Descend(number + 1, first);
+  }
+
+  template <bool kIsLast>
+  void Dispatch(const Stage& stage, int first, int end) const {
+    if (stage.radix == 2) return Pass<2, kIsLast>(stage, first, end);
+    if (stage.radix == 3) return Pass<3, kIsLast>(stage, first, end);
+    if (stage.radix == 4) return Pass<4, kIsLast>(stage, first, end);
+    if constexpr (Ring::kParts == 2) {
+      if (stage.radix == 5) return Pass<5, kIsLast>(stage, first, end);
+      if (stage.radix == 7) return Pass<7, kIsLast>(stage, first, end);
+      if (stage.radix == 8) return Pass<8, kIsLast>(stage, first, end);
+      Pass<0, kIsLast>(stage, first, end);
+    }
+  }
+
+  // The last stage takes all points, needs no twiddles, and puts the bins in order. The others work
+  // in place on the points from `first` to `end`.
+  template <int kRadix, bool kIsLast>
+  HWY_NOINLINE void Pass(const Stage stage, int first, int end) const {
+    const Ring ring(schedule_.modulus);
+    const Points in = work_;
+    const Points out = kIsLast ? bins_ : work_;
+    const int radix = kRadix != 0 ? kRadix : stage.radix;
+    const auto count = static_cast<int64_t>(schedule_.starts.size());
+    const int64_t in_stride = stage.span * in.pitch;
+    const int64_t out_stride = kIsLast ? count * out.pitch : in_stride;
+    const auto butterfly = [&](int64_t from, int64_t to, const Part* twiddles) HWY_ATTR {
+      int lane = 0;
+      do {
+        Point x[kRadix != 0 ? kRadix : kLargestRadix];
+        for (int i = 0; i < radix; ++i) x[i] = ring.Load(in, from + lane + i * in_stride);
+        ring.template Butterfly<kRadix>(x, static_cast<const Part*>(stage.roots), radix);
+        for (int i = 0; i < radix; ++i) {
+          ring.Store(kIsLast || i == 0 ? x[i] : ring.Times(x[i], twiddles + (i - 1) * Ring::kParts),
+                     out, to + lane + i * out_stride);
+        }
+      } while ((lane += Ring::kLanes) < in.lanes);
+    };
+    if constexpr (kIsLast) {
+      const int32_t* const starts = schedule_.starts.data();
+      for (int64_t k = 0; k < count; ++k) butterfly(starts[k] * in.pitch, k * out.pitch, nullptr);
+    } else {
+      for (; first < end; first += radix * stage.span) {
+        const auto* twiddles = static_cast<const Part*>(stage.twiddles);
+        for (int j = first; j < first + stage.span; ++j, twiddles += (radix - 1) * Ring::kParts)
+          butterfly(j * in.pitch, j * in.pitch, twiddles);
+      }
+    }
+  }
+
+  const FftSchedule& schedule_;
+  const Points work_;
+  const Points bins_;
+};
+
+template <typename T>
+void Untangle(const Points x, int half, const void* factors, double scale) {
+  using Ring = ComplexRing<T>;
+  const typename Ring::V gain = hn::Set(typename Ring::D(), static_cast<T>(scale));
+  for (int k = 0; 2 * k <= half; ++k) {
+    for (int lane = 0; lane < x.lanes; lane += Ring::kLanes) {
+      const int64_t low = k * x.pitch + lane;
+      const int64_t high = (half - k) * x.pitch + lane;
+      const typename Ring::Point a = Ring::Load(x, low);
+      const typename Ring::Point b = Ring::Load(x, high);
+      const typename Ring::Point even = {(a.re + b.re) * gain, (a.im - b.im) * gain};
+      const typename Ring::Point odd =
+          Ring::Times({a.re - b.re, a.im + b.im}, static_cast<const T*>(factors) + 2 * k);
+      Ring::Store({even.re - odd.re, odd.im - even.im}, x, high);
+      Ring::Store(Ring::Add(even, odd), x, low);
+    }
+  }
+}
+
+template <typename T>
+constexpr void AddFloat(Products& products) {
+  products.dot[kTypeOf<T>] = Dot<T>::Run;
+  products.fft[kTypeOf<T>] = Fft<ComplexRing<T>>::Run;
+  products.untangle[kTypeOf<T>] = Untangle<T>;
+}
+
+constexpr Products kProducts = [] {
+  Products products = {};
+  AddFloat<float>(products);
+  AddFloat<double>(products);
+  products.fft[kTypeOf<uint32_t>] = Fft<ModularRing<Residues32>>::Run;
+  products.fft[kTypeOf<uint64_t>] = Fft<ModularRing<ScalarResidues<uint64_t>>>::Run;
+  return products;
+}();
+
+const Products& MakeProducts() { return kProducts; }
+
+}  // namespace
+}  // namespace wavekiln::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavekiln::cpu {
+const Products& ProductsFor(int64_t target) { return WK_CALL_FOR(target, MakeProducts); }
+}  // namespace wavekiln::cpu
+#endif

@@ -1,0 +1,123 @@
+// The kernel IR: each phase of a kernel as a list of scalar instructions. One back end prints it,
+// and the other runs it.
+
+#ifndef WAVEKILN_RUNTIME_FUSE_CODE_H_
+#define WAVEKILN_RUNTIME_FUSE_CODE_H_
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "wavekiln/runtime/fuse/kernel.h"
+
+namespace wavekiln {
+
+// What a line of code does. Indices are in the Kernel's variables, and are in range whatever the
+// guards say. So a back end may run both sides of a branch, and then choose.
+namespace ir {
+
+struct Literal {
+  Scalar value;
+};
+// One of the values that the phase is given.
+struct Argument {
+  int number;
+};
+// Any opcode but a leaf.
+struct Apply {
+  Opcode opcode;
+};
+// The value of an index, as an int32 or an int64.
+struct Number {
+  Index index;
+};
+// Whether an index is 0 or more.
+struct Guard {
+  Index index;
+};
+// Gives an index variable the value of its operand, clamped to [0, size).
+struct Lookup {
+  int variable;
+  int64_t size;
+};
+// Positions count elements from the start of the memory of `home`.
+struct Load {
+  ValueId home;
+  Index position;
+};
+struct Store {
+  ValueId home;
+  Index position;
+};
+// What a link has kept of one bin of its row.
+struct Bin {
+  int link;
+  Index bin;
+};
+// If(condition) ... Else(condition, a) ... EndIf(condition, a, b). The last is a where the condition
+// holds, else b. Nothing after it reads the lines of the two sides.
+struct If {};
+struct Else {};
+struct EndIf {};
+
+}  // namespace ir
+
+struct Code {
+  struct Line {
+    template <typename Action>
+    const Action* as() const {
+      return std::get_if<Action>(&action);
+    }
+    // Null, if it has none.
+    const Index* index() const;
+
+    std::variant<ir::Literal, ir::Argument, ir::Apply, ir::Number, ir::Guard, ir::Lookup, ir::Load,
+                 ir::Store, ir::Bin, ir::If, ir::Else, ir::EndIf>
+        action;
+    DType dtype;
+    absl::InlinedVector<int, 3> operands = {};  // Earlier lines.
+  };
+
+  static Code Of(const Expr& expr);
+
+  DType result_type(int i = 0) const { return lines[results[i]].dtype; }
+  // For each line: whether it depends on the variable. A branch counts as a whole.
+  std::vector<bool> DependsOn(int variable) const;
+
+  std::vector<Line> lines;
+  std::vector<int> results;
+};
+
+// Folds that share a loop. Their totals are the running values of all, one after another.
+struct FoldCode {
+  int variable;  // It counts the terms.
+  int64_t terms;
+  Code identity;
+  Code term;
+  Code combine;               // Its arguments are two lists of totals.
+  std::optional<Code> count;  // Of the terms that a ragged fold takes.
+};
+
+struct LinkCode {
+  prim::Fft fft;
+  int64_t length;  // On the real side, if any.
+  DType result;    // Of the transform.
+  Code load;       // A sample. Its arguments are the totals of the means.
+  Code keep;       // From a bin, its argument, to what is kept of it.
+};
+
+struct KernelCode {
+  Code store;  // Its arguments are the totals of the fold.
+  std::optional<FoldCode> fold = {};
+  std::optional<FoldCode> means = {};
+  std::vector<LinkCode> links = {};  // As in Kernel::Rows::chain.
+};
+
+// The one walk through the maps and views that fusion has inlined. Nothing is read or computed
+// twice in a phase, unless on both sides of a branch.
+KernelCode Pull(const Program& program, const Fusion& fusion, const Kernel& kernel);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_FUSE_CODE_H_

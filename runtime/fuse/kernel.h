@@ -1,0 +1,129 @@
+// What fusion decides: which values get memory, and which kernel computes each.
+
+#ifndef WAVEKILN_RUNTIME_FUSE_KERNEL_H_
+#define WAVEKILN_RUNTIME_FUSE_KERNEL_H_
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "wavekiln/graph/program.h"
+#include "wavekiln/runtime/placement.h"
+
+namespace wavekiln {
+
+inline Index PositionIn(const Layout& layout, const Coords& at) {
+  Index position = layout.lead;
+  for (size_t axis = 0; axis < at.size(); ++axis)
+    position = position + at[axis] * layout.strides[axis];
+  return position;
+}
+
+// Coordinates in a Kernel are expressions in its roots' axes, which are variables 0, 1, ..., and in
+// these: the term of its folds, the sample of a row, and indices that are looked up.
+inline constexpr int kTermVariable = kMaxRank;
+inline constexpr int kSampleVariable = kMaxRank + 1;
+inline constexpr int kFirstLookupVariable = kMaxRank + 2;
+
+// The function of a kernel that a read is part of.
+struct Phase {
+  enum Kind { kStore, kTerm, kLoad, kMean };
+  Kind kind;
+  int link = 0;                                    // Whose load it is.
+  auto operator<=>(const Phase&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+struct Kernel {
+  struct Fold {
+    ValueId reduce;
+    Coords at;  // The element of it that is needed.
+  };
+
+  // One transform of a row. Its bins are kept after the unary maps on the way to `kept`.
+  struct Link {
+    ValueId fft;
+    Coords at;  // The row's coordinates in its batch.
+    ValueId kept;
+  };
+
+  using Folds = std::vector<Fold>;
+
+  struct Map {};
+  // Reductions over the same number of terms, which share one loop.
+  struct Reduce {
+    Folds folds;
+  };
+  // It has the roots' shape.
+  struct Scan {
+    Fold fold;
+  };
+  // Transforms that are computed in fast memory, before the roots:
+  //   [means] -> load -> FFT -> [maps -> FFT ...] -> maps -> [fold over bins or over rows] -> store
+  struct Rows {
+    std::vector<Link> chain;  // The last to run comes first, and each loads from the next.
+    std::vector<int> axes;    // The roots' axes that say which row is needed.
+    Folds folds = {};
+    // Whether the folds' term says so too, so that they add up rows.
+    bool accumulates = false;
+    // If set, each of the last bins goes straight to that place on this axis of the roots.
+    std::optional<int> bin_axis = {};
+    // Reductions of each row that the loads read, such as its mean.
+    Folds means = {};
+  };
+  // The one root is an FFT that the target's library computes.
+  struct LibraryFft {};
+
+  // An element of a value in memory that an element of the roots depends on, by its flat position.
+  struct Read {
+    ValueId value;
+    Index position;
+    Phase phase = {Phase::kStore};
+  };
+
+  template <typename Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(kind);
+  }
+  // Null for the other kinds.
+  const Rows* rows() const { return std::get_if<Rows>(&kind); }
+  std::span<const Fold> folds() const {
+    if (const auto* reduce = std::get_if<Reduce>(&kind)) return reduce->folds;
+    if (const auto* scan = std::get_if<Scan>(&kind)) return {&scan->fold, 1};
+    return is<Rows>() ? std::span(rows()->folds) : std::span<const Fold>();
+  }
+
+  // A kernel pulls each element of its roots through the inlined values behind them.
+  Shape shape;
+  std::vector<ValueId> roots;
+  std::vector<ValueId> members = {};  // Roots and inlined values.
+  std::vector<Read> reads = {};
+  std::variant<Map, Reduce, Scan, Rows, LibraryFft> kind = {};
+  // Why the first root is stored. It finishes "its result ...".
+  std::string why = {};
+};
+
+struct Fusion {
+  static constexpr ValueId kInlined = -1;
+
+  // An output that is not dense.
+  struct Strided {
+    Shape shape;
+    Layout layout;
+
+    Index Position(const Index& flat) const { return PositionIn(layout, Unflatten(flat, shape)); }
+  };
+
+  std::vector<Kernel> kernels;  // In an order in which they can run.
+  // For each value: the value whose memory holds it (itself, unless it is a reshape or is computed
+  // in place), or kInlined.
+  std::vector<ValueId> home;
+  // For the values that such an output holds.
+  std::map<ValueId, Strided> strided = {};
+};
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_FUSE_KERNEL_H_

@@ -1,0 +1,22 @@
+#include "wavekiln/runtime/fuse/strides.h"
+
+#include <algorithm>
+
+namespace wavekiln {
+
+int64_t StrideOf(const Index& index, int variable, int64_t size) {
+  if (!index.Reads(variable)) return 0;
+  std::vector<int64_t> at(std::ranges::max(index.Variables()) + 1);
+  std::vector<int64_t> strides;
+  for (const int64_t start : {int64_t{0}, (size - 2) / 5, (size - 2) * 3 / 5, size - 2}) {
+    at[variable] = start;
+    const int64_t before = index.Evaluate(at);
+    ++at[variable];
+    if (const int64_t stride = std::abs(index.Evaluate(at) - before); stride != 0)
+      strides.push_back(stride);
+  }
+  std::ranges::sort(strides);
+  return strides.empty() ? 0 : strides[(strides.size() - 1) / 2];
+}
+
+}  // namespace wavekiln

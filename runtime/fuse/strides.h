@@ -1,0 +1,16 @@
+// How an index moves with a variable.
+
+#ifndef WAVEKILN_RUNTIME_FUSE_STRIDES_H_
+#define WAVEKILN_RUNTIME_FUSE_STRIDES_H_
+
+#include "wavekiln/graph/index.h"
+
+namespace wavekiln {
+
+// How far, in either direction, for one step of a variable of that size. The median of a few places
+// sees past the edges of a padding and the seam of a roll.
+int64_t StrideOf(const Index& index, int variable, int64_t size);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_RUNTIME_FUSE_STRIDES_H_

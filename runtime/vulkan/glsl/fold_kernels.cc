@@ -1,0 +1,162 @@
+// Reductions and scans. Both work in levels: the terms of each are the totals of the last one's
+// chunks.
+
+#include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/vulkan/glsl/skeletons.h"
+#include "wavekiln/runtime/vulkan/geometry/access.h"
+#include "wavekiln/runtime/vulkan/geometry/geometry.h"
+#include "wavekiln/shaders/shaders.h"
+
+namespace wavekiln::vulkan {
+namespace {
+
+// Leaves room in an int for the last lane's step past the end.
+constexpr int64_t kMaxTerms = (int64_t{1} << 31) - (1 << 20);
+
+// One level's work, and the buffers that join it to its neighbours.
+struct Level {
+  static Level First(const KernelJob& job) {
+    const Kernel& kernel = job.kernel;
+    FoldWork work = FoldWorkOf(job.program, kernel.folds());
+    work.contiguous = FoldsAlongMemory(job.program, kernel);
+    if (kernel.is<Kernel::Scan>())
+      return {0,
+              Elements(kernel.shape) / work.terms,
+              work,
+              {FoldedAxes(job.program, kernel.folds()[0].reduce)}};
+    const Shape parts = kernel.rows() ? Shape() : PlanParts(job.program, kernel, work, job.limits);
+    work.totals_bytes *= static_cast<int>(Elements(parts));
+    return {0, Elements(kernel.shape) / Elements(parts), work, {.parts = parts}};
+  }
+  Level Next(int64_t chunks) const {
+    return {depth + 1, items, {chunks, work.totals_bytes, false}, traversal};
+  }
+
+  // Past the first level: its terms, and a scan's running totals of those.
+  DraftStep::Partials terms() const { return {2 * depth, items * work.terms * work.totals_bytes}; }
+  DraftStep::Partials prefixes() const { return {2 * depth + 1, terms().bytes}; }
+
+  int depth;
+  int64_t items;
+  FoldWork work;
+  Traversal traversal;
+};
+
+void WriteTerms(const KernelJob& job, const Level& level, int64_t chunks, ShaderWriter& shader) {
+  shader.Define("ITEMS", level.items);
+  shader.Define("TERMS", level.work.terms);
+  shader.Define("CHUNKS", chunks);
+  KernelFunctions(job, shader, level.traversal).WriteTotals();
+  if (level.depth == 0) {
+    KernelFunctions(job, shader, level.traversal).WriteFold();
+  } else {
+    shader.Define("EARLIER", shader.BindPartials(level.terms(), false));
+    shader.Append(ShaderFile("partials.glsl"));
+  }
+}
+
+absl::StatusOr<DraftStep> WriteReduceLevel(const KernelJob& job, const Level& level,
+                                        const FoldGeometry& fold) {
+  ShaderWriter shader(job.limits);
+  WriteTerms(job, level, fold.chunks(), shader);
+  if (fold.chunks() == 1) {
+    KernelFunctions(job, shader, level.traversal).WriteStore();
+  } else {
+    shader.Define("PARTIALS", shader.BindPartials(level.Next(fold.chunks()).terms(), true));
+  }
+  AppendLanes(shader, fold.lanes, fold.lanes_first ? 1 : fold.threads / fold.lanes, fold.chunk);
+  shader.Append(ShaderFile("reduce.comp"));
+  return std::move(shader).Finish(
+      "reduce",
+      absl::StrCat(ToString(job.kernel.shape), ", ", fold.terms, " terms to ", fold.chunks()),
+      {.threads = fold.threads,
+       .shared_bytes = fold.shared_bytes,
+       .loop_iterations = fold.loop_iterations},
+      CeilDiv(fold.items * fold.chunks(), fold.threads / fold.lanes));
+}
+
+absl::Status AppendReduction(const KernelJob& job, Level level, std::vector<DraftStep>& shaders) {
+  do {
+    const FoldGeometry fold = PlanFold(level.items, level.work, job.limits);
+    WK_ASSIGN_OR_RETURN(shaders.emplace_back(), WriteReduceLevel(job, level, fold));
+    level = level.Next(fold.chunks());
+  } while (level.work.terms > 1);
+  return absl::OkStatus();
+}
+
+enum class Leaves { kChunkTotals, kRunningTotals };
+
+absl::StatusOr<DraftStep> WriteScanLevel(const KernelJob& job, const Level& level,
+                                      const ScanGeometry& scan, Leaves leaves) {
+  ShaderWriter shader(job.limits);
+  const Level next = level.Next(scan.chunks());
+  WriteTerms(job, level, scan.chunks(), shader);
+  if (leaves == Leaves::kChunkTotals) {
+    shader.Define("PARTIALS", shader.BindPartials(next.terms(), true));
+  } else {
+    if (scan.chunks() > 1) shader.Define("CARRIES", shader.BindPartials(next.prefixes(), false));
+    if (level.depth > 0) shader.Define("PREFIXES", shader.BindPartials(level.prefixes(), true));
+    if (level.depth == 0) KernelFunctions(job, shader, level.traversal).WriteStore();
+  }
+  shader.Define("LANES", scan.lanes);
+  shader.Define("RUN", scan.run);
+  shader.Define("STEP", 1);
+  shader.Append(ShaderFile("scan.comp"));
+  return std::move(shader).Finish(
+      "scan",
+      absl::StrCat(scan.items, " lines, ", scan.terms, " terms to ",
+                   leaves == Leaves::kChunkTotals ? scan.chunks() : scan.terms),
+      {.threads = scan.threads,
+       .shared_bytes = scan.shared_bytes,
+       .loop_iterations = scan.loop_iterations},
+      CeilDiv(scan.items * scan.chunks(), scan.threads / scan.lanes));
+}
+
+absl::Status AppendScan(const KernelJob& job, const Level& level, std::vector<DraftStep>& shaders) {
+  const ScanGeometry scan = PlanScan(level.items, level.work, job.limits);
+  if (scan.chunks() > 1) {
+    WK_ASSIGN_OR_RETURN(shaders.emplace_back(),
+                        WriteScanLevel(job, level, scan, Leaves::kChunkTotals));
+    WK_RETURN_IF_ERROR(AppendScan(job, level.Next(scan.chunks()), shaders));
+  }
+  WK_ASSIGN_OR_RETURN(shaders.emplace_back(),
+                      WriteScanLevel(job, level, scan, Leaves::kRunningTotals));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void AppendLanes(ShaderWriter& shader, int lanes, int lane_stride, int64_t terms) {
+  shader.Define("LANES", lanes);
+  shader.Define("STEP", lanes);
+  shader.Define("LANE_STRIDE", lane_stride);
+  shader.Define("CHUNK", terms);
+  shader.Define("BLOCK", kTermsPerBlock);
+  shader.Append(ShaderFile("lanes.glsl"));
+}
+
+absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job) {
+  const Level level = Level::First(job);
+  if (level.work.terms > kMaxTerms) {
+    return PastLimit("it reduces ", level.work.terms, " terms; the limit is ", kMaxTerms);
+  }
+  std::vector<DraftStep> shaders;
+  WK_RETURN_IF_ERROR(AppendReduction(job, level, shaders));
+  return shaders;
+}
+
+DraftStep::Partials FirstPartials(const KernelJob& job, int64_t chunks) {
+  return Level::First(job).Next(chunks).terms();
+}
+
+absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks, std::vector<DraftStep>& shaders) {
+  return AppendReduction(job, Level::First(job).Next(chunks), shaders);
+}
+
+absl::StatusOr<std::vector<DraftStep>> WriteScan(const KernelJob& job) {
+  std::vector<DraftStep> shaders;
+  WK_RETURN_IF_ERROR(AppendScan(job, Level::First(job), shaders));
+  return shaders;
+}
+
+}  // namespace wavekiln::vulkan

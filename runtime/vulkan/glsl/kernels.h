@@ -1,0 +1,17 @@
+// Kernel -> shaders: a skeleton from shaders/, around the functions that it calls.
+#ifndef WAVEKILN_RUNTIME_VULKAN_GLSL_KERNELS_H_
+#define WAVEKILN_RUNTIME_VULKAN_GLSL_KERNELS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "wavekiln/runtime/fuse/target.h"
+
+namespace wavekiln::vulkan {
+
+// One shader, or for a long reduction several, to run in order.
+absl::StatusOr<std::vector<DraftStep>> WriteKernel(const KernelJob& job);
+
+}  // namespace wavekiln::vulkan
+
+#endif  // WAVEKILN_RUNTIME_VULKAN_GLSL_KERNELS_H_

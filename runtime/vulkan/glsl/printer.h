@@ -1,0 +1,66 @@
+// Prints Code as the body of one GLSL function.
+
+#ifndef WAVEKILN_RUNTIME_VULKAN_GLSL_PRINTER_H_
+#define WAVEKILN_RUNTIME_VULKAN_GLSL_PRINTER_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "wavekiln/runtime/vulkan/glsl/shader.h"
+
+namespace wavekiln::vulkan {
+
+// Nothing is computed twice, so copies of one Code share the loads that they have in common.
+class Printer {
+ public:
+  using Names = std::vector<std::string>;
+
+  // One use of a Code.
+  struct Call {
+    const Code& code;
+    Coords variables = {};  // What the Kernel's stand for.
+    Names arguments = {};
+    std::function<std::string(int link, const std::string& bin)> bin = {};
+    Names names = Names(code.lines.size());  // Of the lines that have been printed.
+  };
+
+  explicit Printer(ShaderWriter& shader) : shader_(shader) {}
+
+  // A new index variable, named as GlslIndex names it, that the caller must declare.
+  Index NewVariable(int64_t size) { return Index::Variable(variables_++, size); }
+
+  // Prints the lines that do not depend on the variable, ahead of its loop.
+  void Hoist(Call& call, int variable);
+  // Prints the rest. Each result is the name of a local variable, or a literal.
+  Names Print(Call call);
+
+  void Line(absl::string_view statement);
+  void Open(absl::string_view opening);
+  void Close(absl::string_view closing);
+
+  // The body, between braces.
+  std::string Finish() &&;
+
+ private:
+  // These give the line's name.
+  std::string PrintLine(Call& call, const Code::Line& line);
+  std::string PrintApply(const Call& call, const Code::Line& line, Opcode opcode);
+  std::string PrintBranch(const Call& call, const Code::Line& line);
+  std::string Let(DType dtype, const std::string& value);
+  std::string Declare(DType dtype, const std::string& value);
+
+  ShaderWriter& shader_;
+  std::string text_;
+  // For each open scope: its variables, by their types and values.
+  std::vector<std::map<std::pair<DType, std::string>, std::string>> known_{1};
+  std::map<std::string, Index> lookups_;  // The variables of local values.
+  Names branches_;  // What each open one gives.
+  int variables_ = 0;
+  int temporaries_ = 0;
+};
+
+}  // namespace wavekiln::vulkan
+
+#endif  // WAVEKILN_RUNTIME_VULKAN_GLSL_PRINTER_H_

@@ -1,0 +1,61 @@
+#include "wavekiln/runtime/vulkan/target.h"
+
+#include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/vulkan/barriers.h"
+#include "wavekiln/runtime/vulkan/geometry/geometry.h"
+#include "wavekiln/runtime/vulkan/geometry/row_geometry.h"
+#include "wavekiln/runtime/vulkan/glsl/kernels.h"
+#include "wavekiln/runtime/vulkan/vkfft/routing.h"
+
+namespace wavekiln::vulkan {
+namespace {
+
+class VulkanTarget final : public Target {
+ public:
+  using Target::Target;
+
+  Program RouteFfts(const Program& program, bool fuse) const override {
+    return vulkan::RouteFfts(program, limits(), fuse);
+  }
+
+  // Modular transforms have no other engine.
+  bool FitsRowKernel(const Program& program, ValueId id, bool fuse) const override {
+    const prim::Fft& fft = *program[id].as<prim::Fft>();
+    return (fuse || fft.is_modular()) && vulkan::FitsRowKernel(fft, FftLengths(program, id).back(),
+                                                               program[id].type.dtype, limits());
+  }
+
+  std::string library() const override { return "VkFFT"; }
+
+  // It is tuned for more devices than the row kernel is.
+  bool PrefersLibrary(const Program& program, ValueId fft) const override {
+    return SuitsVkFft(program, fft, limits());
+  }
+
+  bool RowsFit(const Program& program, const Kernel& kernel) const override {
+    return PlanRows(program, kernel, limits()).has_value();
+  }
+
+  bool FoldsFit(const Program& program, std::span<const Kernel::Fold> folds) const override {
+    return FoldWorkOf(program, folds).totals_bytes * MapThreads(limits()) <= limits().shared_bytes;
+  }
+
+  // Shaders index with 32-bit integers, and a grid may overshoot.
+  int index_bits() const override { return 30; }
+
+  absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
+    if (!job.kernel.is<Kernel::LibraryFft>()) return WriteKernel(job);
+    WK_ASSIGN_OR_RETURN(DraftStep step, VkFftStep(job));
+    return std::vector{std::move(step)};
+  }
+
+  void Finish(Plan& plan) const override { PlaceBarriers(plan); }
+};
+
+}  // namespace
+
+std::unique_ptr<Target> MakeTarget(const DeviceLimits& limits) {
+  return std::make_unique<VulkanTarget>(limits);
+}
+
+}  // namespace wavekiln::vulkan

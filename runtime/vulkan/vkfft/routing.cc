@@ -1,0 +1,124 @@
+#include "wavekiln/runtime/vulkan/vkfft/routing.h"
+
+#include <algorithm>
+
+#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/fuse/fft_rewrites.h"
+#include "wavekiln/runtime/fuse/spectrum.h"
+#include "wavekiln/runtime/vulkan/geometry/row_geometry.h"
+#include "wavekiln/runtime/vulkan/glsl/spelling.h"
+
+namespace wavekiln::vulkan {
+namespace {
+
+// VkFFT refuses an odd real length that takes it more than one pass. Bluestein's method, which it
+// uses for large prime factors, may pad a row to four times its length.
+bool IsAwkwardReal(const FftJob& job, const DeviceLimits& limits) {
+  const int64_t padded_bytes = 4 * job.length() * 2 * SizeOf(PartOf(job.dtype));
+  return job.fft.real && job.length() % 2 != 0 && padded_bytes > limits.shared_bytes;
+}
+
+// In 2 and 3 dimensions, VkFFT is silently wrong if batch x depth is past one axis of the grid.
+bool OverflowsGrid(const FftJob& job, const DeviceLimits& limits) {
+  return job.fft.rank > 1 &&
+         Elements({job.signal.begin(), job.signal.end() - 2}) > limits.max_groups;
+}
+
+// VkFFT's only scaling is an inverse transform's division by its length.
+bool HasOtherScale(const FftJob& job) {
+  const bool normalizes =
+      job.fft.inverse && job.fft.scale == 1.0 / static_cast<double>(job.points());
+  return job.fft.scale != 1 && !normalizes;
+}
+
+class Router {
+ public:
+  Router(const DeviceLimits& limits, bool fuse) : limits_(limits), fuse_(fuse) {}
+
+  // `is_lone`: VkFFT would take it from memory to memory, with nothing to fuse on either side.
+  Value Route(const Value& x, FftJob job, bool is_lone = false) const {
+    if (job.fft.is_modular()) {
+      const bool fits = FitsRowKernel(job.fft, job.length(), job.dtype, limits_);
+      return fits ? job.Apply(x) : NttInPasses(x, job, std::max<int64_t>(MostStridedPoints(limits_), 4));
+    }
+    if (FitsRow(job)) return job.Apply(x);
+    const auto route = [this](const Value& y, const FftJob& part) { return Route(y, part); };
+    if (job.fft.rank > 1 && (IsAwkwardReal(job, limits_) || OverflowsGrid(job, limits_) ||
+                             (!is_lone && EachAxisFitsRow(job)))) {
+      return LastAxisApart(x, job, route);
+    }
+    if (IsAwkwardReal(job, limits_) || (job.fft.real && FitsRow(job.AsComplex()))) {
+      return ThroughComplex(x, job, route);
+    }
+    const double scale = HasOtherScale(job) ? std::exchange(job.fft.scale, 1) : 1;
+    // VkFFT lets what no real signal has leak into the result.
+    return Scaled(job.Apply(job.fft.real && job.fft.inverse ? Hermitian(x, job) : x), scale);
+  }
+
+ private:
+  bool FitsRow(const FftJob& job) const {
+    return fuse_ && FitsRowKernel(job.fft, job.length(), job.dtype, limits_);
+  }
+
+  // Then the row kernel takes no more passes than VkFFT, and each of them fuses.
+  bool EachAxisFitsRow(FftJob job) const {
+    const auto strided = std::span(job.signal).last(job.fft.rank).first(job.fft.rank - 1);
+    job.fft.rank = 1;
+    return FitsRow(job) && std::ranges::all_of(strided, [&](int64_t length) {
+             return length <= MostStridedPoints(limits_) &&
+                    FitsRowKernel({}, length, job.dtype, limits_);
+           });
+  }
+
+  const DeviceLimits& limits_;
+  bool fuse_;
+};
+
+int64_t LikelyScratch(const Plan::LibraryFft& fft) {
+  const int64_t bytes = fft.batch * Elements(fft.lengths) * (fft.is_double ? 16 : 8);
+  if (PrimeFactors(Elements(fft.lengths)).back() > 13) return 4 * bytes;
+  return std::ranges::max(fft.lengths) > 1024 ? bytes : 0;
+}
+
+}  // namespace
+
+Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse) {
+  const Router router(limits, fuse);
+  std::vector<bool> is_read(program.size());
+  for (const Program::Node& node : program.nodes) {
+    for (const ValueId input : node.inputs) is_read[input] = true;
+  }
+  return RemoveDeadNodes(Rewrite(program, [&](ValueId id, const Values& inputs, ProgramBuilder&) {
+    if (program[id].as<prim::Fft>() == nullptr) return std::optional<Value>();
+    const bool is_lone =
+        SuitsVkFft(program, id, limits) && program[program[id].inputs[0]].is_data() && !is_read[id];
+    return std::optional(router.Route(inputs[0], FftJob::Of(program, id), is_lone));
+  }));
+}
+
+bool SuitsVkFft(const Program& program, ValueId id, const DeviceLimits& limits) {
+  const FftJob job = FftJob::Of(program, id);
+  return !job.fft.real && !job.fft.is_modular() && !OverflowsGrid(job, limits) &&
+         !HasOtherScale(job);
+}
+
+absl::StatusOr<DraftStep> VkFftStep(const KernelJob& job) {
+  const ValueId id = job.kernel.roots[0];
+  const prim::Fft& fft = *job.program[id].as<prim::Fft>();
+  const TensorType& type = job.program[id].type;
+  WK_RETURN_IF_ERROR(CheckArithmetic(type.dtype, job.limits));
+  const Plan::LibraryFft work{.lengths = FftLengths(job.program, id),
+                              .batch = Elements({type.shape.begin(), type.shape.end() - fft.rank}),
+                              .inverse = fft.inverse,
+                              .real = fft.real,
+                              .is_double = PartOf(type.dtype) == DType::kFloat64,
+                              .normalize = fft.scale != 1};
+  return DraftStep{{.kind = "vkfft",
+                    .detail = DescribeFft(job.program, id),
+                    .work = work,
+                    .library_bytes = LikelyScratch(work)},
+                   {{job.program[id].inputs[0], fft.real && fft.inverse}, {id, true}}};
+}
+
+}  // namespace wavekiln::vulkan

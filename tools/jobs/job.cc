@@ -1,0 +1,186 @@
+#include "wavekiln/tools/jobs/job.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "wavekiln/graph/graph_file.h"
+#include "wavekiln/graph/host.h"
+#include "wavekiln/graph/spelling.h"
+#include "wavekiln/graph/status.h"
+#include "wavekiln/ops/standard.h"
+#include "wavekiln/tools/graphs/builtin.h"
+
+namespace wavekiln {
+namespace {
+
+absl::StatusOr<Graph> OpenGraph(const std::string& name) {
+  std::error_code ignored;
+  const bool is_file = !ExtensionOf(name).empty() || absl::StrContains(name, '/') ||
+                       (!BuiltinGraphs().contains(name) && std::filesystem::exists(name, ignored));
+  return is_file ? LoadGraph(name, StandardOps()) : LoadBuiltinGraph(name);
+}
+
+absl::StatusOr<InputSpec> OpenSpec(const Job& job, const std::string& name) {
+  if (job.options.inputs.contains(name)) return Invalid("input '", name, "' is given twice");
+  const std::vector<InputSpec> inputs = InputsOf(*job.graph);
+  return *std::ranges::find(inputs, name, &InputSpec::name);
+}
+
+absl::Status NoteRate(Job& job, const InputSpec& input, const std::string& path,
+                      std::optional<double> own) {
+  const std::optional<double> rate = job.forced_rate ? job.forced_rate : own;
+  WK_RETURN_IF_ERROR(CheckRate(input, path, rate));
+  if (rate && job.rate && rate != job.rate) {
+    return Invalid(path, " has a sample rate of ", *rate, " Hz, but an earlier input has ",
+                   *job.rate, " Hz; resample one, or say with --rate which the graph should use");
+  }
+  if (rate || input.rate) job.rate = rate ? rate : input.rate;
+  if (job.rate) job.options.params.emplace("rate", *job.rate);
+  return absl::OkStatus();
+}
+
+// A value that is not JSON is a word, such as a window's name.
+Attrs ParseParams(const std::vector<std::string>& assignments) {
+  Attrs params;
+  for (const std::string& assignment : assignments) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(assignment, absl::MaxSplits('=', 1));
+    params.insert_or_assign(parts.first, ParseAttr(parts.second).value_or(Attr(parts.second)));
+  }
+  return params;
+}
+
+}  // namespace
+
+absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(
+    const std::string& text, const char* what, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (absl::StartsWith(text, name + "=")) return std::pair(name, text.substr(name.size() + 1));
+  }
+  // An equals sign is part of a file's name only after a slash, or if the file is there.
+  std::error_code ignored;
+  if (const size_t equals = text.find('=');
+      equals < text.find('/') && !std::filesystem::exists(text, ignored)) {
+    return UnknownName(what, text.substr(0, equals), names);
+  }
+  if (names.size() == 1) return std::pair(names[0], text);
+  if (names.empty()) return Invalid("the graph has no ", what, " for ", text);
+  return Invalid("say which ", what, " ", text, " is, as NAME=", text, "; the choices are ",
+                 absl::StrJoin(names, ", "));
+}
+
+absl::StatusOr<TensorType> ParseShape(const std::string& text, DType fallback) {
+  TensorType type = {fallback, {}};
+  const size_t colon = text.find(':');
+  if (colon != std::string::npos) {
+    WK_ASSIGN_OR_RETURN(type.dtype, ParseDType(text.substr(0, colon)));
+  }
+  const std::string sizes = colon == std::string::npos ? text : text.substr(colon + 1);
+  if (sizes.empty()) return type;
+  for (const absl::string_view size : absl::StrSplit(sizes, absl::ByAnyChar("xX,"))) {
+    if (!absl::SimpleAtoi(size, &type.shape.emplace_back())) {
+      return Invalid("'", text, "' is not a shape such as 2x3 or complex64:2x3");
+    }
+  }
+  return type;
+}
+
+std::vector<InputSpec> InputsOf(const Graph& graph) {
+  std::vector<InputSpec> inputs;
+  for (const GraphData::Input& input : graph.data().inputs) inputs.push_back(input.spec);
+  return inputs;
+}
+
+absl::Status AddFile(Job& job, const std::string& input, const std::string& path,
+                     const InputOptions& options) {
+  WK_ASSIGN_OR_RETURN(const InputSpec spec, OpenSpec(job, input));
+  WK_ASSIGN_OR_RETURN(const std::optional<Pipe> pipe, FindPipe(spec, path, options));
+  if (pipe) {
+    if (job.pipe) return Invalid("only one input can be a pipe");
+    job.pipe.emplace(input, *pipe);
+    job.options.inputs.emplace(input, pipe->decoder.TypeFor(0));
+    return NoteRate(job, spec, path, std::nullopt);
+  }
+  WK_ASSIGN_OR_RETURN(SampleFile recording, OpenInput(spec, path, options));
+  for (const std::string& warning : recording.warnings) {
+    if (job.warn) job.warn(path + ": " + warning);
+  }
+  if (recording.centre) job.centre = recording.centre;
+  job.options.inputs.emplace(input, recording.source.type);
+  job.sources.emplace(input, std::move(recording.source));
+  return NoteRate(job, spec, path, recording.rate);
+}
+
+absl::StatusOr<Job> LoadJob(const JobOptions& options) {
+  std::optional<Model> model;
+  if (Model::IsModel(options.graph)) {
+    WK_ASSIGN_OR_RETURN(model, Model::Load(options.graph));
+  }
+  WK_ASSIGN_OR_RETURN(Graph graph, model ? model->AsGraph() : OpenGraph(options.graph));
+  const std::vector<std::string> names = NamesOf(InputsOf(graph));
+  Job job = {.graph = std::make_shared<Graph>(std::move(graph)),
+             .model = model,
+             .options = {.params = ParseParams(options.params), .fuse = !options.no_fuse},
+             .output_rate = options.output_rate,
+             .memory = options.memory,
+             .warn = options.warn};
+  if (!options.output_format.empty()) {
+    WK_ASSIGN_OR_RETURN(job.output_format, SampleFormat::Parse(options.output_format));
+  }
+  const auto set_rate = job.options.params.find("rate");
+  job.rate = job.forced_rate =
+      set_rate != job.options.params.end() ? set_rate->second.AsNumber() : options.rate;
+  if (job.rate) job.options.params.emplace("rate", *job.rate);
+
+  std::vector<std::string> files = options.inputs;
+  if (!options.file.empty()) files.insert(files.begin(), options.file);
+  for (const std::string& text : files) {
+    WK_ASSIGN_OR_RETURN(const auto named, SplitNamed(text, "input", names));
+    WK_RETURN_IF_ERROR(AddFile(job, named.first, named.second, options.input));
+  }
+  for (const std::string& text : options.shapes) {
+    WK_ASSIGN_OR_RETURN(const auto named, SplitNamed(text, "input", names));
+    WK_ASSIGN_OR_RETURN(const InputSpec spec, OpenSpec(job, named.first));
+    WK_ASSIGN_OR_RETURN(job.options.inputs[spec.name], ParseShape(named.second, FirstDType(spec)));
+  }
+  if (model) job.graph = std::make_shared<Graph>(model->AsGraph(job.sources));
+  return job;
+}
+
+absl::StatusOr<Job> LoadJobWithoutPipe(const JobOptions& options) {
+  WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
+  if (job.pipe) return Invalid("only run reads a pipe; give a file, or --shape");
+  return job;
+}
+
+absl::StatusOr<Job> LoadKnownJob(const JobOptions& options) {
+  WK_ASSIGN_OR_RETURN(Job job, LoadJobWithoutPipe(options));
+  WK_RETURN_IF_ERROR(CheckJob(job).status());
+  return job;
+}
+
+absl::StatusOr<Signature> CheckJob(const Job& job) {
+  return Infer(*job.graph, {{}, job.options.inputs, job.options.params, job.options.outputs});
+}
+
+absl::StatusOr<TensorMap> WholeInputs(const Job& job) {
+  WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
+  TensorMap inputs;
+  for (int seed = 0; const auto& [name, type] : signature.inputs) {
+    if (job.sources.contains(name)) {
+      WK_ASSIGN_OR_RETURN(inputs[name], job.sources.at(name).read(Region::Whole(type.shape)));
+    } else {
+      inputs[name] = IsFloating(type.dtype) ? Noise(type, ++seed) : Tensor(type);
+    }
+  }
+  return inputs;
+}
+
+BlockOptions BlockOptionsOf(const Job& job) {
+  return {job.options.params, job.options.fuse, job.memory};
+}
+
+}  // namespace wavekiln

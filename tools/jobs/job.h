@@ -1,0 +1,81 @@
+// A graph with its inputs, as a user names them.
+
+#ifndef WAVEKILN_TOOLS_JOBS_JOB_H_
+#define WAVEKILN_TOOLS_JOBS_JOB_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wavekiln/runtime/executable.h"
+#include "wavekiln/runtime/stream/blockwise.h"
+#include "wavekiln/tools/jobs/inputs.h"
+#include "wavekiln/tools/import/model.h"
+
+namespace wavekiln {
+
+// Told of what is odd about a file.
+using Warner = std::function<void(const std::string& message)>;
+
+// The options that run, explain, verify and bench share.
+struct JobOptions {
+  std::string graph;
+  std::string file;
+  std::vector<std::string> inputs;  // [NAME=]FILE
+  std::vector<std::string> shapes;  // [NAME=][DTYPE:]2x3
+  std::vector<std::string> params;  // PARAM=VALUE
+  InputOptions input;
+  std::optional<double> rate;
+  std::optional<double> output_rate;
+  std::string output_format;
+  std::optional<int64_t> memory;
+  DeviceOptions device = {.selector = DefaultSelector()};
+  bool no_fuse = false;
+  Warner warn = {};
+};
+
+struct Job {
+  std::shared_ptr<const Graph> graph;
+  std::optional<Model> model = {};  // If the graph is one's.
+  CompileOptions options = {};
+  SourceMap sources = {};
+  // An input's name and its pipe. Its type has no samples until the pipe has been read.
+  std::optional<std::pair<std::string, Pipe>> pipe = {};
+  std::optional<double> forced_rate = {};
+  std::optional<double> rate = {};
+  std::optional<double> centre = {};
+  std::optional<double> output_rate = {};
+  std::optional<SampleFormat> output_format = {};
+  std::optional<int64_t> memory = {};
+  Warner warn = {};
+};
+
+absl::StatusOr<Job> LoadJob(const JobOptions& options);
+absl::StatusOr<Job> LoadJobWithoutPipe(const JobOptions& options);
+// For the commands that need every length beforehand: it is checked, and has no pipe.
+absl::StatusOr<Job> LoadKnownJob(const JobOptions& options);
+absl::Status AddFile(Job& job, const std::string& input, const std::string& path,
+                     const InputOptions& options);
+std::vector<InputSpec> InputsOf(const Graph& graph);
+
+// Checks the graph against its inputs, which needs no device.
+absl::StatusOr<Signature> CheckJob(const Job& job);
+
+// All of each input. Those that have a type but no file get seeded noise; or zeros if they are
+// integers, which may be indices.
+absl::StatusOr<TensorMap> WholeInputs(const Job& job);
+
+BlockOptions BlockOptionsOf(const Job& job);
+
+// Splits [NAME=]VALUE, where NAME is one of `names` and may be left out if there is only one.
+absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(
+    const std::string& text, const char* what, const std::vector<std::string>& names);
+
+// [DTYPE:]2x3. An empty shape is a scalar's.
+absl::StatusOr<TensorType> ParseShape(const std::string& text, DType fallback);
+
+}  // namespace wavekiln
+
+#endif  // WAVEKILN_TOOLS_JOBS_JOB_H_
