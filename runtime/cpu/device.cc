@@ -72,7 +72,9 @@ absl::Status CpuDevice::SetThreads(int threads) {
 }
 
 absl::StatusOr<std::shared_ptr<std::byte>> CpuDevice::AllocateBytes(int64_t bytes) {
-  std::shared_ptr<std::byte> memory = bytes <= info_.memory_bytes ? AllocateHostBytes(bytes, Contents::kUnset) : nullptr;
+  if (bytes > info_.memory_bytes)
+    return PastLimit("cannot allocate ", FormatBytes(bytes), ": the limit of this device is ", FormatBytes(info_.memory_bytes));
+  std::shared_ptr<std::byte> memory = AllocateHostBytes(bytes, Contents::kUnset);
   if (memory == nullptr) return PastLimit("cannot allocate ", FormatBytes(bytes), ": the host is out of memory");
   ++allocations_;
   if (validates_) Poison(memory.get(), bytes);

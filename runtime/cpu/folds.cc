@@ -50,7 +50,7 @@ TiledFold::TiledFold(Frame& frame, const FoldCode& code, const TileBuilder::BinR
   if (!code.count) return;
   const int counts = builder.Apply(Opcode::kLess, DType::kBool,
                                    {builder.Number(Index::Variable(variable, terms), DType::kInt32),
-                                    builder.Splice(*code.count)[0][0], TileCode::kNone});
+                                    builder.Splice(*code.count)[0][0]});
   for (size_t i = 0; const TileBuilder::Parts& identity : builder.Splice(code.identity)) {
     values[i] = builder.Select(counts, values[i], identity);
     ++i;

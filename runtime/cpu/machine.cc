@@ -84,6 +84,9 @@ void Machine::Run(const TileCode& code, Tile tile, const Fields& results, const 
       case Op::kApply:
         Apply(op);
         break;
+      case Op::kProducts:
+        Products(op);
+        break;
       case Op::kNumber:
         Number(op);
         break;
@@ -137,10 +140,8 @@ const void* Machine::Spread(int number, Varies varies, void* spare) {
 void Machine::Apply(const Op& op) {
   const auto opcode = static_cast<int>(op.opcode);
   const auto type = static_cast<int>(op.loop_type);
-  int count = 0;
   Varies varies = Varies::kNot;
-  for (; count < 3 && op.operands[count] != TileCode::kNone; ++count)
-    varies = std::max(varies, registers_[op.operands[count]].varies);
+  for (const int operand : op.operands) varies = std::max(varies, registers_[operand].varies);
   const Tile whole = HeldPart(tile_, varies);
   void* const result = Place(op.results[0], varies);
 
@@ -153,11 +154,27 @@ void Machine::Apply(const Op& op) {
     }
   }
   std::array<const void*, 3> operands = {};
-  for (int i = 0; i < count; ++i) operands[i] = Spread(op.operands[i], varies, spares_[i]);
+  for (size_t i = 0; i < op.operands.size(); ++i) operands[i] = Spread(op.operands[i], varies, spares_[i]);
   const Arithmetic::Loop loop = op.opcode == Opcode::kCast
                                     ? loops_.arithmetic.cast[type][static_cast<int>(op.dtype)]
                                     : loops_.arithmetic.apply[opcode][type];
   loop(result, operands[0], operands[1], operands[2], whole.size());
+}
+
+void Machine::Products(const Op& op) {
+  std::array<int, 4> x = {op.operands[0], op.operands[1], op.operands[2], op.operands[3]};
+  const auto varies_of = [&](int i) { return registers_[x[i]].varies; };
+  for (const int i : {0, 2}) {
+    if (varies_of(i) < varies_of(i + 1)) std::swap(x[i], x[i + 1]);
+  }
+  const Varies varies = std::max(varies_of(0), varies_of(2));
+  const Varies of_factors = std::max(varies_of(1), varies_of(3));
+  std::array<const void*, 4> operands = {};
+  for (int i = 0; i < 4; ++i) operands[i] = Spread(x[i], i % 2 == 0 ? varies : of_factors, spares_[i]);
+  Tile whole = HeldPart(tile_, varies);
+  if (of_factors != Varies::kByStep || varies != Varies::kFully) whole = {1, whole.steps * whole.lanes};
+  const auto& loops = loops_.arithmetic.two_products[static_cast<int>(op.dtype)];
+  loops[op.opcode == Opcode::kSub ? 1 : 0][of_factors < varies ? 1 : 0](Place(op.results[0], varies), operands, whole);
 }
 
 void Machine::Number(const Op& op) {
@@ -218,8 +235,8 @@ void Machine::Store(const Op& op) {
   Pattern at = Finder(tile_).Find(op.index);
   Tile tile = tile_;
   Straighten(at, tile);
-  const auto part = [&](int i) {
-    if (op.operands[i] == TileCode::kNone) return static_cast<void*>(nullptr);
+  const auto part = [&](size_t i) {
+    if (i == op.operands.size()) return static_cast<void*>(nullptr);
     return const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i]));
   };
   loops_.moves.store[SizeClass(code_->registers[op.operands[0]].size)](memories_[op.number], at, tile, part(0), part(1));

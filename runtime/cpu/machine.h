@@ -62,6 +62,7 @@ class Machine {
   // The register's values, written out in `spare` if they vary less than that.
   const void* Spread(int number, Varies varies, void* spare);
   void Apply(const Op& op);
+  void Products(const Op& op);
   void Number(const Op& op);
   void Guard(const Op& op);
   void Lookup(const Op& op);
@@ -77,7 +78,7 @@ class Machine {
   std::vector<Pattern> variables_;
   Register* registers_;
   std::byte** slots_;
-  std::array<std::byte*, 3> spares_;
+  std::array<std::byte*, 4> spares_;
 
   // Of the run that is under way.
   const TileCode* code_ = nullptr;

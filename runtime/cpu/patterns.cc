@@ -8,15 +8,18 @@ namespace {
 
 using Range = PatternFinder::Range;
 
-Range RangeAlong(int64_t stride, const int64_t* table, int64_t count) {
-  if (table == nullptr)
-    return {std::min<int64_t>(stride * (count - 1), 0), std::max<int64_t>(stride * (count - 1), 0)};
+Range RangeOfTable(int64_t stride, const int64_t* table, int64_t count) {
   Range range = {table[0], table[0]};
   for (int64_t i = 1; i < count; ++i) {
     const int64_t value = table[i] + i * stride;
     range = {std::min(range.min, value), std::max(range.max, value)};
   }
   return range;
+}
+
+inline Range RangeAlong(int64_t stride, const int64_t* table, int64_t count) {
+  if (table != nullptr) return RangeOfTable(stride, table, count);
+  return {std::min<int64_t>(stride * (count - 1), 0), std::max<int64_t>(stride * (count - 1), 0)};
 }
 
 // Narrow division is several times as fast.
@@ -79,7 +82,7 @@ Range PatternFinder::RangeOf(const Pattern& pattern) const {
   Range range = {pattern.base, pattern.base};
   const auto add = [&](Range part) { range = {range.min + part.min, range.max + part.max}; };
   add(RangeAlong(pattern.lane, pattern.lanes, tile_.lanes));
-  add(RangeAlong(0, pattern.each, tile_.size()));
+  if (pattern.each != nullptr) add(RangeOfTable(0, pattern.each, tile_.size()));
   if (terms_.counts == nullptr || pattern.term == 0) {
     add(RangeAlong(pattern.step, pattern.steps, tile_.steps));
     add(RangeAlong(pattern.term, nullptr, terms_.count));
@@ -105,8 +108,9 @@ Pattern PatternFinder::FindAtom(const Index::Atom& atom) {
     a.base -= quotient * atom.number;
     return a;
   }
-  const Pattern b = Find(atom.b);
-  const Range of_b = RangeOf(b);
+  const bool is_bound = atom.b.multiples().empty();
+  const Pattern b = is_bound ? Pattern{atom.b.constant()} : Find(atom.b);
+  const Range of_b = is_bound ? Range{b.base, b.base} : RangeOf(b);
   if (of_a.max > of_b.min && of_b.max > of_a.min) return ByTable(atom, a, b);
   return (of_a.max <= of_b.min) == (atom.kind == Index::Kind::kMin) ? a : b;
 }

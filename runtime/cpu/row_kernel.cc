@@ -18,9 +18,10 @@ namespace {
 // The kernel's own memories: the two planes of the latest bins, and then the totals of the means.
 constexpr int kBinsMemory = 0;
 constexpr int kMeansMemory = 2;
-// Short rows come in wider tiles, of about this many points.
-constexpr int64_t kTilePoints = 1024;
-constexpr int kMostLanes = 128;
+// Short rows come in wider tiles, of up to this many points.
+constexpr int64_t kTilePoints = 8192;
+constexpr int kMostLanes = 64;
+constexpr int64_t kGapBytes = 17 * 64;
 // Tiles of rows that one task adds up.
 constexpr int64_t kTilesPerChunk = 32;
 
@@ -109,7 +110,7 @@ class RowKernel final : public TiledKernel {
     for (int& part : bin) {
       if (fft.scale() == 1) break;
       const int scale = builder.Literal(Scalar::Float(fft.scale()), fft.part())[0];
-      part = builder.Apply(Opcode::kMul, fft.part(), {part, scale, TileCode::kNone});
+      part = builder.Apply(Opcode::kMul, fft.part(), {part, scale});
     }
     return builder.Splice(code.keep, {bin})[0];
   }
@@ -178,9 +179,11 @@ class RowKernel::Worker {
     int64_t longest = 0;
     for (const Link& link : kernel.links_) longest = std::max({longest, link.fft.samples(), link.fft.bins()});
     const int size = SizeOf(kernel.links_[0].fft.part());
-    for (Fields* planes : {&samples_, &bins_}) {
-      for (int i = 0; i < 2; ++i) planes->list.push_back({machine_.scratch().Take(longest * lanes_ * size), size});
-    }
+    // A few lines between planes keep their points out of each other's sets of the cache.
+    const int64_t plane = longest * lanes_ * size + kGapBytes;
+    std::byte* const all = machine_.scratch().Take(4 * plane);
+    samples_ = {{{all, size}, {all + plane, size}}};
+    bins_ = {{{all + 2 * plane, size}, {all + 3 * plane, size}}};
     if (kernel.means_) means_.emplace(*kernel.means_, machine_, kernel.frame_.capacity());
     if (kernel.fold_) folder_.emplace(*kernel.fold_, machine_, kernel.frame_.capacity());
     if (kernel.accumulates_) {

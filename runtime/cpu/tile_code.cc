@@ -23,7 +23,7 @@ std::vector<Op> NeededOps(const std::vector<Op>& ops, const std::vector<int>& re
   };
   for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
     for (const int operand : op->operands) {
-      if (operand != kNone && is_needed(*op)) is_read[operand] = true;
+      if (is_needed(*op)) is_read[operand] = true;
     }
   }
   std::vector<Op> needed;
@@ -36,6 +36,34 @@ std::vector<Op> NeededOps(const std::vector<Op>& ops, const std::vector<int>& re
     if (op.kind == Op::kSkipUnless || op.kind == Op::kSkipIf) op.number = places[op.number];
   }
   return needed;
+}
+
+// Some loops do the work of several, such as half of a complex product. They round as those would.
+void JoinOps(TileCode& code) {
+  std::vector<int> reads(code.registers.size());
+  std::vector<const Op*> sources(code.registers.size());
+  for (const int result : code.results) ++reads[result];
+  for (const Op& op : code.ops) {
+    for (const int operand : op.operands) ++reads[operand];
+    if (op.kind == Op::kApply) sources[op.results[0]] = &op;
+  }
+  const auto is_own = [&](int operand, Opcode opcode) {
+    return reads[operand] == 1 && sources[operand] != nullptr && sources[operand]->opcode == opcode;
+  };
+  for (Op& op : code.ops) {
+    if (op.kind != Op::kApply || !IsFloating(op.dtype)) continue;
+    const int a = op.operands.front();
+    const int b = op.operands.back();
+    if ((op.opcode == Opcode::kAdd || op.opcode == Opcode::kSub) && is_own(a, Opcode::kMul) && is_own(b, Opcode::kMul)) {
+      op.kind = Op::kProducts;
+      op.operands = sources[a]->operands;
+      op.operands.insert(op.operands.end(), sources[b]->operands.begin(), sources[b]->operands.end());
+    } else if (op.opcode == Opcode::kCast && op.dtype == DType::kFloat32 && (is_own(a, Opcode::kReal) || is_own(a, Opcode::kImag))) {
+      op.opcode = sources[a]->opcode;
+      op.operands = sources[a]->operands;
+      op.loop_type = op.dtype;
+    }
+  }
 }
 
 // Gives the number of slots. No result shares one with an operand, which may hold fewer elements.
@@ -51,7 +79,7 @@ int AssignSlots(TileCode& code) {
     // A choice may be one of its operands.
     const int until = op.kind == Op::kChoose ? last_use[op.results[0]] : i;
     for (const int operand : op.operands) {
-      if (operand != kNone) last_use[operand] = std::max(last_use[operand], until);
+      last_use[operand] = std::max(last_use[operand], until);
     }
   }
   std::vector<int> busy_until;
@@ -78,7 +106,7 @@ void MarkDirectResults(TileCode& code) {
     for (int i = 0; i < std::ssize(code.results); ++i) {
       if (std::ranges::count(op->results, code.results[i]) > 0) code.registers[code.results[i]].result = i;
     }
-    if (std::ranges::any_of(op->operands, [&](int r) { return r != kNone && is_argument[r]; })) break;
+    if (std::ranges::any_of(op->operands, [&](int r) { return is_argument[r]; })) break;
   }
 }
 
@@ -90,7 +118,7 @@ const Op& TileCode::SourceOf(int result) const {
 
 int Frame::capacity() const {
   constexpr int kBytes = 64 << 10;
-  return static_cast<int>(std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 4096)));
+  return static_cast<int>(std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 2048)));
 }
 
 int Frame::MemoryOf(const DraftStep::Buffer& buffer) {
@@ -133,11 +161,11 @@ int TileBuilder::Number(const Index& index, DType dtype) {
   const Parts wide = Add({.kind = Op::kNumber, .dtype = DType::kInt64, .index = index});
   if (dtype == DType::kInt64) return wide[0];
   frame_->largest_int32 = std::max(frame_->largest_int32, index.max());
-  return Apply(Opcode::kCast, dtype, {wide[0], kNone, kNone});
+  return Apply(Opcode::kCast, dtype, {wide[0]});
 }
 
-int TileBuilder::Apply(Opcode opcode, DType dtype, std::array<int, 3> operands) {
-  const DType loop_type = ops_[sources_[operands[InfoOf(opcode).arity - 1]]].dtype;
+int TileBuilder::Apply(Opcode opcode, DType dtype, const TileCode::Operands& operands) {
+  const DType loop_type = ops_[sources_[operands.back()]].dtype;
   return Add({.kind = Op::kApply, .dtype = dtype, .operands = operands, .opcode = opcode, .loop_type = loop_type})[0];
 }
 
@@ -155,16 +183,16 @@ TileBuilder::Parts TileBuilder::Load(int memory, DType dtype, const Index& posit
   Parts parts = Add({.kind = Op::kLoad, .dtype = is_packed ? DType::kUint32 : PartOf(dtype), .number = memory, .index = position},
                     IsComplex(dtype) && !is_packed ? 2 : 1);
   // Any byte but 0 is true.
-  if (dtype == DType::kBool) return {Apply(Opcode::kCast, dtype, {parts[0], kNone, kNone})};
+  if (dtype == DType::kBool) return {Apply(Opcode::kCast, dtype, {parts[0]})};
   if (!is_packed) return parts;
   const auto part = [&](Opcode opcode) {
-    return Add({.kind = Op::kApply, .dtype = DType::kInt16, .operands = {parts[0], kNone, kNone}, .opcode = opcode})[0];
+    return Add({.kind = Op::kApply, .dtype = DType::kInt16, .operands = {parts[0]}, .opcode = opcode})[0];
   };
   return {part(Opcode::kReal), part(Opcode::kImag)};
 }
 
 void TileBuilder::Store(int memory, DType dtype, const Index& position, const Parts& value) {
-  const std::array<int, 3> parts = {value[0], value.size() == 2 ? value[1] : kNone, kNone};
+  const TileCode::Operands parts(value.begin(), value.end());
   if (dtype == DType::kCint16)
     return Store(memory, DType::kUint32, position, {Apply(Opcode::kComplex, DType::kUint32, parts)});
   Add({.kind = Op::kStore, .dtype = PartOf(dtype), .operands = parts, .number = memory, .index = position}, 0);
@@ -175,7 +203,9 @@ TileBuilder::Parts TileBuilder::ApplyLine(Opcode opcode, DType dtype, const Valu
   if (opcode == Opcode::kReal) return {operands[0][0]};
   if (opcode == Opcode::kImag) return {operands[0][1]};
   if (opcode == Opcode::kSelect) return Select(operands[0][0], operands[1], operands[2]);
-  return {Apply(opcode, dtype, {operands[0][0], operands.size() > 1 ? operands[1][0] : kNone, kNone})};
+  TileCode::Operands reals;
+  for (const Parts& operand : operands) reals.push_back(operand[0]);
+  return {Apply(opcode, dtype, reals)};
 }
 
 TileBuilder::Values TileBuilder::Splice(const Code& code, const Values& arguments) {
@@ -187,7 +217,7 @@ TileBuilder::Values TileBuilder::Splice(const Code& code, const Values& argument
     const Index index = line.index() != nullptr ? line.index()->Substitute(variables).Recombined() : 0;
     Values operands;
     for (const int operand : line.operands) operands.push_back(values[operand]);
-    const std::array<int, 3> first = {operands.empty() ? kNone : operands[0][0], kNone, kNone};
+    const TileCode::Operands first = {operands.empty() ? kNone : operands[0][0]};
     Parts& value = values.emplace_back();
     if (const auto* literal = line.as<ir::Literal>()) value = Literal(literal->value, dtype);
     if (const auto* argument = line.as<ir::Argument>()) value = arguments[argument->number];
@@ -228,17 +258,19 @@ TileCode TileBuilder::Finish(const Values& results) const {
     for (const int part : parts) {
       // An earlier result may overwrite the argument.
       const Op& source = ops_[sources_[part]];
-      code.results.push_back(source.kind == Op::kArgument ? builder.Apply(Opcode::kCast, source.dtype, {part, kNone, kNone}) : part);
+      code.results.push_back(source.kind == Op::kArgument ? builder.Apply(Opcode::kCast, source.dtype, {part}) : part);
     }
   }
   for (const int source : builder.sources_) code.registers.push_back({SizeOf(builder.ops_[source].dtype)});
   code.ops = NeededOps(builder.ops_, code.results, code.registers.size());
+  JoinOps(code);
+  code.ops = NeededOps(code.ops, code.results, code.registers.size());
   MarkDirectResults(code);
   frame_->slots = std::max(frame_->slots, AssignSlots(code));
   frame_->registers = std::max(frame_->registers, static_cast<int>(code.registers.size()));
   for (const Op& op : code.ops) {
     frame_->widest = std::max(frame_->widest, SizeOf(PartOf(op.dtype)));
-    code.cost += op.kind == Op::kApply ? InfoOf(op.opcode).cost : op.kind == Op::kLoad || op.kind == Op::kStore ? 2 : 0;
+    code.cost += op.kind == Op::kApply ? InfoOf(op.opcode).cost : op.kind == Op::kLoad || op.kind == Op::kStore || op.kind == Op::kProducts ? 2 : 0;
   }
   return code;
 }

@@ -17,6 +17,7 @@ inline constexpr int kLaneVariable = kFirstLookupVariable;
 
 struct TileCode {
   static constexpr int kNone = -1;
+  using Operands = absl::InlinedVector<int, 4>;
 
   struct Op {
     enum Kind : uint8_t {
@@ -24,6 +25,7 @@ struct TileCode {
       kArgument,  // That of `number`.
       kApply,     // `opcode`, with the loop for `loop_type`.
       kChoose,    // A select by a guard, which costs nothing where that is the same everywhere.
+      kProducts,  // The `opcode`, kAdd or kSub, of the products of two pairs of operands.
       kNumber,
       kGuard,
       kLookup,  // Sets the variable `number` to its operand, clamped to [0, `bits`).
@@ -35,7 +37,7 @@ struct TileCode {
 
     Kind kind;
     DType dtype;  // Of its results, or of what it stores.
-    std::array<int, 3> operands = {kNone, kNone, kNone};
+    Operands operands = {};
     std::array<int, 2> results = {kNone, kNone};
     Opcode opcode = Opcode::kCast;
     DType loop_type = dtype;
@@ -92,7 +94,7 @@ class TileBuilder {
   Parts Literal(Scalar value, DType dtype);
   int Number(const Index& index, DType dtype);
   // On real values.
-  int Apply(Opcode opcode, DType dtype, std::array<int, 3> operands);
+  int Apply(Opcode opcode, DType dtype, const TileCode::Operands& operands);
   Parts Select(int condition, const Parts& a, const Parts& b);
   Parts Load(int memory, DType dtype, const Index& position);
 

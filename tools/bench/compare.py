@@ -4,11 +4,13 @@
 import argparse
 import json
 import math
+import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,7 +22,6 @@ from peer_jobs import Job, Json
 from peers import Array, Peer
 from signal_jobs import signal_jobs
 
-TOLERANCE = 1e-3  # A peer may multiply matrices in TF32.
 COLUMNS = [
     "Job",
     "Library",
@@ -81,12 +82,6 @@ class Wavekiln:
         return Timing(*(report[key + "_ms"] for key in ("median", "min", "max", "host_to_host")))
 
 
-def check(name: str, job: Job, got: Array, want: Array) -> None:
-    error = np.linalg.norm(got - want) / np.linalg.norm(want) if got.shape == want.shape else np.inf
-    if not error <= TOLERANCE:
-        raise SystemExit(f"{job.name}: {name} differs from wavekiln by {error:.1e}")
-
-
 def milliseconds(work: Callable[[], object], runs: int) -> list[float]:
     times = []
     for _ in range(runs + 1):
@@ -104,7 +99,7 @@ def time_peer(peer: Peer, job: Job, want: Array, runs: int) -> Timing:
     def host_to_host() -> Array:
         return peer.download(function(*map(peer.upload, job.inputs.values()), *tables))
 
-    check(peer.name, job, host_to_host(), want)
+    job.check(peer.name, host_to_host(), want)
     times = milliseconds(lambda: peer.wait(function(*inputs, *tables)), runs)
     return Timing(
         statistics.median(times),
@@ -119,15 +114,14 @@ def race(job: Job, ours: Wavekiln, rivals: list[Peer], copy_rate: float) -> floa
     rivals = list(filter(job.suits, rivals))
     args = ours.stage(job.graph, job.inputs)
     want = ours.result(args)
-    check("--no-fuse", job, ours.result([*args, "--no-fuse"]), want)
+    job.check("--no-fuse", ours.result([*args, "--no-fuse"]), want)
     timings = {"wavekiln": ours.time(args), "wavekiln --no-fuse": ours.time([*args, "--no-fuse"])}
     timings |= {peer.name: time_peer(peer, job, want, ours.runs) for peer in rivals}
 
     fastest = min((timings[peer.name].median for peer in rivals), default=math.nan)
     copy_ms = (want.nbytes + sum(x.nbytes for x in job.inputs.values())) / copy_rate * 1e3
-    x = next(iter(job.inputs.values()))
     for name, t in timings.items():
-        title = f"{job.name}, {x.dtype}{list(x.shape)}" if name == "wavekiln" else ""
+        title = job.title if name == "wavekiln" else ""
         cells = f"{t.median:.4g} | {t.least:.4g} to {t.most:.4g} | {fastest / t.median:.2f}"
         print(
             f"| {title} | {name} | {cells} | {copy_ms / t.median:.0%} | {t.host_to_host:.4g} |",
@@ -136,10 +130,29 @@ def race(job: Job, ours: Wavekiln, rivals: list[Peer], copy_rate: float) -> floa
     return fastest / timings["wavekiln"].median
 
 
+def job_groups(
+    names: list[str], points: int, run: Callable[[Json], Array]
+) -> dict[str, Iterator[Job]]:
+    groups = {
+        "whole": peer_jobs.whole_jobs(points, run),
+        "signal": signal_jobs(points, run),
+        "powers": peer_jobs.powers_of_two(points),
+        "others": peer_jobs.other_transforms(points),
+    }
+    return {name: jobs for name, jobs in groups.items() if name in names}
+
+
 def compare(ours: Wavekiln, points: int | None, groups: list[str]) -> None:
     device = ours.report(ours.stage("logmel", {"audio": peer_jobs.noise("float32", 16000)}))
     is_gpu = not device["software"]
     points = points or 2 ** (25 if is_gpu else 22)
+    if device["device"] == "cpu":
+        sys.path.insert(0, str(ours.programs / "python"))
+        import on_cpu
+
+        return on_cpu.compare(
+            partial(job_groups, groups, points), points, ours.runs, "calls" in groups
+        )
     copy_rate = float(ours.call("wavekiln-bench", "--copy-rate", ours.device))
     rivals = peers.installed()
     if not rivals:
@@ -155,27 +168,26 @@ def compare(ours: Wavekiln, points: int | None, groups: list[str]) -> None:
     def run(graph: Json) -> Array:
         return ours.result(ours.stage(graph, {}))
 
-    jobs = {
-        "signal": signal_jobs(points, run),
-        "whole": peer_jobs.whole_jobs(points, run),
-        "powers": peer_jobs.powers_of_two(points),
-        "others": peer_jobs.other_transforms(points),
-    }
-    for group in groups:
-        ratios = [race(job, ours, rivals, copy_rate) for job in jobs[group]]
+    for group, jobs in job_groups(groups, points, run).items():
+        ratios = [race(job, ours, rivals, copy_rate) for job in jobs]
         mean = statistics.geometric_mean(ratios)
         print(f"| geometric mean of '{group}' | wavekiln | | | {mean:.2f} | | |")
 
 
 def main() -> None:
-    groups = ["whole", "signal", "powers", "others"]
+    groups = ["whole", "signal", "powers", "others", "calls"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder with wavekiln and wavekiln-bench")
-    parser.add_argument("--device", default="", help="a device's index, or part of its name")
+    parser.add_argument("--device", default="auto", help="as the program's own option")
+    parser.add_argument("--threads", type=int, help="for every library; default all cores")
     parser.add_argument("--runs", type=int, default=9, help="how many runs to time")
     parser.add_argument("--points", type=int, help="in a batch; default 2^25 on a GPU, else 2^22")
     parser.add_argument("--only", choices=groups, action="append", help="some groups of jobs")
     args = parser.parse_args()
+    if args.threads and args.threads < peers.threads():
+        # Libraries count their cores as they load, so this starts again with fewer.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
+        os.execv(sys.executable, [sys.executable, *sys.argv])
     with tempfile.TemporaryDirectory() as folder:
         compare(
             Wavekiln(args.programs.resolve(), args.device, args.runs, Path(folder)),

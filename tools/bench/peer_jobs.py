@@ -9,6 +9,7 @@ import numpy as np
 from peers import Array, Function, Peer
 
 Json = dict[str, Any]
+TOLERANCE = 1e-3  # A peer may multiply matrices in TF32.
 
 
 @dataclass
@@ -19,6 +20,17 @@ class Job:
     function: Function  # Of a peer, the inputs and the tables.
     tables: list[Array] = field(default_factory=list)
     suits: Callable[[Peer], bool] = lambda _: True
+
+    @property
+    def title(self) -> str:
+        x = next(iter(self.inputs.values()))
+        return f"{self.name}, {x.dtype}{list(x.shape)}"
+
+    def check(self, name: str, got: Array, want: Array) -> None:
+        fits = got.shape == want.shape
+        error = np.linalg.norm(got - want) / np.linalg.norm(want) if fits else np.inf
+        if not error <= TOLERANCE:
+            raise SystemExit(f"{self.name}: {name} differs from wavekiln by {error:.1e}")
 
 
 def chain(inputs: Json, *steps: tuple[str, list[str], Json]) -> Json:

@@ -13,6 +13,10 @@ Array = Any
 Function = Callable[..., Array]
 
 
+def threads() -> int:
+    return len(os.sched_getaffinity(0))
+
+
 class Peer:
     """NumPy's conventions, on the CPU."""
 
@@ -50,6 +54,11 @@ class Peer:
         return self.fft.rfftn(frames * window, None, (-1,)).swapaxes(1, 2)
 
 
+class NumPy(Peer):
+    name = "NumPy"
+    fft = np.fft
+
+
 class SciPy(Peer):
     name = "SciPy"
 
@@ -58,7 +67,7 @@ class SciPy(Peer):
         self.signal = import_module("scipy.signal")
 
     def compile(self, function: Function) -> Function:
-        return self.fft.set_workers(-1)(function)  # type: ignore[no-any-return]
+        return self.fft.set_workers(threads())(function)  # type: ignore[no-any-return]
 
 
 class FftwPlans:
@@ -78,7 +87,7 @@ class FftwPlans:
                     lengths,
                     axes,
                     planner_effort="FFTW_MEASURE",
-                    threads=os.cpu_count(),
+                    threads=threads(),
                     auto_align_input=False,
                 )
             return self.plans[key](x)
@@ -149,6 +158,7 @@ class Torch(Peer):
         self.xp = import_module("torch")
         self.fft = self.xp.fft
         self.is_gpu = self.xp.cuda.is_available()
+        self.xp.set_num_threads(threads())
 
     def upload(self, x: Array) -> Array:
         return self.xp.as_tensor(x, device="cuda" if self.is_gpu else "cpu")

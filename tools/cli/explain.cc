@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -113,22 +114,25 @@ Json ToJson(const std::vector<PassPlan>& passes, const DeviceInfo& device) {
           {"passes", list}};
 }
 
-absl::Status ExplainBlocks(const Job& job, const Device& device, ExplainFormat format) {
-  WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
-  WK_ASSIGN_OR_RETURN(const std::vector<PassPlan> passes,
-                      Blockwise(*job.graph, device, BlockOptionsOf(job)).Plans(signature.inputs));
+// On the CPU even this fits, but a run cuts it up as it would anywhere.
+bool HasHugeTensor(const Plan& plan) {
+  return plan.backend == Backend::kCpu && std::ranges::any_of(plan.arenas, [](const Plan::Arena& arena) {
+           return arena.bytes > DeviceLimits().max_binding_bytes;
+         });
+}
+
+void Print(const std::vector<PassPlan>& passes, const DeviceInfo& device, ExplainFormat format) {
   if (format == ExplainFormat::kJson) {
-    std::cout << ToJson(passes, device.info()).dump(2) << "\n";
-    return absl::OkStatus();
+    std::cout << ToJson(passes, device).dump(2) << "\n";
+    return;
   }
   for (int number = 1; const auto& [blocks, plan] : passes) {
     std::cout << (number > 1 ? "\n" : "") << (format == ExplainFormat::kText ? "" : "// ")
               << "Pass " << number << " of " << passes.size() << ", in " << blocks
               << " blocks. Each is:\n";
-    Print(plan, device.info(), format);
+    Print(plan, device, format);
     ++number;
   }
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -139,9 +143,17 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format) {
   if (format == ExplainFormat::kGlsl && device.info().kind == DeviceKind::kCpu)
     return Invalid("the device cpu runs no GLSL; choose a Vulkan device, or leave out --device");
   const absl::StatusOr<Plan> plan = MakePlan(*job.graph, device.info().limits, job.options);
-  if (plan.ok() ? plan->device_bytes() > job.memory.value_or(INT64_MAX)
-                : absl::IsResourceExhausted(plan.status()))
-    return ExplainBlocks(job, device, format);
+  const bool must_split = plan.ok() ? plan->device_bytes() > job.memory.value_or(INT64_MAX)
+                                    : absl::IsResourceExhausted(plan.status());
+  if (must_split || (plan.ok() && HasHugeTensor(*plan))) {
+    WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
+    const absl::StatusOr<std::vector<PassPlan>> passes = Blockwise(*job.graph, device, BlockOptionsOf(job)).Plans(signature.inputs);
+    const auto is_cut = [](const PassPlan& pass) { return pass.blocks > 1; };
+    if (must_split || (passes.ok() && std::ranges::any_of(*passes, is_cut))) {
+      if (passes.ok()) Print(*passes, device.info(), format);
+      return passes.status();
+    }
+  }
   if (plan.ok()) Print(*plan, device.info(), format);
   return plan.status();
 }

@@ -25,8 +25,10 @@ using enum Opcode;
 // The result is an operand or lies apart from it, so no turn depends on another.
 #if HWY_COMPILER_CLANG
 #define WK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define WK_UNROLLED _Pragma("unroll 4")
 #else
 #define WK_INDEPENDENT _Pragma("GCC ivdep")
+#define WK_UNROLLED _Pragma("GCC unroll 4")
 #endif
 
 // A bool is a byte of 0 or 1.
@@ -39,7 +41,7 @@ void Each(void* result, const void* a, const void* b, const void* c, int64_t cou
   const auto* x = static_cast<const A*>(a);
   const auto* y = static_cast<const B*>(b);
   const auto* z = static_cast<const C*>(c);
-  WK_INDEPENDENT for (int64_t i = 0; i < count; ++i) {
+  WK_INDEPENDENT WK_UNROLLED for (int64_t i = 0; i < count; ++i) {
     if constexpr (std::is_void_v<B>) {
       out[i] = kFunction(x[i]);
     } else if constexpr (std::is_void_v<C>) {
@@ -117,6 +119,8 @@ bool Not(uint8_t x) { return x == 0; }
 uint32_t MulHigh(uint32_t a, uint32_t b) { return uint64_t{a} * b >> 32; }
 uint16_t LowHalf(uint32_t pair) { return pair; }
 uint16_t HighHalf(uint32_t pair) { return pair >> 16; }
+float LowFloat(int32_t pair) { return static_cast<float>(pair << 16 >> 16); }
+float HighFloat(int32_t pair) { return static_cast<float>(pair >> 16); }
 uint32_t Paired(uint16_t low, uint16_t high) { return low | uint32_t{high} << 16; }
 
 template <Opcode kOpcode, typename V>
@@ -128,31 +132,61 @@ HWY_INLINE V OnVectors(V a, V b) {
   return hn::IfThenElse(hn::Or(kOpcode == kMin ? hn::Lt(a, b) : hn::Gt(a, b), hn::IsNaN(a)), a, b);
 }
 
+// Stores value(d, step, i) at each element i, a vector of them at a time.
+template <typename T, typename Value>
+HWY_INLINE void ForVectors(void* result, Tile tile, Value value) {
+  const hn::ScalableTag<T> d;
+  const hn::CappedTag<T, 1> one;
+  constexpr int kLanes = hn::MaxLanes(d);
+  auto* const out = static_cast<T*>(result);
+  const auto put = [&](auto tag, int step, int64_t i) HWY_ATTR { hn::StoreU(value(tag, step, i), tag, out + i); };
+  // Rows' tiles are this narrow, where an inner loop would cost more than its work.
+  if (tile.lanes == kLanes) {
+    WK_UNROLLED for (int step = 0; step < tile.steps; ++step) put(d, step, int64_t{step} * kLanes);
+    return;
+  }
+  if (tile.lanes == 2 * kLanes) {
+    for (int step = 0; step < tile.steps; ++step) {
+      for (int i = 0; i < 2; ++i) put(d, step, (int64_t{step} * 2 + i) * kLanes);
+    }
+    return;
+  }
+  int64_t i = 0;
+  for (int step = 0; step < tile.steps; ++step) {
+    const int64_t end = i + tile.lanes;
+    for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
+      for (int j = 0; j < 4; ++j) put(d, step, i + j * kLanes);
+    }
+    for (; i + kLanes <= end; i += kLanes) put(d, step, i);
+    for (; i < end; ++i) put(one, step, i);
+  }
+}
+
+template <bool kIsByStep, typename D>
+HWY_INLINE hn::Vec<D> Fetch(D d, const void* operand, int step, int64_t i) {
+  const auto* values = static_cast<const hn::TFromD<D>*>(operand);
+  return kIsByStep ? hn::Set(d, values[step]) : hn::LoadU(d, values + i);
+}
+
 // Operand `kByStep` has one element for each step; with -1, neither does.
 template <typename T, Opcode kOpcode, int kByStep>
 void FloatByStep(void* result, const void* a, const void* b, Tile tile) {
-  auto* out = static_cast<T*>(result);
-  const auto* x = static_cast<const T*>(a);
-  const auto* y = static_cast<const T*>(b);
-  for (int step = 0; step < tile.steps; ++step) {
-    const T own = kByStep < 0 ? 0 : (kByStep == 0 ? x : y)[step];
-    int64_t i = int64_t{step} * tile.lanes;
-    const int64_t end = i + tile.lanes;
-    const auto run = [&](auto d) HWY_ATTR {
-      for (constexpr int64_t kLanes = hn::MaxLanes(decltype(d)()); i + kLanes <= end; i += kLanes) {
-        hn::StoreU(OnVectors<kOpcode>(kByStep == 0 ? hn::Set(d, own) : hn::LoadU(d, x + i),
-                                      kByStep == 1 ? hn::Set(d, own) : hn::LoadU(d, y + i)),
-                   d, out + i);
-      }
-    };
-    run(hn::ScalableTag<T>());
-    run(hn::CappedTag<T, 1>());
-  }
+  ForVectors<T>(result, tile, [=](auto d, int step, int64_t i) HWY_ATTR {
+    return OnVectors<kOpcode>(Fetch<kByStep == 0>(d, a, step, i), Fetch<kByStep == 1>(d, b, step, i));
+  });
 }
 
 template <typename T, Opcode kOpcode>
 void FloatEach(void* result, const void* a, const void* b, const void*, int64_t count) {
   FloatByStep<T, kOpcode, -1>(result, a, b, {1, static_cast<int>(count)});
+}
+
+template <typename T, Opcode kOpcode, bool kIsByStep>
+void TwoProducts(void* result, const std::array<const void*, 4>& operands, Tile tile) {
+  ForVectors<T>(result, tile, [x = operands](auto d, int step, int64_t i) HWY_ATTR {
+    return OnVectors<kOpcode>(Fetch<false>(d, x[0], step, i) * Fetch<kIsByStep>(d, x[1], step, i),
+                              Fetch<false>(d, x[2], step, i) * Fetch<kIsByStep>(d, x[3], step, i));
+  });
 }
 
 // The last elements go through a whole vector too, so that a value does not depend on its place.
@@ -188,6 +222,8 @@ class Table : public Arithmetic {
     Set<uint32_t>(kMulHigh, kLoop<MulHigh>);
     Set<int16_t>(kReal, kLoop<LowHalf>);
     Set<int16_t>(kImag, kLoop<HighHalf>);
+    Set<float>(kReal, kLoop<LowFloat>);
+    Set<float>(kImag, kLoop<HighFloat>);
     Set<int16_t>(kComplex, kLoop<Paired>);
   }
 
@@ -247,6 +283,8 @@ class Table : public Arithmetic {
   void AddFloat() {
     AddCasts<T>();
     AddByStep<T, kAdd, kSub, kMul, kDiv, kMin, kMax>();
+    two_products[kTypeOf<T>] = {{{TwoProducts<T, kAdd, false>, TwoProducts<T, kAdd, true>},
+                                 {TwoProducts<T, kSub, false>, TwoProducts<T, kSub, true>}}};
     Set<T>(kSelect, kLoop<Select<hwy::MakeUnsigned<T>>>);
     Set<T>(kLess, kLoop<Less<T>>);
     Set<T>(kEqual, kLoop<Equal<T>>);

@@ -15,55 +15,62 @@ template <typename T>
 class Dot {
  public:
   static void Run(void* result, const DotJob& job) {
-    int step = 0;
+    const hn::ScalableTag<T> d;
+    T* const out = static_cast<T*>(result);
+    const int steps = job.tile.steps;
     // Steps that have the wide factor in common load it once.
-    if (job.counts == nullptr && !job.wide.at.varies_by_step()) {
-      for (; step + 4 <= job.tile.steps; step += 4) Steps<4, 2>(result, job, step);
-    }
-    for (; step < job.tile.steps; ++step) Steps<1, 8>(result, job, step);
+    const bool is_shared = job.counts == nullptr && !job.wide.at.varies_by_step();
+    const int blocked = is_shared ? steps / 4 * 4 : 0;
+    const int done = Columns<4, 2>(d, out, job, 0, blocked, 0);
+    Rest(out, job, 0, blocked, done);
+    Rest(out, job, blocked, steps, 0);
   }
 
  private:
   // Terms are added up in blocks of this many, so that rounding errors grow slowly.
   static constexpr int kBlock = 128;
 
-  template <int kSteps, int kVectors>
-  static HWY_INLINE void Steps(void* result, const DotJob& job, int step) {
-    T* const out = static_cast<T*>(result) + int64_t{step} * job.tile.lanes;
-    int lane = Lanes<kSteps, kVectors>(hn::ScalableTag<T>(), out, job, step, 0);
-    lane = Lanes<kSteps, 1>(hn::ScalableTag<T>(), out, job, step, lane);
-    Lanes<kSteps, 1>(hn::CappedTag<T, 1>(), out, job, step, lane);
+  static void Rest(T* out, const DotJob& job, int first, int end, int lane) {
+    const hn::ScalableTag<T> d;
+    lane = Columns<1, 8>(d, out, job, first, end, lane);
+    lane = Columns<1, 2>(d, out, job, first, end, lane);
+    lane = Columns<1, 1>(d, out, job, first, end, lane);
+    Columns<1, 1>(hn::CappedTag<T, 1>(), out, job, first, end, lane);
   }
 
-  // Takes as many lanes from `lane` on as fill its vectors, and gives the next.
+  // For those steps, takes as many lanes from `lane` on as fill its vectors, and gives the next.
   template <int kSteps, int kVectors, typename D>
-  static HWY_INLINE int Lanes(D d, T* out, const DotJob& job, int step, int lane) {
+  static HWY_NOINLINE int Columns(D d, T* out, const DotJob job, int first, int end, int lane) {
     constexpr int kLanes = hn::MaxLanes(D());
-    const int lanes = job.tile.lanes;
-    const int terms = job.counts != nullptr ? std::min(job.terms, job.counts[step]) : job.terms;
-    const T* const wide = static_cast<const T*>(job.wide.memory) + job.wide.at.OfStep(step);
-    const T* narrow[kSteps];
-    for (int s = 0; s < kSteps; ++s)
-      narrow[s] = static_cast<const T*>(job.narrow.memory) + job.narrow.at.OfStep(step + s);
-
-    for (; lane + kVectors * kLanes <= lanes; lane += kVectors * kLanes) {
-      int term = 0;
-      do {
-        const bool is_first = term == 0;
-        hn::Vec<D> sums[kSteps * kVectors];
-        for (hn::Vec<D>& sum : sums) sum = hn::Zero(d);
-        for (const int end = std::min(terms, term + kBlock); term < end; ++term) {
-          for (int i = 0; i < kSteps * kVectors; ++i) {
-            const T* const x = wide + term * job.wide.at.term + lane + i % kVectors * kLanes;
-            const T factor = narrow[i / kVectors][term * job.narrow.at.term];
-            sums[i] = hn::MulAdd(hn::LoadU(d, x), hn::Set(d, factor), sums[i]);
+    const int64_t lanes = job.tile.lanes;
+    for (; first < end && lane + kVectors * kLanes <= lanes; lane += kVectors * kLanes) {
+      for (int step = first; step < end; step += kSteps) {
+        const T* wide = static_cast<const T*>(job.wide.memory) + job.wide.at.OfStep(step) + lane;
+        const T* narrow[kSteps];
+        for (int s = 0; s < kSteps; ++s)
+          narrow[s] = static_cast<const T*>(job.narrow.memory) + job.narrow.at.OfStep(step + s);
+        int left = job.counts != nullptr ? std::min(job.terms, job.counts[step]) : job.terms;
+        int64_t at = 0;
+        int64_t wide_at = 0;
+        const auto add_block = [&](bool is_first) HWY_ATTR {
+          hn::Vec<D> sums[kSteps * kVectors];
+          for (hn::Vec<D>& sum : sums) sum = hn::Zero(d);
+          for (int count = std::min(left, kBlock); count > 0; --count) {
+            for (int i = 0; i < kSteps * kVectors; ++i) {
+              sums[i] = hn::MulAdd(hn::LoadU(d, wide + wide_at + i % kVectors * kLanes),
+                                   hn::Set(d, narrow[i / kVectors][at]), sums[i]);
+            }
+            wide_at += job.wide.at.term;
+            at += job.narrow.at.term;
           }
-        }
-        for (int i = 0; i < kSteps * kVectors; ++i) {
-          T* const total = out + i / kVectors * lanes + lane + i % kVectors * kLanes;
-          hn::StoreU(is_first ? sums[i] : sums[i] + hn::LoadU(d, total), d, total);
-        }
-      } while (term < terms);
+          for (int i = 0; i < kSteps * kVectors; ++i) {
+            T* const total = out + (step + i / kVectors) * lanes + lane + i % kVectors * kLanes;
+            hn::StoreU(is_first ? sums[i] : sums[i] + hn::LoadU(d, total), d, total);
+          }
+        };
+        add_block(true);
+        while ((left -= kBlock) > 0) add_block(false);
+      }
     }
     return lane;
   }

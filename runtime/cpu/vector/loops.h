@@ -50,12 +50,17 @@ struct Arithmetic {
   // One operand has an element for each step.
   using StepLoop = void (*)(void* result, const void* a, const void* b, Tile tile);
 
-  // By the type of the last operand. kReal, kImag and kComplex are under int16, and take apart and
-  // make a cint16 that is held as a uint32.
+  // By the type of the last operand. kReal, kImag and kComplex take apart and make a cint16 that is
+  // held as a uint32. They are under int16; and the first two, converting, under float32 too.
   std::array<ByType<Loop>, kOpcodeCount> apply;
   ByType<ByType<Loop>> cast;  // From, to.
   // By which operand that is.
   std::array<ByType<std::array<StepLoop, 2>>, kOpcodeCount> apply_by_step;
+
+  // a * b + c * d, or with 1 the difference, in one pass. With the second 1, b and d have an element
+  // for each step.
+  using PairLoop = void (*)(void* result, const std::array<const void*, 4>& operands, Tile tile);
+  ByType<std::array<std::array<PairLoop, 2>, 2>> two_products;
 };
 
 // Each array is by the logarithm of a part's size.
@@ -86,8 +91,8 @@ struct DotJob {
   Tile tile;
 };
 
-// Rows side by side: lane l of point i is element i * pitch + l of each plane. Residues have only
-// the first. The lanes fill whole vectors.
+// Rows side by side: lane l of point i is element i * pitch + l of each plane. Those lie in one
+// array, and residues have only the first. The lanes fill whole vectors.
 struct Points {
   void* re;
   void* im;

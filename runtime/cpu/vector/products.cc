@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 #include <type_traits>
+#include <utility>
 
 #include "wavekiln/graph/residues.h"
 
@@ -18,6 +19,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavekiln::cpu::HWY_NAMESPACE {
 namespace {
+
+// Hides where a pointer is from. Otherwise the compiler keeps the address of each point of a
+// butterfly in a variable of its own, and runs out of registers.
+template <typename T>
+HWY_INLINE T* Opaque(T* pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+template <typename T>
+HWY_INLINE T* Advance(T*& pointer, int64_t stride) {
+  return pointer = Opaque(pointer + stride);
+}
+
+template <typename T>
+ptrdiff_t ToIm(const Points& x) {
+  return static_cast<T*>(x.im) - static_cast<T*>(x.re);
+}
 
 template <typename Ring>
 class Fft {
@@ -72,32 +90,35 @@ class Fft {
   template <int kRadix, bool kIsLast>
   HWY_NOINLINE void Pass(const Stage stage, int first, int end) const {
     const Ring ring(schedule_.modulus);
-    const Points in = work_;
     const Points out = kIsLast ? bins_ : work_;
+    Part* const source = static_cast<Part*>(work_.re);
+    const ptrdiff_t in_im = ToIm<Part>(work_);
+    const ptrdiff_t out_im = ToIm<Part>(out);
+    const int64_t pitch = work_.pitch;
+    const int lanes = work_.lanes;
     const int radix = kRadix != 0 ? kRadix : stage.radix;
     const auto count = static_cast<int64_t>(schedule_.starts.size());
-    const int64_t in_stride = stage.span * in.pitch;
+    const int64_t in_stride = stage.span * pitch;
     const int64_t out_stride = kIsLast ? count * out.pitch : in_stride;
-    const auto butterfly = [&](int64_t from, int64_t to, const Part* twiddles) HWY_ATTR {
-      int lane = 0;
-      do {
-        Point x[kRadix != 0 ? kRadix : kLargestRadix];
-        for (int i = 0; i < radix; ++i) x[i] = ring.Load(in, from + lane + i * in_stride);
-        ring.template Butterfly<kRadix>(x, static_cast<const Part*>(stage.roots), radix);
-        for (int i = 0; i < radix; ++i) {
-          ring.Store(kIsLast || i == 0 ? x[i] : ring.Times(x[i], twiddles + (i - 1) * Ring::kParts),
-                     out, to + lane + i * out_stride);
-        }
-      } while ((lane += Ring::kLanes) < in.lanes);
+    const auto butterfly = [&](const Part* from, Part* to, const Part* twiddles) HWY_ATTR {
+      Point x[kRadix != 0 ? kRadix : kLargestRadix];
+      for (int i = 0; i < radix; ++i) x[i] = ring.Load(i == 0 ? from : Advance(from, in_stride), in_im);
+      ring.template Butterfly<kRadix>(x, static_cast<const Part*>(stage.roots), radix);
+      ring.Store(x[0], to, out_im);
+      for (int i = 1; i < radix; ++i) {
+        ring.Store(kIsLast ? x[i] : ring.Times(x[i], twiddles + (i - 1) * Ring::kParts), Advance(to, out_stride), out_im);
+      }
     };
-    if constexpr (kIsLast) {
-      const int32_t* const starts = schedule_.starts.data();
-      for (int64_t k = 0; k < count; ++k) butterfly(starts[k] * in.pitch, k * out.pitch, nullptr);
-    } else {
-      for (; first < end; first += radix * stage.span) {
+    for (int lane = 0; lane < lanes; lane += Ring::kLanes) {
+      if constexpr (kIsLast) {
+        Part* to = static_cast<Part*>(out.re) + lane;
+        for (const int32_t start : schedule_.starts)
+          butterfly(source + lane + start * pitch, std::exchange(to, to + out.pitch), nullptr);
+      }
+      for (int block = first; !kIsLast && block < end; block += radix * stage.span) {
         const auto* twiddles = static_cast<const Part*>(stage.twiddles);
-        for (int j = first; j < first + stage.span; ++j, twiddles += (radix - 1) * Ring::kParts)
-          butterfly(j * in.pitch, j * in.pitch, twiddles);
+        for (Part *at = source + lane + block * pitch, *last = at + in_stride; at != last; at += pitch)
+          butterfly(at, at, std::exchange(twiddles, twiddles + (radix - 1) * Ring::kParts));
       }
     }
   }
@@ -111,17 +132,18 @@ template <typename T>
 void Untangle(const Points x, int half, const void* factors, double scale) {
   using Ring = ComplexRing<T>;
   const typename Ring::V gain = hn::Set(typename Ring::D(), static_cast<T>(scale));
-  for (int k = 0; 2 * k <= half; ++k) {
-    for (int lane = 0; lane < x.lanes; lane += Ring::kLanes) {
-      const int64_t low = k * x.pitch + lane;
-      const int64_t high = (half - k) * x.pitch + lane;
-      const typename Ring::Point a = Ring::Load(x, low);
-      const typename Ring::Point b = Ring::Load(x, high);
+  const ptrdiff_t to_im = ToIm<T>(x);
+  for (int lane = 0; lane < x.lanes; lane += Ring::kLanes) {
+    T* low = static_cast<T*>(x.re) + lane;
+    T* high = low + half * x.pitch;
+    for (int k = 0; 2 * k <= half; ++k, low += x.pitch, high -= x.pitch) {
+      const typename Ring::Point a = Ring::Load(low, to_im);
+      const typename Ring::Point b = Ring::Load(high, to_im);
       const typename Ring::Point even = {(a.re + b.re) * gain, (a.im - b.im) * gain};
       const typename Ring::Point odd =
           Ring::Times({a.re - b.re, a.im + b.im}, static_cast<const T*>(factors) + 2 * k);
-      Ring::Store({even.re - odd.re, odd.im - even.im}, x, high);
-      Ring::Store(Ring::Add(even, odd), x, low);
+      Ring::Store({even.re - odd.re, odd.im - even.im}, high, to_im);
+      Ring::Store(Ring::Add(even, odd), low, to_im);
     }
   }
 }

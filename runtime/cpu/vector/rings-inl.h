@@ -29,12 +29,12 @@ class ComplexRing {
 
   explicit ComplexRing(uint64_t = 0) {}
 
-  static HWY_INLINE Point Load(const Points& x, int64_t at) {
-    return {hn::LoadU(D(), static_cast<T*>(x.re) + at), hn::LoadU(D(), static_cast<T*>(x.im) + at)};
+  static HWY_INLINE Point Load(const T* re, ptrdiff_t to_im) {
+    return {hn::LoadU(D(), re), hn::LoadU(D(), re + to_im)};
   }
-  static HWY_INLINE void Store(Point z, const Points& x, int64_t at) {
-    hn::StoreU(z.re, D(), static_cast<T*>(x.re) + at);
-    hn::StoreU(z.im, D(), static_cast<T*>(x.im) + at);
+  static HWY_INLINE void Store(Point z, T* re, ptrdiff_t to_im) {
+    hn::StoreU(z.re, D(), re);
+    hn::StoreU(z.im, D(), re + to_im);
   }
 
   static HWY_INLINE Point Add(Point a, Point b) { return {a.re + b.re, a.im + b.im}; }
@@ -109,9 +109,11 @@ class ComplexRing {
       x[0] = Add(x[0], sums[j - 1]);
     }
     for (int k = 1; 2 * k < radix; ++k) {
-      Point even = first;
-      Point odd = {hn::Zero(D()), hn::Zero(D())};
-      for (int j = 1, power = k; 2 * j < radix; ++j, power += power + k < radix ? k : k - radix) {
+      const V sine = hn::Set(D(), roots[2 * k + 1]);
+      Point even = AddScaled(first, sums[0], roots[2 * k]);
+      Point odd = {differences[0].re * sine, differences[0].im * sine};
+      for (int j = 2, power = k; 2 * j < radix; ++j) {
+        power += power + k < radix ? k : k - radix;
         even = AddScaled(even, sums[j - 1], roots[2 * power]);
         odd = AddScaled(odd, differences[j - 1], roots[2 * power + 1]);
       }
@@ -130,8 +132,8 @@ class ScalarResidues {
 
   explicit ScalarResidues(uint64_t modulus) : modulus_(modulus), inverse_(WrappingInverse(modulus)) {}
 
-  static T Load(const Points& x, int64_t at) { return static_cast<T*>(x.re)[at]; }
-  static void Store(T z, const Points& x, int64_t at) { static_cast<T*>(x.re)[at] = z; }
+  static T Load(const T* at, ptrdiff_t) { return *at; }
+  static void Store(T z, T* at, ptrdiff_t) { *at = z; }
 
   T Add(T a, T b) const { return Sub(a, modulus_ - b); }
   T Sub(T a, T b) const { return a - b + (modulus_ & -static_cast<T>(a < b)); }
@@ -161,11 +163,11 @@ class Residues32 {
   explicit Residues32(uint64_t modulus)
       : modulus_(hn::Set(D(), modulus)), inverse_(WrappingInverse(modulus)) {}
 
-  static HWY_INLINE Point Load(const Points& x, int64_t at) {
-    return hn::LoadU(D(), static_cast<Part*>(x.re) + at);
+  static HWY_INLINE Point Load(const Part* at, ptrdiff_t) {
+    return hn::LoadU(D(), at);
   }
-  static HWY_INLINE void Store(Point z, const Points& x, int64_t at) {
-    hn::StoreU(z, D(), static_cast<Part*>(x.re) + at);
+  static HWY_INLINE void Store(Point z, Part* at, ptrdiff_t) {
+    hn::StoreU(z, D(), at);
   }
 
   HWY_INLINE Point Add(Point a, Point b) const { return Sub(a, modulus_ - b); }
