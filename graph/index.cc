@@ -51,9 +51,7 @@ Index Index::Of(Atom atom) {
   return {0, {{std::make_shared<const Atom>(std::move(atom)), 1}}};
 }
 
-Index Index::Variable(int id, int64_t size) {
-  return Of({Kind::kVariable, id, 0, 0, 0, size - 1});
-}
+Index Index::Variable(int id, int64_t size) { return Of({Kind::kVariable, id, 0, 0, 0, size - 1}); }
 
 int64_t Index::size() const {
   int64_t size = 0;
@@ -84,7 +82,7 @@ Index Index::Substitute(std::span<const Index> variables) const {
   for (const auto& [atom, factor] : multiples_) {
     const Index value = atom->kind == Kind::kVariable ? variables[atom->number]
                                                       : Apply(*atom, atom->a.Substitute(variables),
-                                                                    atom->b.Substitute(variables));
+                                                              atom->b.Substitute(variables));
     sum = sum + value * factor;
   }
   return sum;
@@ -218,13 +216,15 @@ Index operator%(const Index& a, int64_t divisor) {
 Index Min(const Index& a, const Index& b) {
   if ((a - b).max_ <= 0) return a;
   if ((a - b).min_ >= 0) return b;
-  return Index::Of({Index::Kind::kMin, 0, a, b, std::min(a.min_, b.min_), std::min(a.max_, b.max_)});
+  return Index::Of(
+      {Index::Kind::kMin, 0, a, b, std::min(a.min_, b.min_), std::min(a.max_, b.max_)});
 }
 
 Index Max(const Index& a, const Index& b) {
   if ((a - b).min_ >= 0) return a;
   if ((a - b).max_ <= 0) return b;
-  return Index::Of({Index::Kind::kMax, 0, a, b, std::max(a.min_, b.min_), std::max(a.max_, b.max_)});
+  return Index::Of(
+      {Index::Kind::kMax, 0, a, b, std::max(a.min_, b.min_), std::max(a.max_, b.max_)});
 }
 
 Index Index::Recombined() const {

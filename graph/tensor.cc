@@ -46,7 +46,8 @@ std::complex<double> Tensor::ComplexAt(int64_t flat_index) const {
 }
 
 bool Tensor::operator==(const Tensor& other) const {
-  return type_ == other.type_ && (bytes_ == other.bytes_ || std::memcmp(bytes_.get(), other.bytes_.get(), size_) == 0);
+  return type_ == other.type_ &&
+         (bytes_ == other.bytes_ || std::memcmp(bytes_.get(), other.bytes_.get(), size_) == 0);
 }
 
 size_t Tensor::CountOf(DType dtype) const {

@@ -20,7 +20,9 @@ absl::StatusOr<std::vector<DeviceInfo>> WithCpu(std::vector<DeviceInfo> devices)
 
 }  // namespace
 
-bool NamesCpu(const std::string& selector) { return absl::EqualsIgnoreCase(selector, cpu::kName); }
+bool NamesCpu(const std::string& selector) {
+  return absl::EqualsIgnoreCase(selector, cpu::kName) || selector == absl::StrCat(cpu::kUncounted);
+}
 
 absl::StatusOr<std::vector<DeviceInfo>> ListDevices() {
   WK_ASSIGN_OR_RETURN(const vulkan::Offer offer, vulkan::Offer::Find({}));

@@ -11,7 +11,7 @@
 
 namespace wavekiln {
 
-// Whether the selector is the CPU's own name. Vulkan is then not even started.
+// Whether the selector is the CPU's own name, or -1. Vulkan is then not even started.
 bool NamesCpu(const std::string& selector);
 
 absl::StatusOr<std::shared_ptr<backend::Device>> OpenBackend(const DeviceOptions& options);

@@ -34,12 +34,14 @@ absl::StatusOr<int> ChooseDevice(const std::vector<DeviceInfo>& devices,
   std::optional<int> best;
   std::string choices;
   for (int i = 0; i < std::ssize(devices); ++i) {
-    if (by_index ? i == index : devices[i].kind == DeviceKind::kCpu && NamesCpu(selector)) return i;
+    if ((by_index && i == index) || (devices[i].kind == DeviceKind::kCpu && NamesCpu(selector)))
+      return i;
     // A number that cannot be an index, such as 4090, is part of a name.
-    const bool matches =
-        takes_any_vulkan ? devices[i].kind != DeviceKind::kCpu :
-        (!by_index || index >= 100) &&
-        absl::StrContains(absl::AsciiStrToLower(devices[i].name), absl::AsciiStrToLower(selector));
+    const bool matches = takes_any_vulkan
+                             ? devices[i].kind != DeviceKind::kCpu
+                             : (!by_index || index >= 100) &&
+                                   absl::StrContains(absl::AsciiStrToLower(devices[i].name),
+                                                     absl::AsciiStrToLower(selector));
     if (matches && (!best || devices[i].kind < devices[*best].kind)) best = i;
     absl::StrAppend(&choices, i > 0 ? "; " : "", i, ": ", devices[i].name);
   }

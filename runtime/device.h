@@ -24,8 +24,8 @@ absl::StatusOr<std::vector<DeviceInfo>> ListDevices();
 absl::StatusOr<std::vector<DeviceInfo>> ListAllDevices();
 
 // The position of the device that `selector` means: an index, or part of a name in either case, or
-// if it is empty the best kind. "auto" means the best GPU, and else the CPU; "vulkan" means the best
-// but for the CPU.
+// if it is empty the best kind. "auto" means the best GPU, and else the CPU; "vulkan" means the
+// best but for the CPU.
 absl::StatusOr<int> ChooseDevice(const std::vector<DeviceInfo>& devices,
                                  const std::string& selector);
 

@@ -16,7 +16,8 @@ namespace wavekiln {
 enum class DeviceKind { kDiscrete, kIntegrated, kVirtual, kOther, kSoftware, kCpu };
 
 struct DeviceInfo {
-  int index = 0;  // It is -1 for a CPU that was opened by name, since Vulkan was then not asked.
+  // A CPU that was opened by name has -1, which selects it too, since Vulkan was then not asked.
+  int index = 0;
   std::string name;
   std::string driver;  // For the CPU, its instruction set.
   DeviceKind kind = DeviceKind::kOther;

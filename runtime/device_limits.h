@@ -26,8 +26,8 @@ struct DeviceLimits {
   bool storage8 = false;
   bool storage16 = false;
 
-  // On the CPU, `subgroup_size` is the floats in a vector, and `shared_bytes` the most that the rows
-  // of a tile may take.
+  // On the CPU, `subgroup_size` is the floats in a vector, and `shared_bytes` the most that the
+  // rows of a tile may take.
   Backend backend = Backend::kVulkan;
 };
 

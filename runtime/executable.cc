@@ -25,7 +25,8 @@ absl::Status Executable::RunInto(const TensorMap& inputs, TensorMap& outputs) {
   if (!plan().placement.empty())
     return Invalid("the graph was compiled for a placement of device tensors; use Enqueue");
   backend::HostPorts ports;
-  for (const Plan::Port& port : plan().inputs) ports.inputs.push_back(inputs.at(port.name).storage());
+  for (const Plan::Port& port : plan().inputs)
+    ports.inputs.push_back(inputs.at(port.name).storage());
 
   // A device that works in place has written its results by the time that a check fails.
   const bool may_reuse = plan().checks.empty() || !loaded_->device().shares_host_memory();
@@ -37,7 +38,8 @@ absl::Status Executable::RunInto(const TensorMap& inputs, TensorMap& outputs) {
       fresh.emplace(name, Tensor::Uninitialized(type));
   }
   for (const Plan::Port& port : plan().outputs)
-    ports.outputs.push_back((fresh.contains(port.name) ? fresh : outputs).at(port.name).storage().get());
+    ports.outputs.push_back(
+        (fresh.contains(port.name) ? fresh : outputs).at(port.name).storage().get());
   WK_RETURN_IF_ERROR(loaded_->Run(ports));
   for (auto& [name, tensor] : fresh) outputs.insert_or_assign(name, std::move(tensor));
   return absl::OkStatus();

@@ -22,29 +22,28 @@ int64_t ScratchBytes(const Executable& executable) {
 
 // All that decides what is compiled.
 struct ExecutableCache::Key {
-    struct Node {
-      const OpDef* op;
-      std::string name;  // An input's, or the op's, since another op may come to have its address.
-      std::vector<std::variant<int, Attr>> inputs;
-      Attrs attrs;
-      std::optional<Attr> repeat;
-      std::shared_ptr<const Graph> body;
-      bool operator==(const Node&) const = default;
-    };
+  struct Node {
+    const OpDef* op;
+    std::string name;  // An input's, or the op's, since another op may come to have its address.
+    std::vector<std::variant<int, Attr>> inputs;
+    Attrs attrs;
+    std::optional<Attr> repeat;
+    std::shared_ptr<const Graph> body;
+    bool operator==(const Node&) const = default;
+  };
 
-    Key(const GraphData& graph, const CompileOptions& options) : options(options) {
-      for (const GraphData::Node& node : graph.nodes) {
-        nodes.push_back({node.op, node.op != nullptr ? node.op->name : node.name, node.inputs,
-                         node.attrs, node.repeat, node.op != nullptr ? node.op->body : nullptr});
-      }
-      for (const GraphData::Output& output : graph.outputs)
-        outputs.emplace(output.name, output.node);
+  Key(const GraphData& graph, const CompileOptions& options) : options(options) {
+    for (const GraphData::Node& node : graph.nodes) {
+      nodes.push_back({node.op, node.op != nullptr ? node.op->name : node.name, node.inputs,
+                       node.attrs, node.repeat, node.op != nullptr ? node.op->body : nullptr});
     }
-    bool operator==(const Key&) const = default;
+    for (const GraphData::Output& output : graph.outputs) outputs.emplace(output.name, output.node);
+  }
+  bool operator==(const Key&) const = default;
 
-    std::vector<Node> nodes;
-    std::map<std::string, int> outputs;
-    CompileOptions options;
+  std::vector<Node> nodes;
+  std::map<std::string, int> outputs;
+  CompileOptions options;
 };
 
 ExecutableCache::ExecutableCache() : entries_(kMostEntries) {}
@@ -64,7 +63,8 @@ absl::StatusOr<std::shared_ptr<Executable>> ExecutableCache::Get(const Graph& gr
   lock.lock();
   int64_t excess = -device.info().memory_bytes / kShareOfMemory;
   for (const auto& entry : entries_.entries()) excess += ScratchBytes(*entry.second);
-  for (; excess > 0; entries_.DropOldest()) excess -= ScratchBytes(*entries_.entries().back().second);
+  for (; excess > 0; entries_.DropOldest())
+    excess -= ScratchBytes(*entries_.entries().back().second);
   return entries_.Add(std::move(key), std::make_shared<Executable>(std::move(compiled)));
 }
 

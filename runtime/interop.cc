@@ -34,9 +34,9 @@ absl::StatusOr<Device> AdoptDevice(const ExternalDevice& external) {
   limits.storage8 = external.storage_buffer_8bit_access;
   limits.storage16 = external.storage_buffer_16bit_access;
   vulkan::DiskCache cache(external.cache_folder.value_or(vulkan::DiskCache::DefaultFolder()));
-  return Device(vulkan::DeviceOf(vulkan::Context::Borrow(vulkan::Instance::Borrow(external.instance),
-                                        *std::move(adapter), std::move(cache), external.device,
-                                        external.queue, external.queue_mutex)));
+  return Device(vulkan::DeviceOf(vulkan::Context::Borrow(
+      vulkan::Instance::Borrow(external.instance), *std::move(adapter), std::move(cache),
+      external.device, external.queue, external.queue_mutex)));
 }
 
 ExternalDevice HandlesOf(const Device& device) {
@@ -54,7 +54,8 @@ absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuff
                                         TensorType type, std::vector<int64_t> strides) {
   if (buffer.buffer == VK_NULL_HANDLE) return Invalid("the buffer to wrap is null");
   const vulkan::Context* context = vulkan::ContextOf(device.backend());
-  if (context == nullptr) return Invalid("a Vulkan buffer needs a Vulkan device, not ", device.info().name);
+  if (context == nullptr)
+    return Invalid("a Vulkan buffer needs a Vulkan device, not ", device.info().name);
   VkMemoryRequirements whole;
   vkGetBufferMemoryRequirements(context->device(), buffer.buffer, &whole);
   if (buffer.offset < 0 || buffer.bytes < 0 ||
@@ -62,14 +63,16 @@ absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuff
     return Invalid(buffer.bytes, " bytes from offset ", buffer.offset,
                    " are not all in the buffer, which has at most ", whole.size);
   }
-  auto memory = std::make_shared<vulkan::DeviceMemory>(device.backend().shared_from_this(), buffer.buffer, buffer.owner);
+  auto memory = std::make_shared<vulkan::DeviceMemory>(device.backend().shared_from_this(),
+                                                       buffer.buffer, buffer.owner);
   return DeviceTensor(std::move(memory), buffer.offset, buffer.bytes)
       .View(std::move(type), std::move(strides));
 }
 
 ExternalBuffer BufferOf(const DeviceTensor& tensor) {
   if (tensor.elements() == 0 || vulkan::ContextOf(tensor.memory()->device()) == nullptr) return {};
-  return {vulkan::DeviceMemory::Of(*tensor.memory()).get(), tensor.offset(), tensor.extent_bytes(), tensor.memory()};
+  return {vulkan::DeviceMemory::Of(*tensor.memory()).get(), tensor.offset(), tensor.extent_bytes(),
+          tensor.memory()};
 }
 
 Recording::Recording(const Device& device, VkCommandBuffer commands)
@@ -77,7 +80,9 @@ Recording::Recording(const Device& device, VkCommandBuffer commands)
 
 absl::Status Recording::Complete() {
   auto* queue = dynamic_cast<vulkan::WorkQueue*>(&stream_.queue());
-  if (queue == nullptr) return Invalid("only a Vulkan device records; the work has already run on ", stream_.device().info().name);
+  if (queue == nullptr)
+    return Invalid("only a Vulkan device records; the work has already run on ",
+                   stream_.device().info().name);
   queue->RunActions();
   return stream_.queue().TakeFault();
 }

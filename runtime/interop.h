@@ -61,8 +61,8 @@ absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuff
 // Where any tensor on a Vulkan device lies. The result keeps its memory alive.
 ExternalBuffer BufferOf(const DeviceTensor& tensor);
 
-// A stream on a Vulkan device that appends to the caller's command buffer, outside any render pass, and submits
-// nothing.
+// A stream on a Vulkan device that appends to the caller's command buffer, outside any render pass,
+// and submits nothing.
 //
 // Each call's commands wait for earlier compute shaders and transfers, and are themselves compute
 // shaders and transfers; other stages, and what comes after, need the caller's own barriers. They

@@ -74,8 +74,8 @@ struct Plan {
   };
 
   struct Step {
-    std::string kind;                // "map", "reduce", "scan", "row fft" or "vkfft".
-    std::string detail;              // Sizes and radices, for people.
+    std::string kind;                     // "map", "reduce", "scan", "row fft" or "vkfft".
+    std::string detail;                   // Sizes and radices, for people.
     std::vector<std::string> nodes = {};  // The graph's nodes that have a part in it.
     std::variant<Dispatch, LibraryFft> work = Dispatch{};
     std::vector<Binding> bindings = {};

@@ -21,7 +21,8 @@ absl::StatusOr<backend::Transfer> TransferOf(const Device& device, const void* h
 
   int outer = type.rank();
   int64_t run = 1;
-  while (outer > 0 && run < row && (type.shape[outer - 1] == 1 || tensor.strides()[outer - 1] == run))
+  while (outer > 0 && run < row &&
+         (type.shape[outer - 1] == 1 || tensor.strides()[outer - 1] == run))
     run *= type.shape[--outer];
   backend::Transfer transfer = {tensor.memory(), {}, type.bytes()};
   transfer.pieces.reserve(type.elements() / run);

@@ -15,10 +15,23 @@ add_executable(wavekiln_tests
   runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
   runtime/random_rows_test.cc runtime/row_kernel_test.cc runtime/schedule_test.cc
   runtime/stream/blocks_test.cc runtime/vkfft_traps_test.cc
-  runtime/endurance_test.cc runtime/faults_test.cc runtime/faulty_vulkan.cc)
+  runtime/endurance_test.cc runtime/faults_test.cc runtime/faulty_vulkan.cc
+  runtime/cpu/device_test.cc runtime/cpu/loops_test.cc runtime/cpu/shapes_test.cc)
 target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support PkgConfig::WAVEKILN_GMP)
 target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
-gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "-Cpu*"
+                     PROPERTIES ENVIRONMENT WAVEKILN_DEVICE=vulkan)
+
+# The suites run again on the CPU, with more seeds, but for those that are about Vulkan itself.
+add_executable(wavekiln_each_cpu each_cpu.cc)
+target_link_libraries(wavekiln_each_cpu PRIVATE wavekiln_runtime)
+set(about_vulkan CacheTest.* DeviceTest.* FaultsTest.* InteropTest.* RandomRowsReachTest.*
+    ValidationTest.* VkFftTest.SharedArraysHaveNoStride)
+list(JOIN about_vulkan ":" about_vulkan)
+add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests> --gtest_brief=1
+         --gtest_filter=-CpuForkTest.*:${about_vulkan})
+set_tests_properties(cpu/library PROPERTIES COST 60 ENVIRONMENT WAVEKILN_TEST_ROUNDS=6)
+add_test(NAME cpu/fork COMMAND wavekiln_tests --gtest_filter=CpuForkTest.*)
 
 add_executable(wavekiln_sweep EXCLUDE_FROM_ALL sweep.cc)
 target_link_libraries(wavekiln_sweep PRIVATE wavekiln_test_support)
@@ -47,17 +60,25 @@ if(WAVEKILN_BUILD_CLI)
                     OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
   endif()
   foreach(file ${files})
-    add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-             COMMAND ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
-    set_tests_properties(${file} PROPERTIES COST 30 ENVIRONMENT
+    set(pytest ${WAVEKILN_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${file}.py)
+    set(each "")
+    if(file MATCHES "^ops/|selftest")
+      set(each wavekiln_each_cpu)
+    endif()
+    add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${pytest} -m "not cpu")
+    add_test(NAME cpu/${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND ${each} ${pytest} -m "not vulkan")
+    set_tests_properties(${file} cpu/${file} PROPERTIES COST 30 ENVIRONMENT
       "WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+    set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=vulkan)
+    set_property(TEST cpu/${file} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=cpu)
     # These have many shaders and little data, so lavapipe's optimizer would take most of their time.
     if(file MATCHES "^(ops|compat|import)/|selftest|multiply")
       set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
     endif()
     # Python is not built with ASan, and does not free all that it holds when it ends.
     if(asan AND file MATCHES "^(python|compat)/")
-      set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT
+      set_property(TEST ${file} cpu/${file} APPEND PROPERTY ENVIRONMENT
                    "LD_PRELOAD=${asan}:libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
     endif()
   endforeach()
@@ -67,8 +88,14 @@ if(WAVEKILN_BUILD_CLI)
   target_link_libraries(wavekiln_fuzz PRIVATE wavekiln_import wavekiln_io -fsanitize=fuzzer)
 
   # This checks that the comparison runs and agrees. It judges no time.
-  add_test(NAME bench/peers COMMAND ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py
-           ${PROJECT_BINARY_DIR} --runs 1 --points 8192 --only whole)
+  set(compare ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py
+      ${PROJECT_BINARY_DIR} --runs 1 --points 8192)
+  add_test(NAME bench/peers COMMAND ${compare} --device vulkan --only whole)
+  add_test(NAME cpu/bench/peers COMMAND ${compare} --device cpu)
+  if(asan)
+    set_tests_properties(cpu/bench/peers PROPERTIES ENVIRONMENT
+                         "LD_PRELOAD=${asan}:libstdc++.so.6;ASAN_OPTIONS=detect_leaks=0")
+  endif()
   set_tests_properties(bench/peers PROPERTIES COST 30 ENVIRONMENT
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR};GALLIVM_PERF=nopt")
 

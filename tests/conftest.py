@@ -137,6 +137,14 @@ def validation(cache):
     os.environ.update(WAVEKILN_VALIDATE="1", XDG_CACHE_HOME=str(cache))
 
 
+@pytest.fixture(autouse=True)
+def device(request, monkeypatch):
+    """A mark chooses that of the processes that a test starts. Otherwise WAVEKILN_DEVICE does."""
+    for name in ["vulkan", "cpu"]:
+        if request.node.get_closest_marker(name):
+            monkeypatch.setenv("WAVEKILN_DEVICE", name)
+
+
 @pytest.fixture(scope="session")
 def program():
     return Path(os.environ.get("WAVEKILN_PROGRAM", ROOT / "build/wavekiln")).resolve()
@@ -146,6 +154,15 @@ def program():
 def wavekiln(program, tmp_path, cache):
     with np.errstate(all="ignore"):
         yield Program(program, tmp_path, cache)
+
+
+@pytest.fixture(params=["driver", "loader"])
+def no_vulkan(request, tmp_path):
+    """The environment of a machine that lacks one of them."""
+    if request.param == "driver":
+        return {"VK_ICD_FILENAMES": str(tmp_path / "none.json")}
+    (tmp_path / "libvulkan.so.1").write_text("This is no library.")
+    return {"LD_LIBRARY_PATH": str(tmp_path)}
 
 
 @pytest.fixture

@@ -17,7 +17,8 @@ int main(int, char** argv) {
     setenv("WAVEKILN_CPU", set.name.c_str(), 1);
     pid_t child = 0;
     int status = 1;
-    if (posix_spawnp(&child, argv[1], nullptr, nullptr, argv + 1, environ) == 0) waitpid(child, &status, 0);
+    if (posix_spawnp(&child, argv[1], nullptr, nullptr, argv + 1, environ) == 0)
+      waitpid(child, &status, 0);
     failures += status != 0 ? 1 : 0;
   }
   return failures;

@@ -18,9 +18,14 @@ std::string ErrorOf(const absl::Status& status) {
   return status.ok() ? "no error" : absl::StrCat(status.message());
 }
 
+std::string TestSelector() {
+  const char* selector = std::getenv("WAVEKILN_DEVICE");
+  return selector == nullptr ? "vulkan" : selector;
+}
+
 Device OpenTestDevice(const std::string& cache_folder) {
   return Must(Device::Open(
-      {.selector = absl::StrCat(absl::NullSafeStringView(std::getenv("WAVEKILN_DEVICE"))),
+      {.selector = TestSelector(),
        .validate = true,
        .on_finding = [](const std::string& finding) { RequireOk(absl::InternalError(finding)); },
        .cache_folder = cache_folder}));

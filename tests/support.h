@@ -27,8 +27,9 @@ std::string ErrorOf(const absl::StatusOr<T>& result) {
   return ErrorOf(result.status());
 }
 
-// The one that WAVEKILN_DEVICE selects, or else Vulkan's best. Its outputs are poisoned, and any
-// finding of the validation layer is fatal.
+// WAVEKILN_DEVICE, or else Vulkan's best.
+std::string TestSelector();
+// With poisoned outputs, and with any finding of the validation layer fatal.
 Device OpenTestDevice(const std::string& cache_folder = "");
 const Device& TestDevice();
 

@@ -47,7 +47,7 @@ int Sweep(const char* path, int64_t part, int64_t parts) {
   for (std::pair<std::string, double> line; earlier >> line.first >> line.second;)
     errors.insert(line);
   std::ofstream log(path, std::ios::app);
-  const Device device = Must(Device::Open({.cache_folder = ""}));
+  const Device device = Must(Device::Open({.selector = TestSelector(), .cache_folder = ""}));
   std::map<std::string, std::pair<double, int64_t>> worst;
   std::map<std::string, int> counts;
   for (int64_t number = 0; const FftCase& c : SweptCases()) {

@@ -1,5 +1,5 @@
-// What a back end gives the runtime: a device, its buffers, a queue and a loaded plan. Any thread may
-// use each. Arguments have been checked, and tensors are not empty.
+// What a back end gives the runtime: a device, its buffers, a queue and a loaded plan. Any thread
+// may use each. Arguments have been checked, and tensors are not empty.
 
 #ifndef WAVEKILN_RUNTIME_BACKEND_BACKEND_H_
 #define WAVEKILN_RUNTIME_BACKEND_BACKEND_H_

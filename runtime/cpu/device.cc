@@ -24,30 +24,33 @@ absl::StatusOr<const Loops*> LoopsNamed(absl::string_view name) {
   if (found != sets.end()) return &*found;
   std::string choices;
   for (const Loops& set : sets) absl::StrAppend(&choices, choices.empty() ? "" : ", ", set.name);
-  return Invalid("WAVEKILN_CPU is '", name, "', but the instruction sets of this processor are ", choices);
+  return Invalid("WAVEKILN_CPU is '", name, "', but the instruction sets of this processor are ",
+                 choices);
 }
 
 }  // namespace
 
 absl::StatusOr<DeviceInfo> Describe(int index) {
-  WK_ASSIGN_OR_RETURN(const Loops* loops, LoopsNamed(absl::NullSafeStringView(std::getenv("WAVEKILN_CPU"))));
+  WK_ASSIGN_OR_RETURN(const Loops* loops,
+                      LoopsNamed(absl::NullSafeStringView(std::getenv("WAVEKILN_CPU"))));
   const int64_t memory = UsableMemory();
-  return DeviceInfo{.index = index,
-                    .name = kName,
-                    .driver = loops->name,
-                    .kind = DeviceKind::kCpu,
-                    .memory_bytes = memory,
-                    .limits = {.max_binding_bytes = memory,
-                               .binding_alignment = 1,
-                               .max_bindings = 256,
-                               .shared_bytes = static_cast<int>(2 * kMostPoints * 8 * loops->vector_floats),
-                               .max_threads = UsableCores(),
-                               .subgroup_size = loops->vector_floats,
-                               .float64 = true,
-                               .int64 = true,
-                               .storage8 = true,
-                               .storage16 = true,
-                               .backend = Backend::kCpu}};
+  return DeviceInfo{
+      .index = index,
+      .name = kName,
+      .driver = loops->name,
+      .kind = DeviceKind::kCpu,
+      .memory_bytes = memory,
+      .limits = {.max_binding_bytes = memory,
+                 .binding_alignment = 1,
+                 .max_bindings = 256,
+                 .shared_bytes = static_cast<int>(2 * kMostPoints * 8 * loops->vector_floats),
+                 .max_threads = UsableCores(),
+                 .subgroup_size = loops->vector_floats,
+                 .float64 = true,
+                 .int64 = true,
+                 .storage8 = true,
+                 .storage16 = true,
+                 .backend = Backend::kCpu}};
 }
 
 absl::StatusOr<std::shared_ptr<backend::Device>> Open(const DeviceOptions& options, int index) {
@@ -64,18 +67,23 @@ CpuDevice::CpuDevice(DeviceInfo info, bool validates)
 
 absl::Status CpuDevice::SetThreads(int threads) {
   const absl::string_view variable = absl::NullSafeStringView(std::getenv("WAVEKILN_THREADS"));
-  if (threads == 0 && !variable.empty() && (!absl::SimpleAtoi(variable, &threads) || threads < 0 || threads > kMostThreads))
-    return Invalid("WAVEKILN_THREADS must be a number from 1 to ", kMostThreads, ", not '", variable, "'");
-  if (threads < 0 || threads > kMostThreads) return Invalid("threads must be from 1 to ", kMostThreads, ", not ", threads);
+  if (threads == 0 && !variable.empty() &&
+      (!absl::SimpleAtoi(variable, &threads) || threads < 0 || threads > kMostThreads))
+    return Invalid("WAVEKILN_THREADS must be a number from 1 to ", kMostThreads, ", not '",
+                   variable, "'");
+  if (threads < 0 || threads > kMostThreads)
+    return Invalid("threads must be from 1 to ", kMostThreads, ", not ", threads);
   threads_ = threads != 0 ? threads : info_.limits.max_threads;
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<std::byte>> CpuDevice::AllocateBytes(int64_t bytes) {
   if (bytes > info_.memory_bytes)
-    return PastLimit("cannot allocate ", FormatBytes(bytes), ": the limit of this device is ", FormatBytes(info_.memory_bytes));
+    return PastLimit("cannot allocate ", FormatBytes(bytes), ": the limit of this device is ",
+                     FormatBytes(info_.memory_bytes));
   std::shared_ptr<std::byte> memory = AllocateHostBytes(bytes, Contents::kUnset);
-  if (memory == nullptr) return PastLimit("cannot allocate ", FormatBytes(bytes), ": the host is out of memory");
+  if (memory == nullptr)
+    return PastLimit("cannot allocate ", FormatBytes(bytes), ": the host is out of memory");
   ++allocations_;
   if (validates_) Poison(memory.get(), bytes);
   return memory;

@@ -14,7 +14,8 @@ constexpr int kMostDotTerms = 4096;
 
 bool IsApply(const Op& op, Opcode opcode) { return op.kind == Op::kApply && op.opcode == opcode; }
 
-std::optional<TiledFold::Dot> FindDot(const TiledFold& fold, const TileCode& term, TileCode lookups) {
+std::optional<TiledFold::Dot> FindDot(const TiledFold& fold, const TileCode& term,
+                                      TileCode lookups) {
   const Op& product = term.SourceOf(term.results[0]);
   const auto is_steady = [&](const Op& op) { return !op.index.Reads(fold.variable); };
   if (term.results.size() != 1 || !IsApply(product, Opcode::kMul) || !IsFloating(product.dtype) ||
@@ -39,7 +40,8 @@ TiledFold::TiledFold(Frame& frame, const FoldCode& code, const TileBuilder::BinR
     : variable(code.variable), terms(code.terms) {
   TileBuilder combiner(frame);
   TileBuilder::Values pair = combiner.ArgumentsLike(code.identity);
-  for (const TileBuilder::Parts& total : combiner.ArgumentsLike(code.identity)) pair.push_back(total);
+  for (const TileBuilder::Parts& total : combiner.ArgumentsLike(code.identity))
+    pair.push_back(total);
   combine = combiner.Finish(combiner.Splice(code.combine, pair));
   if (code.count) count = Compile(frame, *code.count);
 
@@ -72,12 +74,14 @@ Folder::Folder(const TiledFold& fold, Machine& machine, int capacity)
 void Folder::Merge(const Fields& totals, const Fields& more, int64_t count) {
   for (int64_t done = 0; done < count; done += capacity_) {
     const Fields into = totals + done;
-    machine_.Run(fold_.combine, {1, static_cast<int>(std::min<int64_t>(capacity_, count - done))}, into, into, more + done);
+    machine_.Run(fold_.combine, {1, static_cast<int>(std::min<int64_t>(capacity_, count - done))},
+                 into, into, more + done);
   }
 }
 
 void Folder::MergeRows(const Fields& totals, int64_t rows, int64_t width) {
-  for (; rows > 1; rows -= rows / 2) Merge(totals, totals + (rows - rows / 2) * width, rows / 2 * width);
+  for (; rows > 1; rows -= rows / 2)
+    Merge(totals, totals + (rows - rows / 2) * width, rows / 2 * width);
 }
 
 Fields Folder::Fold(Tile results, int64_t first, int64_t end) {
@@ -98,7 +102,8 @@ Fields Folder::Fold(Tile results, int64_t first, int64_t end) {
     Merge(stack_[top - 1], stack_[top], std::exchange(rows, first_rows) * results.size());
   };
   for (int64_t blocks = 0; first < end; ++blocks) {
-    const int64_t taken = fold_.dot && fold_.abreast == 1 ? TakeDot(results, first, end, stack_[top]) : 0;
+    const int64_t taken =
+        fold_.dot && fold_.abreast == 1 ? TakeDot(results, first, end, stack_[top]) : 0;
     first += taken > 0 ? taken : TakeBlock(results, first, end, stack_[top], rows);
     first_rows = std::max(first_rows, rows);
     ++top;
@@ -109,7 +114,8 @@ Fields Folder::Fold(Tile results, int64_t first, int64_t end) {
   return stack_[0];
 }
 
-int64_t Folder::TakeBlock(Tile results, int64_t first, int64_t end, const Fields& totals, int64_t& rows) {
+int64_t Folder::TakeBlock(Tile results, int64_t first, int64_t end, const Fields& totals,
+                          int64_t& rows) {
   end = std::min(end, first + int64_t{fold_.abreast} * kTilesPerBlock);
   rows = std::min<int64_t>(fold_.abreast, end - first);
   for (int64_t term = first; term < end; term += fold_.abreast) {
@@ -125,10 +131,16 @@ int64_t Folder::TakeBlock(Tile results, int64_t first, int64_t end, const Fields
 int64_t Folder::TakeDot(Tile results, int64_t first, int64_t end, const Fields& totals) {
   const TiledFold::Dot& dot = *fold_.dot;
   const bool is_ragged = fold_.count && counts_vary_ != Varies::kNot;
-  if (fold_.count && (first > 0 || counts_vary_ == Varies::kFully || (!is_ragged && counts_[0] < 1))) return 0;
+  if (fold_.count &&
+      (first > 0 || counts_vary_ == Varies::kFully || (!is_ragged && counts_[0] < 1)))
+    return 0;
   const Scratch::Scope scope(machine_.scratch());
   machine_.Run(dot.lookups, results);
-  DotJob job = {{}, {}, static_cast<int>(std::min<int64_t>(end - first, kMostDotTerms)), is_ragged ? counts_ : nullptr, results};
+  DotJob job = {{},
+                {},
+                static_cast<int>(std::min<int64_t>(end - first, kMostDotTerms)),
+                is_ragged ? counts_ : nullptr,
+                results};
   machine_.variable(fold_.variable) = {.base = first, .term = 1};
   PatternFinder finder = machine_.Finder(results, {job.terms, job.counts});
   for (const Index& guard : dot.guards) {
@@ -137,12 +149,14 @@ int64_t Folder::TakeDot(Tile results, int64_t first, int64_t end, const Fields& 
   job.wide = {machine_.memory(dot.loads[0].number), finder.Find(dot.loads[0].index)};
   job.narrow = {machine_.memory(dot.loads[1].number), finder.Find(dot.loads[1].index)};
   if (job.narrow.at.varies_by_lane()) std::swap(job.wide, job.narrow);
-  if (finder.is_bent() || job.narrow.at.varies_by_lane() || !job.wide.at.is_contiguous_by_lane()) return 0;
+  if (finder.is_bent() || job.narrow.at.varies_by_lane() || !job.wide.at.is_contiguous_by_lane())
+    return 0;
   machine_.loops().products.dot[static_cast<int>(dot.dtype)](totals.list[0].data, job);
   return job.terms;
 }
 
-Partials::Partials(Frame& frame, const TiledFold& fold, int64_t groups, int64_t chunks, int64_t width)
+Partials::Partials(Frame& frame, const TiledFold& fold, int64_t groups, int64_t chunks,
+                   int64_t width)
     : chunks_(chunks), group_size_(chunks * width) {
   if (chunks == 1) return;
   int64_t bytes = 0;
@@ -156,7 +170,8 @@ Partials::Partials(Frame& frame, const TiledFold& fold, int64_t groups, int64_t 
 
 Fields Partials::Of(int64_t group, Machine& machine) const {
   Fields fields;
-  for (const auto& [offset, size] : fields_) fields.list.push_back({machine.memory(memory_) + offset, size});
+  for (const auto& [offset, size] : fields_)
+    fields.list.push_back({machine.memory(memory_) + offset, size});
   return fields + group * group_size_;
 }
 

@@ -45,7 +45,8 @@ int UsableCores() {
 }
 
 int64_t UsableMemory() {
-  return std::min<int64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), GroupLimit("memory.max"));
+  return std::min<int64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                           GroupLimit("memory.max"));
 }
 
 }  // namespace wavekiln::cpu

@@ -17,8 +17,8 @@ struct Launch {
   std::span<std::byte* const> buffers;  // Those of the step's bindings.
 };
 
-// It holds no state of a run. Its tiles are fixed by the plan, so its results do not depend on which
-// thread takes which.
+// It holds no state of a run. Its tiles are fixed by the plan, so its results do not depend on
+// which thread takes which.
 class TiledKernel {
  public:
   virtual ~TiledKernel() = default;

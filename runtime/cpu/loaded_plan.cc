@@ -41,9 +41,12 @@ class LoadedPlan final : public backend::LoadedPlan {
     backend::HostPorts ports;
     for (const Plan::Port& port : plan().inputs) {
       const auto small = given.small_inputs.find(port.name);
-      ports.inputs.push_back(small != given.small_inputs.end() ? small->second.storage() : HostBuffer::At(given.inputs.at(port.name)));
+      ports.inputs.push_back(small != given.small_inputs.end()
+                                 ? small->second.storage()
+                                 : HostBuffer::At(given.inputs.at(port.name)));
     }
-    for (const Plan::Port& port : plan().outputs) ports.outputs.push_back(HostBuffer::At(given.outputs.at(port.name)).get());
+    for (const Plan::Port& port : plan().outputs)
+      ports.outputs.push_back(HostBuffer::At(given.outputs.at(port.name)).get());
     static_cast<Queue&>(queue).Do([&] {
       const std::lock_guard lock(mutex_);
       return Compute(ports);
@@ -63,7 +66,8 @@ class LoadedPlan final : public backend::LoadedPlan {
       const std::shared_ptr<const std::byte> kept = input.lock();
       ports.inputs.push_back(kept != nullptr ? kept : StandIn(region));
     }
-    for (const Plan::Port& port : plan().outputs) ports.outputs.push_back(StandIn(port.region).get());
+    for (const Plan::Port& port : plan().outputs)
+      ports.outputs.push_back(StandIn(port.region).get());
     Bind(ports);
     std::vector<double> seconds;
     for (const Plan::Step& step : plan().steps) {
@@ -78,11 +82,13 @@ class LoadedPlan final : public backend::LoadedPlan {
 
  private:
   const std::shared_ptr<std::byte>& StandIn(const Plan::Region& region) {
-    return stand_ins_.try_emplace(region.arena, TensorType{DType::kUint8, {region.bytes}}).first->second.storage();
+    return stand_ins_.try_emplace(region.arena, TensorType{DType::kUint8, {region.bytes}})
+        .first->second.storage();
   }
 
   void Bind(const backend::HostPorts& ports) {
-    for (size_t i = 0; i < ports.inputs.size(); ++i) addresses_.Place(plan().inputs[i].region.arena, ports.inputs[i].get());
+    for (size_t i = 0; i < ports.inputs.size(); ++i)
+      addresses_.Place(plan().inputs[i].region.arena, ports.inputs[i].get());
     for (size_t i = 0; i < ports.outputs.size(); ++i) {
       const int arena = plan().outputs[i].region.arena;
       if (plan().arenas[arena].is_written) addresses_.Place(arena, ports.outputs[i]);
@@ -95,13 +101,16 @@ class LoadedPlan final : public backend::LoadedPlan {
     for (const auto& [arena, memory] : scratch_) {
       if (cpu_.validates()) Poison(memory.get(), plan().arenas[arena].bytes);
     }
-    for (const Plan::Step& step : plan().steps) RunStep(step, addresses_, cpu_.loops(), cpu_.threads());
+    for (const Plan::Step& step : plan().steps)
+      RunStep(step, addresses_, cpu_.loops(), cpu_.threads());
     // No step writes an output that is an input, a constant, or the same as another output.
     for (size_t i = 0; i < ports.outputs.size(); ++i) {
       const Plan::Region& region = plan().outputs[i].region;
-      if (addresses_.At(region) != ports.outputs[i]) std::memcpy(ports.outputs[i], addresses_.At(region), region.bytes);
+      if (addresses_.At(region) != ports.outputs[i])
+        std::memcpy(ports.outputs[i], addresses_.At(region), region.bytes);
     }
-    for (const auto& [message, region] : plan().checks) WK_RETURN_IF_ERROR(backend::ReadCheck(message, addresses_.At(region)));
+    for (const auto& [message, region] : plan().checks)
+      WK_RETURN_IF_ERROR(backend::ReadCheck(message, addresses_.At(region)));
     return absl::OkStatus();
   }
 

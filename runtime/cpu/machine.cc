@@ -21,7 +21,8 @@ void Straighten(Pattern& at, Tile& tile) {
   } else if (at.step == tile.lanes && at.steps == nullptr && at.is_contiguous_by_lane()) {
     tile = {1, tile.steps * tile.lanes};
   }
-  if (tile.steps == 1) at = {.base = at.OfStep(0), .lane = at.lane, .lanes = at.lanes, .each = at.each};
+  if (tile.steps == 1)
+    at = {.base = at.OfStep(0), .lane = at.lane, .lanes = at.lanes, .each = at.each};
 }
 
 }  // namespace
@@ -72,7 +73,8 @@ void Machine::Run(const TileCode& code, Tile tile, const Fields& results, const 
         break;
       case Op::kArgument: {
         const auto in_b = op.number - std::ssize(a.list);
-        registers_[op.results[0]] = {(in_b < 0 ? a.list[op.number] : b.list[in_b]).data, Varies::kFully};
+        registers_[op.results[0]] = {(in_b < 0 ? a.list[op.number] : b.list[in_b]).data,
+                                     Varies::kFully};
         break;
       }
       case Op::kChoose:
@@ -122,7 +124,8 @@ bool Machine::IsAll(int number, bool value) const {
 
 void* Machine::Place(int number, Varies varies) {
   const TileCode::Register& own = code_->registers[number];
-  const bool is_direct = own.result != TileCode::kNone && varies == Varies::kFully && !results_->list.empty();
+  const bool is_direct =
+      own.result != TileCode::kNone && varies == Varies::kFully && !results_->list.empty();
   void* place = is_direct ? results_->list[own.result].data : slots_[own.slot];
   registers_[number] = {place, varies};
   return place;
@@ -150,11 +153,13 @@ void Machine::Apply(const Op& op) {
     const Register& b = registers_[op.operands[1]];
     if (a.varies != b.varies) {
       const bool is_one = std::min(a.varies, b.varies) == Varies::kNot;
-      return by_step[a.varies < b.varies ? 0 : 1](result, a.data, b.data, is_one ? Tile{1, whole.steps * whole.lanes} : whole);
+      return by_step[a.varies < b.varies ? 0 : 1](
+          result, a.data, b.data, is_one ? Tile{1, whole.steps * whole.lanes} : whole);
     }
   }
   std::array<const void*, 3> operands = {};
-  for (size_t i = 0; i < op.operands.size(); ++i) operands[i] = Spread(op.operands[i], varies, spares_[i]);
+  for (size_t i = 0; i < op.operands.size(); ++i)
+    operands[i] = Spread(op.operands[i], varies, spares_[i]);
   const Arithmetic::Loop loop = op.opcode == Opcode::kCast
                                     ? loops_.arithmetic.cast[type][static_cast<int>(op.dtype)]
                                     : loops_.arithmetic.apply[opcode][type];
@@ -170,11 +175,14 @@ void Machine::Products(const Op& op) {
   const Varies varies = std::max(varies_of(0), varies_of(2));
   const Varies of_factors = std::max(varies_of(1), varies_of(3));
   std::array<const void*, 4> operands = {};
-  for (int i = 0; i < 4; ++i) operands[i] = Spread(x[i], i % 2 == 0 ? varies : of_factors, spares_[i]);
+  for (int i = 0; i < 4; ++i)
+    operands[i] = Spread(x[i], i % 2 == 0 ? varies : of_factors, spares_[i]);
   Tile whole = HeldPart(tile_, varies);
-  if (of_factors != Varies::kByStep || varies != Varies::kFully) whole = {1, whole.steps * whole.lanes};
+  if (of_factors != Varies::kByStep || varies != Varies::kFully)
+    whole = {1, whole.steps * whole.lanes};
   const auto& loops = loops_.arithmetic.two_products[static_cast<int>(op.dtype)];
-  loops[op.opcode == Opcode::kSub ? 1 : 0][of_factors < varies ? 1 : 0](Place(op.results[0], varies), operands, whole);
+  loops[op.opcode == Opcode::kSub ? 1 : 0][of_factors < varies ? 1 : 0](
+      Place(op.results[0], varies), operands, whole);
 }
 
 void Machine::Number(const Op& op) {
@@ -239,7 +247,8 @@ void Machine::Store(const Op& op) {
     if (i == op.operands.size()) return static_cast<void*>(nullptr);
     return const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i]));
   };
-  loops_.moves.store[SizeClass(code_->registers[op.operands[0]].size)](memories_[op.number], at, tile, part(0), part(1));
+  loops_.moves.store[SizeClass(code_->registers[op.operands[0]].size)](memories_[op.number], at,
+                                                                       tile, part(0), part(1));
 }
 
 }  // namespace wavekiln::cpu

@@ -43,8 +43,8 @@ class Machine {
   Scratch& scratch() { return scratch_; }
   Fields Take(const TileCode& code, int64_t elements);
 
-  // The code's arguments are `a` and then `b`. If `results` are given it fills them, and they may be
-  // either of those. The tile is within the frame's capacity.
+  // The code's arguments are `a` and then `b`. If `results` are given it fills them, and they may
+  // be either of those. The tile is within the frame's capacity.
   void Run(const TileCode& code, Tile tile, const Fields& results = {}, const Fields& a = {},
            const Fields& b = {});
   // As the last run left it.

@@ -14,7 +14,9 @@ class MapKernel final : public TiledKernel {
     tiling_.Fill(accesses, frame_.capacity());
   }
 
-  std::string Describe() const override { return ToString(shape_) + ", " + DescribeTiles(tiling_.largest()); }
+  std::string Describe() const override {
+    return ToString(shape_) + ", " + DescribeTiles(tiling_.largest());
+  }
 
   void Run(const Launch& launch) const override {
     const double cost = static_cast<double>(Elements(shape_)) * store_.cost;

@@ -1,5 +1,5 @@
-// The values of indices over a tile. Away from edges and seams they are strides, and cost nothing for
-// each element.
+// The values of indices over a tile. Away from edges and seams they are strides, and cost nothing
+// for each element.
 
 #ifndef WAVEKILN_RUNTIME_CPU_PATTERNS_H_
 #define WAVEKILN_RUNTIME_CPU_PATTERNS_H_

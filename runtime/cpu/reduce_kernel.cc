@@ -24,8 +24,12 @@ class ReduceKernel final : public TiledKernel {
     ChooseTile(accesses);
 
     const int64_t width = tiling_.largest().size();
-    const int64_t wanted = std::min(kBusyTasks / tiling_.count(), fold_->terms / std::max<int64_t>(kLeastChunkElements / width, 256));
-    chunk_ = CeilDiv(CeilDiv(fold_->terms, fold_->count ? 1 : std::max<int64_t>(wanted, 1)), fold_->abreast) * fold_->abreast;
+    const int64_t wanted =
+        std::min(kBusyTasks / tiling_.count(),
+                 fold_->terms / std::max<int64_t>(kLeastChunkElements / width, 256));
+    chunk_ = CeilDiv(CeilDiv(fold_->terms, fold_->count ? 1 : std::max<int64_t>(wanted, 1)),
+                     fold_->abreast) *
+             fold_->abreast;
     partials_ = Partials(frame_, *fold_, tiling_.count(), CeilDiv(fold_->terms, chunk_), width);
   }
 
@@ -49,26 +53,28 @@ class ReduceKernel final : public TiledKernel {
         if (chunks == 1) {
           machine.Run(store_, tile, {}, totals);
         } else {
-          (partials_.Of(task / chunks, machine) + task % chunks * tile.size()).CopyFrom(totals, tile.size());
+          (partials_.Of(task / chunks, machine) + task % chunks * tile.size())
+              .CopyFrom(totals, tile.size());
         }
       }
     });
     if (chunks == 1) return;
-    ShareTasks(tiling_.count(), items * static_cast<double>(chunks), launch.threads, [&](Share& share) {
-      Machine machine(frame_, launch);
-      Folder folder(*fold_, machine, frame_.capacity());
-      for (int64_t number = 0; share.Next(number);) {
-        const Tile tile = tiling_.Enter(number, machine);
-        const Fields totals = partials_.Of(number, machine);
-        folder.MergeRows(totals, chunks, tile.size());
-        machine.Run(store_, tile, {}, totals);
-      }
-    });
+    ShareTasks(tiling_.count(), items * static_cast<double>(chunks), launch.threads,
+               [&](Share& share) {
+                 Machine machine(frame_, launch);
+                 Folder folder(*fold_, machine, frame_.capacity());
+                 for (int64_t number = 0; share.Next(number);) {
+                   const Tile tile = tiling_.Enter(number, machine);
+                   const Fields totals = partials_.Of(number, machine);
+                   folder.MergeRows(totals, chunks, tile.size());
+                   machine.Run(store_, tile, {}, totals);
+                 }
+               });
   }
 
  private:
-  // Results fill the tile if they lie well and are enough. Else terms run along its steps, beside as
-  // many results as it takes to make it large.
+  // Results fill the tile if they lie well and are enough. Else terms run along its steps, beside
+  // as many results as it takes to make it large.
   void ChooseTile(const Accesses& accesses) {
     constexpr int kWide = 256;
     const int capacity = frame_.capacity();
@@ -76,8 +82,11 @@ class ReduceKernel final : public TiledKernel {
     Tiling filled = tiling_;
     filled.Fill(accesses, capacity);
     const Axis* lanes = filled.lane_axis();
-    const bool is_across = lanes != nullptr && terms.size > 1 && accesses.Transposable(*lanes, terms) > 0.25;
-    if (terms.size == 1 || (lanes != nullptr && !is_across && (filled.largest().size() >= kWide || (fold_->dot && lanes->size >= 8)))) {
+    const bool is_across =
+        lanes != nullptr && terms.size > 1 && accesses.Transposable(*lanes, terms) > 0.25;
+    if (terms.size == 1 ||
+        (lanes != nullptr && !is_across &&
+         (filled.largest().size() >= kWide || (fold_->dot && lanes->size >= 8)))) {
       tiling_ = std::move(filled);
       return;
     }
@@ -86,7 +95,8 @@ class ReduceKernel final : public TiledKernel {
       const bool is_long = terms.size >= (lanes->size < 8 ? 64 : capacity / 2);
       most_lanes = is_long ? 1 : std::max<int>(capacity / std::bit_ceil<uint64_t>(terms.size), 16);
     }
-    fold_->abreast = static_cast<int>(std::min<int64_t>(capacity / tiling_.ChooseLanes(accesses, most_lanes), terms.size));
+    fold_->abreast = static_cast<int>(
+        std::min<int64_t>(capacity / tiling_.ChooseLanes(accesses, most_lanes), terms.size));
   }
 
   Shape shape_;

@@ -19,7 +19,8 @@ std::complex<double> Roots::operator[](int64_t k) const {
           static_cast<double>(a.real() * b.imag() + a.imag() * b.real())};
 }
 
-Tensor ComplexTable(const TensorType& type, absl::FunctionRef<std::complex<double>(int64_t)> element) {
+Tensor ComplexTable(const TensorType& type,
+                    absl::FunctionRef<std::complex<double>(int64_t)> element) {
   Tensor table = Tensor::Uninitialized(type);
   const auto fill = [&]<typename T>(std::span<T> values) {
     for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = static_cast<T>(element(i));

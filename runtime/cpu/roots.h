@@ -27,7 +27,8 @@ class Roots {
 };
 
 // Of a complex type, from its elements by their flat positions.
-Tensor ComplexTable(const TensorType& type, absl::FunctionRef<std::complex<double>(int64_t)> element);
+Tensor ComplexTable(const TensorType& type,
+                    absl::FunctionRef<std::complex<double>(int64_t)> element);
 
 }  // namespace wavekiln::cpu
 

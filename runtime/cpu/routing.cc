@@ -33,15 +33,20 @@ Value Times(const Value& x, const Tensor& table, absl::FunctionRef<Index(const I
 
 // Multiplies element [..., r, i] by factor(r, i), where factor(r, i + j) is factor(r, i) times
 // factor(r, j). With 1 for `rows`, r is always 0.
-Value TimesPowers(const Value& x, int64_t rows, absl::FunctionRef<std::complex<double>(int64_t, int64_t)> factor) {
+Value TimesPowers(const Value& x, int64_t rows,
+                  absl::FunctionRef<std::complex<double>(int64_t, int64_t)> factor) {
   const int64_t count = x.size(x.rank() - 1);
   const auto table = [&](int64_t columns, int64_t step) {
-    return ComplexTable({x.dtype(), {rows, columns}}, [&](int64_t i) { return factor(i / columns, i % columns * step); });
+    return ComplexTable({x.dtype(), {rows, columns}},
+                        [&](int64_t i) { return factor(i / columns, i % columns * step); });
   };
-  if (rows * count <= kMostTwiddles) return Times(x, table(count, 1), [](const Index& i) { return i; });
+  if (rows * count <= kMostTwiddles)
+    return Times(x, table(count, 1), [](const Index& i) { return i; });
   const int64_t fine = int64_t{1} << std::max<int>(std::bit_width<uint64_t>(count) / 2, 4);
-  const Value partial = Times(x, table(std::min(fine, count), 1), [&](const Index& i) { return i % fine; });
-  return Times(partial, table(CeilDiv(count, fine), fine), [&](const Index& i) { return i / fine; });
+  const Value partial =
+      Times(x, table(std::min(fine, count), 1), [&](const Index& i) { return i % fine; });
+  return Times(partial, table(CeilDiv(count, fine), fine),
+               [&](const Index& i) { return i / fine; });
 }
 
 // The least with no prime factor above 5.
@@ -58,11 +63,13 @@ class Router {
 
   Value operator()(const Value& x, const FftJob& job) const {
     if (job.fft.rank > 1) return LastAxisApart(x, job, *this);
-    if (job.fft.real && (job.length() % 2 != 0 || job.length() == 2)) return ThroughComplex(x, job, *this);
+    if (job.fft.real && (job.length() % 2 != 0 || job.length() == 2))
+      return ThroughComplex(x, job, *this);
     const int64_t points = job.length() / (job.fft.real ? 2 : 1);
     const bool is_smooth = PrimeFactors(points).back() <= kLargestRadix;
     const int64_t lanes = limits_.subgroup_size * 4 / SizeOf(PartOf(job.dtype));
-    const bool are_few = 4 * Elements(job.signal) / job.length() <= lanes && points >= kLeastSplitPoints;
+    const bool are_few =
+        4 * Elements(job.signal) / job.length() <= lanes && points >= kLeastSplitPoints;
     if (is_smooth && points <= kMostPoints && !are_few) return job.Apply(x);
     if (job.fft.is_modular()) return NttInPasses(x, job, kMostPassPoints);
     if (job.fft.real) return job.fft.inverse ? FromPairs(x, job) : AsPairs(x, job);
@@ -76,11 +83,12 @@ class Router {
 
   static Value InTwiddledPasses(const Value& x, const FftJob& job) {
     const Roots roots(job.length());
-    return InPasses(x, job, PassLengths(job.length(), kMostPassPoints), [&](const Value& y, int64_t step) {
-      return TimesPowers(y, y.size(y.rank() - 2), [&](int64_t r, int64_t i) {
-        return job.fft.inverse ? std::conj(roots[r * i * step]) : roots[r * i * step];
-      });
-    });
+    return InPasses(
+        x, job, PassLengths(job.length(), kMostPassPoints), [&](const Value& y, int64_t step) {
+          return TimesPowers(y, y.size(y.rank() - 2), [&](int64_t r, int64_t i) {
+            return job.fft.inverse ? std::conj(roots[r * i * step]) : roots[r * i * step];
+          });
+        });
   }
 
   // As Products::untangle, for `a` and the mirrored `b`.
@@ -105,16 +113,21 @@ class Router {
     const Value pairs = Map({Sliced(x, last, 0, half, 2), Sliced(x, last, 1, half, 2)},
                             [](const Terms& t) { return term::Complex(t[0], t[1]); });
     const Value z = Complex(pairs, false, job.fft.scale / 2);
-    return Untangled(ViewedAlong(z, last, half + 1, [&](const Index& k) { return k % half; }),
-                     ViewedAlong(z, last, half + 1, [&](const Index& k) { return (half - k) % half; }), job);
+    return Untangled(
+        ViewedAlong(z, last, half + 1, [&](const Index& k) { return k % half; }),
+        ViewedAlong(z, last, half + 1, [&](const Index& k) { return (half - k) % half; }), job);
   }
 
   Value FromPairs(const Value& x, const FftJob& job) const {
     const int last = x.rank() - 1;
     const int64_t half = job.length() / 2;
     const Value bins = Hermitian(x, job);
-    const Value z = Complex(Untangled(Sliced(bins, last, 0, half), Sliced(bins, last, half, half, -1), job), true, job.fft.scale);
-    const auto part = [&](Term (*take)(const Term&)) { return WithUnitAxis(Map(z, take), last + 1); };
+    const Value z =
+        Complex(Untangled(Sliced(bins, last, 0, half), Sliced(bins, last, half, half, -1), job),
+                true, job.fft.scale);
+    const auto part = [&](Term (*take)(const Term&)) {
+      return WithUnitAxis(Map(z, take), last + 1);
+    };
     return Reshaped(Joined({part(term::Real), part(term::Imag)}, last + 1), job.signal);
   }
 
@@ -128,10 +141,13 @@ class Router {
       const std::complex<double> root = roots[static_cast<int64_t>(__int128{k} * k % (2 * length))];
       return job.fft.inverse ? std::conj(root) : root;
     };
-    const Tensor filter = SpectrumOf(ComplexTable({DType::kComplex128, {padded}}, [&](int64_t k) {
-      const int64_t distance = std::min(k, padded - k);
-      return distance < length ? std::conj(chirp(distance)) : 0;
-    }), job.fft.scale / static_cast<double>(padded), x.dtype());
+    const Tensor filter =
+        SpectrumOf(ComplexTable({DType::kComplex128, {padded}},
+                                [&](int64_t k) {
+                                  const int64_t distance = std::min(k, padded - k);
+                                  return distance < length ? std::conj(chirp(distance)) : 0;
+                                }),
+                   job.fft.scale / static_cast<double>(padded), x.dtype());
     const Tensor chirps = ComplexTable({x.dtype(), {1, length}}, chirp);
     const auto same = [](const Index& k) { return k; };
     const Value bins = Complex(Resized(Times(x, chirps, same), last, padded), false, 1);

@@ -69,7 +69,8 @@ RowFft::RowFft(const LinkCode& link)
   }
   const DType point = PointType(fft_, link.result);
   factors_ = FactorsOf(fft_, point, points_, powers);
-  for (const std::byte* next = factors_.bytes().data(); FftSchedule::Stage& stage : schedule_.stages) {
+  for (const std::byte* next = factors_.bytes().data();
+       FftSchedule::Stage & stage : schedule_.stages) {
     stage.roots = next;
     stage.twiddles = next += stage.radix * SizeOf(point);
     next += stage.span * (stage.radix - 1) * SizeOf(point);
@@ -78,23 +79,26 @@ RowFft::RowFft(const LinkCode& link)
   const Roots roots(length_);
   tangles_ = ComplexTable({point, {points_ / 2 + 1}}, [&](int64_t k) {
     const std::complex<double> w = roots[k] * fft_.scale;
-    return fft_.inverse ? std::complex(w.imag(), w.real()) : std::complex(w.imag(), -w.real()) / 2.0;
+    return fft_.inverse ? std::complex(w.imag(), w.real())
+                        : std::complex(w.imag(), -w.real()) / 2.0;
   });
 }
 
 double RowFft::cost() const { return 2 * points_ * std::log2(points_); }
 
 std::string RowFft::Describe() const {
-  return absl::StrJoin(schedule_.stages, " x ", [](std::string* text, const FftSchedule::Stage& stage) {
-    absl::StrAppend(text, stage.radix);
-  });
+  return absl::StrJoin(schedule_.stages, " x ",
+                       [](std::string* text, const FftSchedule::Stage& stage) {
+                         absl::StrAppend(text, stage.radix);
+                       });
 }
 
 void RowFft::Run(const Products& loops, Planes samples, Planes bins, int lanes) const {
   const auto type = static_cast<int>(part_);
   const int64_t point_bytes = int64_t{lanes} * SizeOf(part_);
   const auto points = [&](Planes x, bool is_real) {
-    return is_real ? Points{x.re, x.re + point_bytes, 2 * lanes, lanes} : Points{x.re, x.im, lanes, lanes};
+    return is_real ? Points{x.re, x.re + point_bytes, 2 * lanes, lanes}
+                   : Points{x.re, x.im, lanes, lanes};
   };
   Points in = points(samples, fft_.real && !fft_.inverse);
   Points out = points(bins, fft_.real && fft_.inverse);
@@ -109,7 +113,8 @@ void RowFft::Run(const Products& loops, Planes samples, Planes bins, int lanes) 
   }
   loops.fft[type](schedule_, in, out);
   if (fft_.real && !fft_.inverse) {
-    for (std::byte* plane : {bins.re, bins.im}) std::memcpy(plane + points_ * point_bytes, plane, point_bytes);
+    for (std::byte* plane : {bins.re, bins.im})
+      std::memcpy(plane + points_ * point_bytes, plane, point_bytes);
     loops.untangle[type](out, points_, tangles_.bytes().data(), fft_.scale / 2);
   }
 }

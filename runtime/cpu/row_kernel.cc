@@ -30,11 +30,13 @@ int PartCount(DType dtype) { return IsComplex(dtype) ? 2 : 1; }
 class RowKernel final : public TiledKernel {
  public:
   explicit RowKernel(const KernelJob& job)
-      : accumulates_(job.kernel.rows()->accumulates), row_count_(RowCount(job.kernel.shape, *job.kernel.rows())) {
+      : accumulates_(job.kernel.rows()->accumulates),
+        row_count_(RowCount(job.kernel.shape, *job.kernel.rows())) {
     const Accesses accesses(job.code);
     for (int link = static_cast<int>(job.code.links.size()) - 1; link >= 0; --link) {
       links_.push_back({RowFft(job.code.links[link])});
-      details_.push_back(absl::StrCat(DescribeFft(job.program, job.kernel.rows()->chain[link].fft), " as ", links_.back().fft.Describe()));
+      details_.push_back(absl::StrCat(DescribeFft(job.program, job.kernel.rows()->chain[link].fft),
+                                      " as ", links_.back().fft.Describe()));
     }
     ChooseLanes(job);
     NameVariables(job, accesses);
@@ -50,13 +52,15 @@ class RowKernel final : public TiledKernel {
     }
     if (means_) means_->abreast = static_cast<int>(std::min<int64_t>(steps, means_->terms));
     if (accumulates_) {
-      partials_ = Partials(frame_, *fold_, row_count_ * items_.count(), CeilDiv(fold_->terms, kTilesPerChunk * lanes_), items);
+      partials_ = Partials(frame_, *fold_, row_count_ * items_.count(),
+                           CeilDiv(fold_->terms, kTilesPerChunk * lanes_), items);
     }
     Estimate(static_cast<double>(Elements(job.kernel.shape) / row_count_));
   }
 
   std::string Describe() const override {
-    return absl::StrCat(absl::StrJoin(details_, ", then "), "; ", lanes_, " rows in a tile", accumulates_ ? ", added up" : "");
+    return absl::StrCat(absl::StrJoin(details_, ", then "), "; ", lanes_, " rows in a tile",
+                        accumulates_ ? ", added up" : "");
   }
 
   int floats_abreast() const override { return lanes_ * SizeOf(links_[0].fft.part()) / 4; }
@@ -72,13 +76,18 @@ class RowKernel final : public TiledKernel {
   };
 
   // The rows that could share a tile.
-  int64_t side_by_side(const KernelJob& job) const { return accumulates_ ? job.code.fold->terms : row_count_; }
+  int64_t side_by_side(const KernelJob& job) const {
+    return accumulates_ ? job.code.fold->terms : row_count_;
+  }
 
   void ChooseLanes(const KernelJob& job) {
     int64_t longest = 0;
-    for (const Link& link : links_) longest = std::max({longest, link.fft.samples(), link.fft.bins()});
+    for (const Link& link : links_)
+      longest = std::max({longest, link.fft.samples(), link.fft.bins()});
     lanes_ = job.limits.subgroup_size * 4 / SizeOf(links_[0].fft.part());
-    while (2 * lanes_ * longest <= kTilePoints && lanes_ < std::min<int64_t>(kMostLanes, side_by_side(job))) lanes_ *= 2;
+    while (2 * lanes_ * longest <= kTilePoints &&
+           lanes_ < std::min<int64_t>(kMostLanes, side_by_side(job)))
+      lanes_ *= 2;
   }
 
   // The axes that pick a row become one variable. Neighbouring rows differ in the one that suits
@@ -90,7 +99,9 @@ class RowKernel final : public TiledKernel {
     items_ = Tiling(accesses.Collapse(shape, AxesBut(shape, axes), frame_.variables));
     std::vector<Axis> joined = accesses.Collapse(shape, axes, frame_.variables);
     if (joined.empty()) return;
-    const auto best = std::ranges::min_element(joined.rbegin(), joined.rend(), {}, [&](const Axis& axis) { return accesses.LaneCost(axis); });
+    const auto best =
+        std::ranges::min_element(joined.rbegin(), joined.rend(), {},
+                                 [&](const Axis& axis) { return accesses.LaneCost(axis); });
     std::rotate(std::prev(best.base()), best.base(), joined.end());
     row_variable_ = joined[0].variable;
     Shape sizes;
@@ -99,14 +110,17 @@ class RowKernel final : public TiledKernel {
     for (size_t i = 0; i < joined.size(); ++i) frame_.variables[joined[i].variable] = coords[i];
   }
 
-  TileBuilder::Parts LoadOwn(TileBuilder& builder, int memory, DType dtype, const Index& step) const {
+  TileBuilder::Parts LoadOwn(TileBuilder& builder, int memory, DType dtype,
+                             const Index& step) const {
     TileBuilder::Parts parts;
     for (int i = 0; i < PartCount(dtype); ++i)
-      parts.push_back(builder.Load(memory + i, PartOf(dtype), step * lanes_ + Index::Variable(kLaneVariable, lanes_))[0]);
+      parts.push_back(builder.Load(memory + i, PartOf(dtype),
+                                   step * lanes_ + Index::Variable(kLaneVariable, lanes_))[0]);
     return parts;
   }
 
-  static TileBuilder::Parts Kept(TileBuilder& builder, const LinkCode& code, const RowFft& fft, TileBuilder::Parts bin) {
+  static TileBuilder::Parts Kept(TileBuilder& builder, const LinkCode& code, const RowFft& fft,
+                                 TileBuilder::Parts bin) {
     for (int& part : bin) {
       if (fft.scale() == 1) break;
       const int scale = builder.Literal(Scalar::Float(fft.scale()), fft.part())[0];
@@ -121,14 +135,17 @@ class RowKernel final : public TiledKernel {
       frame_.own_memories += PartCount(code.means->identity.result_type(i));
 
     // Bins are mapped as they are read, unless a fold over them may read each many times.
-    if (code.fold && !accumulates_ && (code.links[0].keep.lines.size() > 1 || links_.back().fft.scale() != 1)) {
+    if (code.fold && !accumulates_ &&
+        (code.links[0].keep.lines.size() > 1 || links_.back().fft.scale() != 1)) {
       TileBuilder builder(frame_);
-      keep_ = builder.Finish({Kept(builder, code.links[0], links_.back().fft, builder.Argument(code.links[0].result))});
+      keep_ = builder.Finish({Kept(builder, code.links[0], links_.back().fft,
+                                   builder.Argument(code.links[0].result))});
     }
     const auto bins = [&](TileBuilder& builder, int link, const Index& bin) {
       const LinkCode& own = code.links[link];
       if (link == 0 && keep_) return LoadOwn(builder, kBinsMemory, own.keep.result_type(), bin);
-      return Kept(builder, own, links_.rbegin()[link].fft, LoadOwn(builder, kBinsMemory, own.result, bin));
+      return Kept(builder, own, links_.rbegin()[link].fft,
+                  LoadOwn(builder, kBinsMemory, own.result, bin));
     };
 
     if (code.means) {
@@ -152,8 +169,10 @@ class RowKernel final : public TiledKernel {
 
   void Estimate(double items) {
     const double terms = fold_ ? static_cast<double>(fold_->terms) : 0;
-    double row = items * (fold_ ? fold_->cost() * (accumulates_ ? 1 : terms) + store_.cost : store_.cost);
-    for (const Link& link : links_) row += link.fft.cost() + static_cast<double>(link.fft.samples()) * link.load.cost;
+    double row =
+        items * (fold_ ? fold_->cost() * (accumulates_ ? 1 : terms) + store_.cost : store_.cost);
+    for (const Link& link : links_)
+      row += link.fft.cost() + static_cast<double>(link.fft.samples()) * link.load.cost;
     cost_ = row * static_cast<double>(row_count_) * (accumulates_ ? terms : 1);
   }
 
@@ -175,9 +194,13 @@ class RowKernel final : public TiledKernel {
 class RowKernel::Worker {
  public:
   Worker(const RowKernel& kernel, const Launch& launch)
-      : kernel_(kernel), lanes_(kernel.lanes_), machine_(kernel.frame_, launch), last_lanes_(machine_.scratch().Take<int64_t>(lanes_)) {
+      : kernel_(kernel),
+        lanes_(kernel.lanes_),
+        machine_(kernel.frame_, launch),
+        last_lanes_(machine_.scratch().Take<int64_t>(lanes_)) {
     int64_t longest = 0;
-    for (const Link& link : kernel.links_) longest = std::max({longest, link.fft.samples(), link.fft.bins()});
+    for (const Link& link : kernel.links_)
+      longest = std::max({longest, link.fft.samples(), link.fft.bins()});
     const int size = SizeOf(kernel.links_[0].fft.part());
     // A few lines between planes keep their points out of each other's sets of the cache.
     const int64_t plane = longest * lanes_ * size + kGapBytes;
@@ -194,11 +217,13 @@ class RowKernel::Worker {
   }
 
   void ComputeRows(int64_t first_row) {
-    if (kernel_.row_variable_) machine_.variable(*kernel_.row_variable_) = Abreast(first_row, kernel_.row_count_);
+    if (kernel_.row_variable_)
+      machine_.variable(*kernel_.row_variable_) = Abreast(first_row, kernel_.row_count_);
     Transform();
     for (int64_t number = 0, count = kernel_.items_.count(); number < count; ++number) {
       const Tile tile = {kernel_.items_.Enter(number, machine_).steps, lanes_};
-      machine_.Run(kernel_.store_, tile, {}, folder_ ? folder_->Fold(tile, 0, kernel_.fold_->terms) : Fields());
+      machine_.Run(kernel_.store_, tile, {},
+                   folder_ ? folder_->Fold(tile, 0, kernel_.fold_->terms) : Fields());
     }
   }
 
@@ -218,20 +243,23 @@ class RowKernel::Worker {
         if (term == first) continue;
         const int64_t real = std::min<int64_t>(lanes_, end - term);
         if (real == lanes_) folder_->Merge(SumsOf(number), terms_, tile.size());
-        for (int64_t at = 0; real < lanes_ && at < tile.size(); at += lanes_) folder_->Merge(SumsOf(number) + at, terms_ + at, real);
+        for (int64_t at = 0; real < lanes_ && at < tile.size(); at += lanes_)
+          folder_->Merge(SumsOf(number) + at, terms_ + at, real);
       }
     }
     for (int64_t number = 0; number < tiles; ++number) {
       const Tile tile = kernel_.items_.Enter(number, machine_);
       for (size_t i = 0; i < terms_.list.size(); ++i) {
         const auto [data, size] = SumsOf(number).list[i];
-        machine_.loops().moves.load[std::countr_zero<unsigned>(size)](data, {.step = 1, .lane = lanes_}, {lanes_, tile.steps}, terms_.list[i].data, nullptr);
+        machine_.loops().moves.load[std::countr_zero<unsigned>(size)](
+            data, {.step = 1, .lane = lanes_}, {lanes_, tile.steps}, terms_.list[i].data, nullptr);
       }
       folder_->MergeRows(terms_, std::min<int64_t>(lanes_, end - first), tile.steps);
       if (kernel_.partials_.chunks() == 1) {
         machine_.Run(kernel_.store_, tile, {}, terms_);
       } else {
-        (kernel_.partials_.Of(row * tiles + number, machine_) + chunk * tile.steps).CopyFrom(terms_, tile.steps);
+        (kernel_.partials_.Of(row * tiles + number, machine_) + chunk * tile.steps)
+            .CopyFrom(terms_, tile.steps);
       }
     }
   }
@@ -246,7 +274,9 @@ class RowKernel::Worker {
   }
 
  private:
-  Fields SumsOf(int64_t tile) const { return sums_ + tile * kernel_.items_.largest().size() * lanes_; }
+  Fields SumsOf(int64_t tile) const {
+    return sums_ + tile * kernel_.items_.largest().size() * lanes_;
+  }
 
   // Lanes past the last row repeat it, and so store what it stores.
   Pattern Abreast(int64_t first, int64_t end) {
@@ -269,7 +299,8 @@ class RowKernel::Worker {
   void Transform() {
     if (means_) {
       const Fields totals = means_->Fold({1, lanes_}, 0, kernel_.means_->terms);
-      for (int memory = kMeansMemory; const Fields::Field& total : totals.list) machine_.memory(memory++) = total.data;
+      for (int memory = kMeansMemory; const Fields::Field& total : totals.list)
+        machine_.memory(memory++) = total.data;
     }
     const auto planes = [](const Fields& x) { return Planes{x.list[0].data, x.list[1].data}; };
     const auto offer = [&](const Fields& kept) {
@@ -299,17 +330,20 @@ class RowKernel::Worker {
 
 void RowKernel::Run(const Launch& launch) const {
   const int64_t chunks = partials_.chunks();
-  ShareTasks(accumulates_ ? row_count_ * chunks : CeilDiv(row_count_, lanes_), cost_, launch.threads, [&](Share& share) {
-    Worker worker(*this, launch);
-    for (int64_t task = 0; share.Next(task);)
-      accumulates_ ? worker.AddUpChunk(task / chunks, task % chunks) : worker.ComputeRows(task * lanes_);
-  });
+  ShareTasks(accumulates_ ? row_count_ * chunks : CeilDiv(row_count_, lanes_), cost_,
+             launch.threads, [&](Share& share) {
+               Worker worker(*this, launch);
+               for (int64_t task = 0; share.Next(task);)
+                 accumulates_ ? worker.AddUpChunk(task / chunks, task % chunks)
+                              : worker.ComputeRows(task * lanes_);
+             });
   if (chunks == 1) return;
   const int64_t groups = row_count_ * items_.count();
-  ShareTasks(groups, static_cast<double>(groups * chunks * items_.largest().size()), launch.threads, [&](Share& share) {
-    Worker worker(*this, launch);
-    for (int64_t group = 0; share.Next(group);) worker.FinishChunks(group);
-  });
+  ShareTasks(groups, static_cast<double>(groups * chunks * items_.largest().size()), launch.threads,
+             [&](Share& share) {
+               Worker worker(*this, launch);
+               for (int64_t group = 0; share.Next(group);) worker.FinishChunks(group);
+             });
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ class ScanKernel final : public TiledKernel {
     const int64_t runs = std::min<int64_t>(fold_->terms / kLeastRun, most_lanes);
     Tiling across = tiling_;
     const int lines = across.ChooseLanes(accesses, most_lanes);
-    const bool lies_along = lines > 1 && accesses.Transposable(*across.lane_axis(), {kTermVariable, fold_->terms}) > 0;
+    const bool lies_along =
+        lines > 1 && accesses.Transposable(*across.lane_axis(), {kTermVariable, fold_->terms}) > 0;
     // Runs must be scanned among themselves, which is worth it only if they are many more.
     if (runs > 2 * lines || (lies_along && runs == most_lanes)) {
       runs_ = static_cast<int>(runs);
@@ -50,7 +51,8 @@ class ScanKernel final : public TiledKernel {
     ShareTasks(tiling_.count(), cost, launch.threads, [&](Share& share) {
       Machine machine(frame_, launch);
       Scanner scanner(*this, machine);
-      for (int64_t number = 0; share.Next(number);) scanner.Scan(tiling_.Enter(number, machine).lanes);
+      for (int64_t number = 0; share.Next(number);)
+        scanner.Scan(tiling_.Enter(number, machine).lanes);
     });
   }
 
@@ -73,8 +75,10 @@ class ScanKernel final : public TiledKernel {
       machine_.Run(kernel_.identity_, {1, lines}, earlier_[0].prefix);
       for (int64_t first = 0, done = 0; first < terms; ++done) {
         const auto steps = static_cast<int>(std::min<int64_t>(kernel_.run_, terms - first));
-        const auto runs = static_cast<int>(std::min<int64_t>(kernel_.runs_, (terms - first) / steps));
-        machine_.variable(kTermVariable) = {.base = first, .step = steps > 1 ? 1 : 0, .lane = runs > 1 ? steps : 0};
+        const auto runs =
+            static_cast<int>(std::min<int64_t>(kernel_.runs_, (terms - first) / steps));
+        machine_.variable(kTermVariable) = {
+            .base = first, .step = steps > 1 ? 1 : 0, .lane = runs > 1 ? steps : 0};
         ScanTile({steps, runs * lines}, lines, done);
         first += int64_t{steps} * runs;
       }
@@ -87,7 +91,9 @@ class ScanKernel final : public TiledKernel {
       Fields prefix;  // With the stretches before it.
     };
 
-    Fields Lanes() { return machine_.Take(kernel_.identity_, kernel_.frame_.capacity() / kLeastRun); }
+    Fields Lanes() {
+      return machine_.Take(kernel_.identity_, kernel_.frame_.capacity() / kLeastRun);
+    }
 
     void Combine(const Fields& result, const Fields& a, const Fields& b, int count) {
       machine_.Run(kernel_.fold_->combine, {1, count}, result, a, b);
@@ -110,9 +116,12 @@ class ScanKernel final : public TiledKernel {
       int top = std::popcount(done);
       const Fields& carried = earlier_[top].prefix;
       for (int filled = 0; filled < lanes; filled += std::max(filled, lines))
-        (spare_ + filled).CopyFrom(filled == 0 ? carried : spare_, std::min(std::max(filled, lines), lanes - filled));
+        (spare_ + filled)
+            .CopyFrom(filled == 0 ? carried : spare_,
+                      std::min(std::max(filled, lines), lanes - filled));
       if (lanes > lines) Combine(spare_ + lines, spare_ + lines, before_, lanes - lines);
-      for (int at = 0; at <= last; at += lanes) Combine(running_ + at, spare_, running_ + at, lanes);
+      for (int at = 0; at <= last; at += lanes)
+        Combine(running_ + at, spare_, running_ + at, lanes);
       machine_.Run(kernel_.store_, tile, {}, running_);
 
       earlier_[++top].own.CopyFrom(before_ + (lanes - lines), lines);

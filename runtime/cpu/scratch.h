@@ -16,7 +16,8 @@ class Scratch {
   // What is taken during its life is given back at its end.
   class Scope {
    public:
-    explicit Scope(Scratch& scratch) : scratch_(scratch), block_(scratch.block_), used_(scratch.used_) {}
+    explicit Scope(Scratch& scratch)
+        : scratch_(scratch), block_(scratch.block_), used_(scratch.used_) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() {

@@ -14,7 +14,8 @@ constexpr int64_t kMostTotals = 16;
 
 int64_t TotalsOf(const Program& program, std::span<const Kernel::Fold> folds) {
   int64_t totals = 0;
-  for (const Kernel::Fold& fold : folds) totals += std::ssize(program[fold.reduce].folding()->identity.results);
+  for (const Kernel::Fold& fold : folds)
+    totals += std::ssize(program[fold.reduce].folding()->identity.results);
   return totals;
 }
 
@@ -22,15 +23,20 @@ class CpuTarget final : public Target {
  public:
   using Target::Target;
 
-  Program RouteFfts(const Program& program, bool) const override { return cpu::RouteFfts(program, limits()); }
+  Program RouteFfts(const Program& program, bool) const override {
+    return cpu::RouteFfts(program, limits());
+  }
   bool FitsRowKernel(const Program&, ValueId, bool) const override { return true; }
 
   bool RowsFit(const Program& program, const Kernel& kernel) const override {
     const Kernel::Rows& rows = *kernel.rows();
     const int64_t items = Elements(kernel.shape) / RowCount(kernel.shape, rows);
     if (rows.folds.empty()) return items <= kMostRowWork;
-    if (!rows.accumulates) return Elements({items, Elements(FoldedShape(program, rows.folds[0].reduce))}) <= kMostRowWork;
-    return items * TotalsOf(program, rows.folds) * 4 * limits().subgroup_size <= limits().shared_bytes;
+    if (!rows.accumulates)
+      return Elements({items, Elements(FoldedShape(program, rows.folds[0].reduce))}) <=
+             kMostRowWork;
+    return items * TotalsOf(program, rows.folds) * 4 * limits().subgroup_size <=
+           limits().shared_bytes;
   }
 
   bool FoldsFit(const Program& program, std::span<const Kernel::Fold> folds) const override {
@@ -40,14 +46,16 @@ class CpuTarget final : public Target {
   int index_bits() const override { return 56; }
 
   absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
-    const auto [kind, make] = job.kernel.is<Kernel::Rows>()     ? std::pair("row fft", &MakeRows)
-                              : job.kernel.is<Kernel::Scan>()   ? std::pair("scan", &MakeScan)
-                              : job.kernel.is<Kernel::Reduce>() ? std::pair("reduce", &MakeReduction)
-                                                                : std::pair("map", &MakeMap);
+    const auto [kind, make] = job.kernel.is<Kernel::Rows>()   ? std::pair("row fft", &MakeRows)
+                              : job.kernel.is<Kernel::Scan>() ? std::pair("scan", &MakeScan)
+                              : job.kernel.is<Kernel::Reduce>()
+                                  ? std::pair("reduce", &MakeReduction)
+                                  : std::pair("map", &MakeMap);
     const std::shared_ptr<const TiledKernel> kernel = make(job);
     if (const int64_t last = kernel->frame().largest_int32; last > INT32_MAX)
       return PastLimit("it searches ", last + 1, " elements; the limit is 2^31");
-    return std::vector{DraftStep{{.kind = kind, .detail = kernel->Describe(), .on_cpu = kernel}, kernel->frame().buffers}};
+    return std::vector{DraftStep{{.kind = kind, .detail = kernel->Describe(), .on_cpu = kernel},
+                                 kernel->frame().buffers}};
   }
 };
 

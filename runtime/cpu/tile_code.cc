@@ -15,11 +15,13 @@ bool HasEffect(const Op& op) {
 }
 
 // Skips learn their new targets.
-std::vector<Op> NeededOps(const std::vector<Op>& ops, const std::vector<int>& results, size_t registers) {
+std::vector<Op> NeededOps(const std::vector<Op>& ops, const std::vector<int>& results,
+                          size_t registers) {
   std::vector<bool> is_read(registers);
   for (const int result : results) is_read[result] = true;
   const auto is_needed = [&](const Op& op) {
-    return HasEffect(op) || std::ranges::any_of(op.results, [&](int r) { return r != kNone && is_read[r]; });
+    return HasEffect(op) ||
+           std::ranges::any_of(op.results, [&](int r) { return r != kNone && is_read[r]; });
   };
   for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
     for (const int operand : op->operands) {
@@ -54,11 +56,14 @@ void JoinOps(TileCode& code) {
     if (op.kind != Op::kApply || !IsFloating(op.dtype)) continue;
     const int a = op.operands.front();
     const int b = op.operands.back();
-    if ((op.opcode == Opcode::kAdd || op.opcode == Opcode::kSub) && is_own(a, Opcode::kMul) && is_own(b, Opcode::kMul)) {
+    if ((op.opcode == Opcode::kAdd || op.opcode == Opcode::kSub) && is_own(a, Opcode::kMul) &&
+        is_own(b, Opcode::kMul)) {
       op.kind = Op::kProducts;
       op.operands = sources[a]->operands;
-      op.operands.insert(op.operands.end(), sources[b]->operands.begin(), sources[b]->operands.end());
-    } else if (op.opcode == Opcode::kCast && op.dtype == DType::kFloat32 && (is_own(a, Opcode::kReal) || is_own(a, Opcode::kImag))) {
+      op.operands.insert(op.operands.end(), sources[b]->operands.begin(),
+                         sources[b]->operands.end());
+    } else if (op.opcode == Opcode::kCast && op.dtype == DType::kFloat32 &&
+               (is_own(a, Opcode::kReal) || is_own(a, Opcode::kImag))) {
       op.opcode = sources[a]->opcode;
       op.operands = sources[a]->operands;
       op.loop_type = op.dtype;
@@ -74,7 +79,8 @@ int AssignSlots(TileCode& code) {
   for (int i = end - 1; i >= 0; --i) {
     const Op& op = code.ops[i];
     for (const int result : op.results) {
-      if (result != kNone) last_use[result] = std::max(last_use[result], op.kind == Op::kLookup ? end : i);
+      if (result != kNone)
+        last_use[result] = std::max(last_use[result], op.kind == Op::kLookup ? end : i);
     }
     // A choice may be one of its operands.
     const int until = op.kind == Op::kChoose ? last_use[op.results[0]] : i;
@@ -96,7 +102,8 @@ int AssignSlots(TileCode& code) {
   return static_cast<int>(busy_until.size());
 }
 
-// Results may go where the arguments are, so only those after the last read of one go there at once.
+// Results may go where the arguments are, so only those after the last read of one go there at
+// once.
 void MarkDirectResults(TileCode& code) {
   std::vector<bool> is_argument(code.registers.size());
   for (const Op& op : code.ops) {
@@ -104,7 +111,8 @@ void MarkDirectResults(TileCode& code) {
   }
   for (auto op = code.ops.rbegin(); op != code.ops.rend(); ++op) {
     for (int i = 0; i < std::ssize(code.results); ++i) {
-      if (std::ranges::count(op->results, code.results[i]) > 0) code.registers[code.results[i]].result = i;
+      if (std::ranges::count(op->results, code.results[i]) > 0)
+        code.registers[code.results[i]].result = i;
     }
     if (std::ranges::any_of(op->operands, [&](int r) { return is_argument[r]; })) break;
   }
@@ -113,12 +121,14 @@ void MarkDirectResults(TileCode& code) {
 }  // namespace
 
 const Op& TileCode::SourceOf(int result) const {
-  return *std::ranges::find_if(ops, [&](const Op& op) { return std::ranges::count(op.results, result) > 0; });
+  return *std::ranges::find_if(
+      ops, [&](const Op& op) { return std::ranges::count(op.results, result) > 0; });
 }
 
 int Frame::capacity() const {
   constexpr int kBytes = 64 << 10;
-  return static_cast<int>(std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 2048)));
+  return static_cast<int>(
+      std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 2048)));
 }
 
 int Frame::MemoryOf(const DraftStep::Buffer& buffer) {
@@ -166,7 +176,11 @@ int TileBuilder::Number(const Index& index, DType dtype) {
 
 int TileBuilder::Apply(Opcode opcode, DType dtype, const TileCode::Operands& operands) {
   const DType loop_type = ops_[sources_[operands.back()]].dtype;
-  return Add({.kind = Op::kApply, .dtype = dtype, .operands = operands, .opcode = opcode, .loop_type = loop_type})[0];
+  return Add({.kind = Op::kApply,
+              .dtype = dtype,
+              .operands = operands,
+              .opcode = opcode,
+              .loop_type = loop_type})[0];
 }
 
 TileBuilder::Parts TileBuilder::Select(int condition, const Parts& a, const Parts& b) {
@@ -180,13 +194,17 @@ TileBuilder::Parts TileBuilder::Select(int condition, const Parts& a, const Part
 
 TileBuilder::Parts TileBuilder::Load(int memory, DType dtype, const Index& position) {
   const bool is_packed = dtype == DType::kCint16;
-  Parts parts = Add({.kind = Op::kLoad, .dtype = is_packed ? DType::kUint32 : PartOf(dtype), .number = memory, .index = position},
+  Parts parts = Add({.kind = Op::kLoad,
+                     .dtype = is_packed ? DType::kUint32 : PartOf(dtype),
+                     .number = memory,
+                     .index = position},
                     IsComplex(dtype) && !is_packed ? 2 : 1);
   // Any byte but 0 is true.
   if (dtype == DType::kBool) return {Apply(Opcode::kCast, dtype, {parts[0]})};
   if (!is_packed) return parts;
   const auto part = [&](Opcode opcode) {
-    return Add({.kind = Op::kApply, .dtype = DType::kInt16, .operands = {parts[0]}, .opcode = opcode})[0];
+    return Add(
+        {.kind = Op::kApply, .dtype = DType::kInt16, .operands = {parts[0]}, .opcode = opcode})[0];
   };
   return {part(Opcode::kReal), part(Opcode::kImag)};
 }
@@ -194,8 +212,14 @@ TileBuilder::Parts TileBuilder::Load(int memory, DType dtype, const Index& posit
 void TileBuilder::Store(int memory, DType dtype, const Index& position, const Parts& value) {
   const TileCode::Operands parts(value.begin(), value.end());
   if (dtype == DType::kCint16)
-    return Store(memory, DType::kUint32, position, {Apply(Opcode::kComplex, DType::kUint32, parts)});
-  Add({.kind = Op::kStore, .dtype = PartOf(dtype), .operands = parts, .number = memory, .index = position}, 0);
+    return Store(memory, DType::kUint32, position,
+                 {Apply(Opcode::kComplex, DType::kUint32, parts)});
+  Add({.kind = Op::kStore,
+       .dtype = PartOf(dtype),
+       .operands = parts,
+       .number = memory,
+       .index = position},
+      0);
 }
 
 TileBuilder::Parts TileBuilder::ApplyLine(Opcode opcode, DType dtype, const Values& operands) {
@@ -214,7 +238,8 @@ TileBuilder::Values TileBuilder::Splice(const Code& code, const Values& argument
   Values values;
   for (const Code::Line& line : code.lines) {
     const DType dtype = line.dtype;
-    const Index index = line.index() != nullptr ? line.index()->Substitute(variables).Recombined() : 0;
+    const Index index =
+        line.index() != nullptr ? line.index()->Substitute(variables).Recombined() : 0;
     Values operands;
     for (const int operand : line.operands) operands.push_back(values[operand]);
     const TileCode::Operands first = {operands.empty() ? kNone : operands[0][0]};
@@ -223,14 +248,21 @@ TileBuilder::Values TileBuilder::Splice(const Code& code, const Values& argument
     if (const auto* argument = line.as<ir::Argument>()) value = arguments[argument->number];
     if (const auto* apply = line.as<ir::Apply>()) value = ApplyLine(apply->opcode, dtype, operands);
     if (line.as<ir::Number>() != nullptr) value = {Number(index, dtype)};
-    if (line.as<ir::Guard>() != nullptr) value = Add({.kind = Op::kGuard, .dtype = dtype, .index = index});
+    if (line.as<ir::Guard>() != nullptr)
+      value = Add({.kind = Op::kGuard, .dtype = dtype, .index = index});
     if (const auto* bin = line.as<ir::Bin>()) value = bins_(*this, bin->link, index);
-    if (const auto* load = line.as<ir::Load>()) value = Load(frame_->MemoryOf({load->home, false}), dtype, index);
-    if (const auto* store = line.as<ir::Store>()) Store(frame_->MemoryOf({store->home, true}), dtype, index, operands[0]);
+    if (const auto* load = line.as<ir::Load>())
+      value = Load(frame_->MemoryOf({load->home, false}), dtype, index);
+    if (const auto* store = line.as<ir::Store>())
+      Store(frame_->MemoryOf({store->home, true}), dtype, index, operands[0]);
     if (const auto* lookup = line.as<ir::Lookup>()) {
       variables.resize(lookup->variable + 1);
       variables.back() = Index::Variable(frame_->variable_count, lookup->size);
-      Add({.kind = Op::kLookup, .dtype = DType::kInt64, .operands = first, .number = frame_->variable_count++, .bits = static_cast<uint64_t>(lookup->size)});
+      Add({.kind = Op::kLookup,
+           .dtype = DType::kInt64,
+           .operands = first,
+           .number = frame_->variable_count++,
+           .bits = static_cast<uint64_t>(lookup->size)});
     }
     if (line.as<ir::If>() != nullptr) {
       skips.push_back(ops_.size());
@@ -258,10 +290,12 @@ TileCode TileBuilder::Finish(const Values& results) const {
     for (const int part : parts) {
       // An earlier result may overwrite the argument.
       const Op& source = ops_[sources_[part]];
-      code.results.push_back(source.kind == Op::kArgument ? builder.Apply(Opcode::kCast, source.dtype, {part}) : part);
+      code.results.push_back(
+          source.kind == Op::kArgument ? builder.Apply(Opcode::kCast, source.dtype, {part}) : part);
     }
   }
-  for (const int source : builder.sources_) code.registers.push_back({SizeOf(builder.ops_[source].dtype)});
+  for (const int source : builder.sources_)
+    code.registers.push_back({SizeOf(builder.ops_[source].dtype)});
   code.ops = NeededOps(builder.ops_, code.results, code.registers.size());
   JoinOps(code);
   code.ops = NeededOps(code.ops, code.results, code.registers.size());
@@ -270,14 +304,17 @@ TileCode TileBuilder::Finish(const Values& results) const {
   frame_->registers = std::max(frame_->registers, static_cast<int>(code.registers.size()));
   for (const Op& op : code.ops) {
     frame_->widest = std::max(frame_->widest, SizeOf(PartOf(op.dtype)));
-    code.cost += op.kind == Op::kApply ? InfoOf(op.opcode).cost : op.kind == Op::kLoad || op.kind == Op::kStore || op.kind == Op::kProducts ? 2 : 0;
+    code.cost += op.kind == Op::kApply ? InfoOf(op.opcode).cost
+                 : op.kind == Op::kLoad || op.kind == Op::kStore || op.kind == Op::kProducts ? 2
+                                                                                             : 0;
   }
   return code;
 }
 
 TileCode Compile(Frame& frame, const Code& code, const Code* totals, TileBuilder::BinReader bins) {
   TileBuilder builder(frame, std::move(bins));
-  return builder.Finish(builder.Splice(code, totals != nullptr ? builder.ArgumentsLike(*totals) : TileBuilder::Values()));
+  return builder.Finish(builder.Splice(
+      code, totals != nullptr ? builder.ArgumentsLike(*totals) : TileBuilder::Values()));
 }
 
 }  // namespace wavekiln::cpu

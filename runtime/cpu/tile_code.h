@@ -86,7 +86,8 @@ class TileBuilder {
   using Values = std::vector<Parts>;
   using BinReader = std::function<Parts(TileBuilder&, int link, const Index& bin)>;
 
-  explicit TileBuilder(Frame& frame, BinReader bins = {}) : frame_(&frame), bins_(std::move(bins)) {}
+  explicit TileBuilder(Frame& frame, BinReader bins = {})
+      : frame_(&frame), bins_(std::move(bins)) {}
 
   // The next ones, of the types of a code's results.
   Values ArgumentsLike(const Code& code);

@@ -14,7 +14,8 @@ bool ReadsAsOne(const Index& index, int outer, int inner, int64_t size) {
   __int128 mismatch = 0;
   for (const auto& [atom, factor] : index.multiples()) {
     if (atom->kind != Index::Kind::kVariable) {
-      if (!ReadsAsOne(atom->a, outer, inner, size) || !ReadsAsOne(atom->b, outer, inner, size)) return false;
+      if (!ReadsAsOne(atom->a, outer, inner, size) || !ReadsAsOne(atom->b, outer, inner, size))
+        return false;
     } else if (atom->number == outer || atom->number == inner) {
       mismatch += __int128{factor} * (atom->number == outer ? -1 : size);
     }
@@ -48,7 +49,8 @@ Accesses::Accesses(const KernelCode& code) {
   for (auto& [position, weight] : positions_) weight /= total;
 }
 
-std::vector<Axis> Accesses::Collapse(const Shape& shape, const std::vector<int>& axes, Coords& variables) const {
+std::vector<Axis> Accesses::Collapse(const Shape& shape, const std::vector<int>& axes,
+                                     Coords& variables) const {
   std::vector<Axis> joined;
   for (const int axis : axes) {
     if (shape[axis] == 1) continue;
@@ -86,7 +88,8 @@ double Accesses::Transposable(const Axis& lanes, const Axis& steps) const {
 Coords VariablesOf(const KernelJob& job) {
   Coords variables = AxesOf(job.kernel.shape);
   variables.resize(kFirstLookupVariable);
-  if (job.code.fold) variables[kTermVariable] = Index::Variable(kTermVariable, job.code.fold->terms);
+  if (job.code.fold)
+    variables[kTermVariable] = Index::Variable(kTermVariable, job.code.fold->terms);
   return variables;
 }
 
@@ -105,7 +108,8 @@ int Tiling::Widen(int axis, int most) {
 
 // Among equals, the last axis wins.
 int Tiling::ChooseLanes(const Accesses& accesses, int most) {
-  const auto best = std::ranges::min_element(axes_.rbegin(), axes_.rend(), {}, [&](const Axis& axis) { return accesses.LaneCost(axis); });
+  const auto best = std::ranges::min_element(
+      axes_.rbegin(), axes_.rend(), {}, [&](const Axis& axis) { return accesses.LaneCost(axis); });
   lanes_ = static_cast<int>(axes_.rend() - best) - 1;
   return Widen(lanes_, most);
 }
@@ -153,6 +157,8 @@ Tile Tiling::Enter(int64_t number, Machine& machine) const {
   return tile;
 }
 
-std::string DescribeTiles(Tile tile) { return absl::StrCat("tiles of ", tile.steps, " x ", tile.lanes); }
+std::string DescribeTiles(Tile tile) {
+  return absl::StrCat("tiles of ", tile.steps, " x ", tile.lanes);
+}
 
 }  // namespace wavekiln::cpu

@@ -22,9 +22,10 @@ class Accesses {
  public:
   explicit Accesses(const KernelCode& code);
 
-  // Those of `axes` that are longer than 1, joined where they can be. `variables` learns what stands
-  // for each.
-  std::vector<Axis> Collapse(const Shape& shape, const std::vector<int>& axes, Coords& variables) const;
+  // Those of `axes` that are longer than 1, joined where they can be. `variables` learns what
+  // stands for each.
+  std::vector<Axis> Collapse(const Shape& shape, const std::vector<int>& axes,
+                             Coords& variables) const;
 
   // For each element, with lanes along that axis. 0 is all contiguous, and 1 all gathered.
   double LaneCost(const Axis& axis) const;
@@ -57,7 +58,9 @@ class Tiling {
   // Null, if there is none.
   const Axis* lane_axis() const { return lanes_ >= 0 ? &axes_[lanes_] : nullptr; }
   const std::vector<Axis>& axes() const { return axes_; }
-  Tile largest() const { return {steps_ >= 0 ? axes_[steps_].tile : 1, lanes_ >= 0 ? axes_[lanes_].tile : 1}; }
+  Tile largest() const {
+    return {steps_ >= 0 ? axes_[steps_].tile : 1, lanes_ >= 0 ? axes_[lanes_].tile : 1};
+  }
   int64_t count() const;
 
   // Sets the machine's variables for a tile.

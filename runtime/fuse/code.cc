@@ -11,7 +11,9 @@ namespace {
 
 using Lines = std::vector<int>;
 
-void Extend(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); }
+void Extend(Lines& lines, const Lines& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+}
 
 class CodeBuilder {
  public:

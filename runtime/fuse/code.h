@@ -55,8 +55,8 @@ struct Bin {
   int link;
   Index bin;
 };
-// If(condition) ... Else(condition, a) ... EndIf(condition, a, b). The last is a where the condition
-// holds, else b. Nothing after it reads the lines of the two sides.
+// If(condition) ... Else(condition, a) ... EndIf(condition, a, b). The last is a where the
+// condition holds, else b. Nothing after it reads the lines of the two sides.
 struct If {};
 struct Else {};
 struct EndIf {};

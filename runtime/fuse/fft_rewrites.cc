@@ -113,12 +113,13 @@ Value InPasses(const Value& x, const FftJob& job, Shape lengths, Twiddler twiddl
 
 Value NttInPasses(const Value& x, const FftJob& job, int64_t most_points) {
   const prim::Fft& ntt = job.fft;
-  return InPasses(x, job, PassLengths(job.length(), most_points), [&](const Value& y, int64_t step) {
-    std::vector<uint64_t> bases(y.size(y.rank() - 2));
-    for (int64_t r = 0; r < std::ssize(bases); ++r)
-      bases[r] = PowMod(ntt.root, r * step, ntt.modulus);
-    return Residues(ntt.modulus, y.dtype()).TimesPowers(y, bases);
-  });
+  return InPasses(x, job, PassLengths(job.length(), most_points),
+                  [&](const Value& y, int64_t step) {
+                    std::vector<uint64_t> bases(y.size(y.rank() - 2));
+                    for (int64_t r = 0; r < std::ssize(bases); ++r)
+                      bases[r] = PowMod(ntt.root, r * step, ntt.modulus);
+                    return Residues(ntt.modulus, y.dtype()).TimesPowers(y, bases);
+                  });
 }
 
 Shape PassLengths(int64_t length, int64_t most) {

@@ -314,7 +314,8 @@ class Fuser {
   bool TryHostMean(ValueId id, int index, const std::vector<Need>& needs) {
     Draft& draft = drafts_[index];
     Kernel& kernel = draft.kernel;
-    if (!IsRowMean(program_, kernel, id, needs) || !CanShareLoop(kernel.rows()->means, std::array{Kernel::Fold{id, {}}}))
+    if (!IsRowMean(program_, kernel, id, needs) ||
+        !CanShareLoop(kernel.rows()->means, std::array{Kernel::Fold{id, {}}}))
       return false;
     Kernel::Rows rows = *kernel.rows();
     rows.means.push_back({id, needs[0].at});
@@ -357,9 +358,11 @@ class Fuser {
     frontier.insert(b.frontier.begin(), b.frontier.end());
     // The joint kernel runs as early as either would have, so all that it reads must be ready then.
     const ValueId latest_read = std::max(a.latest_stored_read, b.latest_stored_read);
-    if (a.kernel.shape != b.kernel.shape || a.kernel.rows() || b.kernel.rows() || a.kernel.is<Kernel::Scan>() ||
-        b.kernel.is<Kernel::Scan>() || latest_read >= std::min(a.position(), b.position()) ||
-        a.code_size + b.code_size > kMaxCodeSize || !CanShareLoop(a.kernel.folds(), b.kernel.folds()) ||
+    if (a.kernel.shape != b.kernel.shape || a.kernel.rows() || b.kernel.rows() ||
+        a.kernel.is<Kernel::Scan>() || b.kernel.is<Kernel::Scan>() ||
+        latest_read >= std::min(a.position(), b.position()) ||
+        a.code_size + b.code_size > kMaxCodeSize ||
+        !CanShareLoop(a.kernel.folds(), b.kernel.folds()) ||
         !BindingsFit(frontier, a.kernel.roots.size() + b.kernel.roots.size(), 1)) {
       return false;
     }

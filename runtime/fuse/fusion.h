@@ -8,8 +8,8 @@
 
 namespace wavekiln {
 
-// A value gets memory if it is a result, if a library reads or writes it, if it costs real work and is
-// read more than once, or if its readers' kernels have no room for it. Without `fuse`, all but
+// A value gets memory if it is a result, if a library reads or writes it, if it costs real work and
+// is read more than once, or if its readers' kernels have no room for it. Without `fuse`, all but
 // views get memory. The program's FFTs must have been routed, and it must have no dead nodes.
 // `strided` are results that a library could not store.
 Fusion Fuse(const Program& program, const Target& target, bool fuse,

@@ -14,7 +14,8 @@ namespace {
 bool StartsInside(const Layout& layout, const Shape& shape) {
   __int128 lowest = layout.lead;
   for (size_t axis = 0; axis < shape.size(); ++axis)
-    lowest += __int128{std::max<int64_t>(shape[axis] - 1, 0)} * std::min<int64_t>(layout.strides[axis], 0);
+    lowest += __int128{std::max<int64_t>(shape[axis] - 1, 0)} *
+              std::min<int64_t>(layout.strides[axis], 0);
   return lowest >= 0;
 }
 

@@ -92,7 +92,8 @@ class Scheduler {
     WK_ASSIGN_OR_RETURN(slot_of_[id],
                         AddSlot(kind, extent * SizeOf(node.type.dtype), ToString(node.type)));
     if (node.type.elements() > int64_t{1} << target_.index_bits()) {
-      return PastLimit(ToString(node.type), " is past the limit of 2^", target_.index_bits(), " elements", kMakeItSmaller);
+      return PastLimit(ToString(node.type), " is past the limit of 2^", target_.index_bits(),
+                       " elements", kMakeItSmaller);
     }
     if (input != nullptr) inputs_.push_back({input->name, id});
     if (constant != nullptr) constants_.emplace_back(slot_of_[id], constant->value);

@@ -67,7 +67,8 @@ Kernel::Rows StartRows(const Program& program, const Kernel& kernel, const Coord
   rows.folds.assign(kernel.folds().begin(), kernel.folds().end());
   for (const int variable : VariablesOf(at)) {
     if (variable < kMaxRank) rows.axes.push_back(variable);
-    if (variable == kTermVariable) rows.accumulates = !program[kernel.folds()[0].reduce].is_ragged();
+    if (variable == kTermVariable)
+      rows.accumulates = !program[kernel.folds()[0].reduce].is_ragged();
   }
   if (!kernel.folds().empty() || Elements(kernel.shape) != RowCount(kernel.shape, rows) * length)
     return rows;

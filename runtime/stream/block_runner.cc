@@ -19,8 +19,9 @@ absl::StatusOr<BlockRunner::Compiled*> BlockRunner::Find(const Program& program)
   const bool may_grow = std::ranges::any_of(plan.steps, [](const Plan::Step& step) {
     return std::holds_alternative<Plan::LibraryFft>(step.work);
   });
-  while (!compiled_.entries().empty() && (held() + plan.device_bytes() * (may_grow ? 3 : 1) > budget_.bytes ||
-                                compiled_.is_full())) {
+  while (
+      !compiled_.entries().empty() &&
+      (held() + plan.device_bytes() * (may_grow ? 3 : 1) > budget_.bytes || compiled_.is_full())) {
     WK_RETURN_IF_ERROR(stream_.Synchronize());
     compiled_.DropOldest();
   }
@@ -50,7 +51,8 @@ absl::StatusOr<TensorMap> BlockRunner::Enqueue(const Block& block, const TensorM
   for (const TensorMap* tensors : {&inputs, &block.tables}) {
     for (const auto& [name, tensor] : *tensors) {
       WK_ASSIGN_OR_RETURN(sources[name], StandIn(tensor, name, compiled->inputs));
-      if (compiled->inputs.contains(name)) WK_RETURN_IF_ERROR(stream_.Upload(tensor, sources[name]));
+      if (compiled->inputs.contains(name))
+        WK_RETURN_IF_ERROR(stream_.Upload(tensor, sources[name]));
     }
   }
   DeviceTensorMap targets;
@@ -59,8 +61,9 @@ absl::StatusOr<TensorMap> BlockRunner::Enqueue(const Block& block, const TensorM
     // Carries get new memory, since the seeds that they replace are still being read.
     const bool is_carry = block.carries.contains(name);
     if (!is_carry) results.emplace(name, Tensor::Uninitialized(type));
-    WK_ASSIGN_OR_RETURN(targets[name], is_carry ? DeviceTensor::Allocate(stream_.device(), type)
-                                                : StandIn(results.at(name), name, compiled->outputs));
+    WK_ASSIGN_OR_RETURN(targets[name], is_carry
+                                           ? DeviceTensor::Allocate(stream_.device(), type)
+                                           : StandIn(results.at(name), name, compiled->outputs));
   }
   WK_RETURN_IF_ERROR(compiled->executable.Enqueue(stream_, sources, targets));
   for (const auto& [name, key] : block.carries) carried[key] = targets.at(name);

@@ -19,12 +19,16 @@ struct Blockwise::State {
   };
 
   State(const Graph& graph, const Device& device, BlockOptions options)
-      : graph(graph), compiles(device.backend().compiles()), driver(graph, device, std::move(options)) {}
+      : graph(graph),
+        compiles(device.backend().compiles()),
+        driver(graph, device, std::move(options)) {}
 
-  absl::StatusOr<EndlessPattern> MakePattern(const TypeMap& types, const SourceMap& inputs, const SinkMap& outputs) const {
+  absl::StatusOr<EndlessPattern> MakePattern(const TypeMap& types, const SourceMap& inputs,
+                                             const SinkMap& outputs) const {
     WK_ASSIGN_OR_RETURN(Program endless, driver.ProgramFor(types, outputs));
     WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(endless, outputs));
-    WK_ASSIGN_OR_RETURN(std::vector<Pass> passes, driver.PassesFor(endless, Driver::SourcesOf(endless, inputs), sinks));
+    WK_ASSIGN_OR_RETURN(std::vector<Pass> passes,
+                        driver.PassesFor(endless, Driver::SourcesOf(endless, inputs), sinks));
     return EndlessPattern{std::move(endless), std::move(passes)};
   }
 
@@ -35,7 +39,8 @@ struct Blockwise::State {
     Key key = {types, driver.options().params, {}};
     for (const auto& [name, sink] : outputs) key.outputs.emplace(name, sink.in_order_along);
     const absl::StatusOr<EndlessPattern>* pattern = patterns.Find(key);
-    if (pattern == nullptr) pattern = &patterns.Add(std::move(key), MakePattern(types, inputs, outputs));
+    if (pattern == nullptr)
+      pattern = &patterns.Add(std::move(key), MakePattern(types, inputs, outputs));
     if (!pattern->ok()) {
       driver.NoticeUnshared("the graph cannot run in blocks of a recording of any length");
       return nullptr;
@@ -69,7 +74,8 @@ absl::Status Blockwise::Run(const SourceMap& inputs, const SinkMap& outputs,
   Driver& driver = state_->driver;
   WK_ASSIGN_OR_RETURN(Program program, driver.ProgramFor(types, outputs));
   const bool shares = state_->compiles && !varying.empty() && types.at(varying).rank() > 0;
-  const EndlessPattern* pattern = shares ? state_->PatternFor(program, types, varying, inputs, outputs) : nullptr;
+  const EndlessPattern* pattern =
+      shares ? state_->PatternFor(program, types, varying, inputs, outputs) : nullptr;
   WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));
   Sources sources = Driver::SourcesOf(program, inputs);
   if (pattern != nullptr && !pattern->passes.empty())

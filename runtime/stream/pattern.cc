@@ -20,7 +20,8 @@ absl::StatusOr<Program> EndlessPattern::Align(const Program& actual) const {
   for (ValueId id = 0; id < endless.size(); ++id) unmatched.emplace(own_keys.Of(id), id);
 
   const NodeKeys keys(actual);
-  Program aligned = {endless.nodes, actual.origins, actual.signature, actual.outputs, actual.checks};
+  Program aligned = {endless.nodes, actual.origins, actual.signature, actual.outputs,
+                     actual.checks};
   std::vector<ValueId> places;
   for (ValueId id = 0; id < actual.size(); ++id) {
     const auto match = unmatched.extract(keys.Of(id));
@@ -28,14 +29,16 @@ absl::StatusOr<Program> EndlessPattern::Align(const Program& actual) const {
     const Program::Node& own = endless[places.emplace_back(match.mapped())];
     Program::Node& node = aligned.nodes[places.back()] = actual[id];
     for (ValueId& input : node.inputs) input = places[input];
-    if (node.inputs != own.inputs || node.type.dtype != own.type.dtype || node.type.rank() != own.type.rank())
+    if (node.inputs != own.inputs || node.type.dtype != own.type.dtype ||
+        node.type.rank() != own.type.rank())
       return Differs(actual, id);
   }
   if (!unmatched.empty()) return Differs(endless, unmatched.begin()->second);
   for (auto* list : {&aligned.outputs, &aligned.checks}) {
     for (Program::Named& result : *list) result.value = places[result.value];
   }
-  if (ResultsOf(aligned) != ResultsOf(endless)) return Invalid("its outputs change with the length");
+  if (ResultsOf(aligned) != ResultsOf(endless))
+    return Invalid("its outputs change with the length");
 
   // The values of a pass must still have one shape.
   for (const Pass& pass : passes) {

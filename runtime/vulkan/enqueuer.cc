@@ -60,7 +60,9 @@ absl::Status Enqueuer::Record(const backend::DevicePorts& ports, Work& work) {
     WK_ASSIGN_OR_RETURN(const Buffer* staging,
                         work.Stage(check.region.bytes, Buffer::Memory::kDownload));
     copies.emplace_back(bound->Span(check.region), staging->whole());
-    work.Then([message = check.name, staging] { return backend::ReadCheck(message, staging->mapped().data()); });
+    work.Then([message = check.name, staging] {
+      return backend::ReadCheck(message, staging->mapped().data());
+    });
   }
   if (!copies.empty()) FullBarrier(to);
   for (const auto& [source, target] : copies) Copy(to, source, target);

@@ -6,8 +6,7 @@
 
 namespace wavekiln::vulkan {
 
-absl::StatusOr<std::unique_ptr<HostRunner>> HostRunner::Create(Context& context,
-                                                               const Plan& plan,
+absl::StatusOr<std::unique_ptr<HostRunner>> HostRunner::Create(Context& context, const Plan& plan,
                                                                PlanObjects& objects) {
   WK_ASSIGN_OR_RETURN(BoundPlan bound, objects.Bind());
   std::unique_ptr<HostRunner> runner(new HostRunner(plan, std::move(bound)));

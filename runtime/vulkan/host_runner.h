@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "wavekiln/runtime/backend/backend.h"
-#include "wavekiln/runtime/vulkan/plan_objects.h"
 #include "wavekiln/runtime/vulkan/driver/commands.h"
+#include "wavekiln/runtime/vulkan/plan_objects.h"
 
 namespace wavekiln::vulkan {
 
@@ -17,8 +17,8 @@ namespace wavekiln::vulkan {
 class HostRunner {
  public:
   // All three must outlive the result.
-  static absl::StatusOr<std::unique_ptr<HostRunner>> Create(Context& context,
-                                                            const Plan& plan, PlanObjects& objects);
+  static absl::StatusOr<std::unique_ptr<HostRunner>> Create(Context& context, const Plan& plan,
+                                                            PlanObjects& objects);
 
   // The outputs are written only if all goes well.
   absl::Status Run(const backend::HostPorts& ports);

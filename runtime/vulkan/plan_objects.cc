@@ -24,7 +24,7 @@ void BoundPlan::Record(VkCommandBuffer to) const {
 }
 
 absl::StatusOr<std::unique_ptr<PlanObjects>> PlanObjects::Create(Context& context,
-                                                               const Plan& plan) {
+                                                                 const Plan& plan) {
   std::unique_ptr<PlanObjects> objects(new PlanObjects(context, plan));
   WK_RETURN_IF_ERROR(objects->AllocateAllButPorts());
   for (const Plan::Step& step : plan.steps) {
@@ -66,7 +66,7 @@ absl::Status PlanObjects::UploadConstants() {
       const size_t bytes = value.bytes().size();
       std::memcpy(&staging.mapped()[offset], value.bytes().data(), bytes);
       Copy(to, {staging.get(), offset, bytes},
-                   {arena, static_cast<VkDeviceSize>(region.offset), bytes});
+           {arena, static_cast<VkDeviceSize>(region.offset), bytes});
       offset += bytes;
     }
     return absl::OkStatus();

@@ -38,8 +38,7 @@ class BoundPlan {
 class PlanObjects {
  public:
   // The context and the plan must outlive the result.
-  static absl::StatusOr<std::unique_ptr<PlanObjects>> Create(Context& context,
-                                                            const Plan& plan);
+  static absl::StatusOr<std::unique_ptr<PlanObjects>> Create(Context& context, const Plan& plan);
 
   // `lent` has the caller's memory for some arenas of inputs and outputs. The others of those are
   // allocated when they are first needed.

@@ -38,8 +38,7 @@ absl::StatusOr<const Buffer*> Work::Stage(int64_t bytes, Buffer::Memory memory) 
   if (found != idle.end()) {
     staging_.splice(staging_.end(), idle, found);
   } else {
-    WK_ASSIGN_OR_RETURN(auto buffer,
-                        Buffer::Create(queue_->context_, bytes, memory));
+    WK_ASSIGN_OR_RETURN(auto buffer, Buffer::Create(queue_->context_, bytes, memory));
     staging_.push_back(std::move(buffer));
   }
   return &staging_.back();
@@ -89,7 +88,8 @@ absl::Status WorkQueue::Upload(const std::byte* source, const backend::Transfer&
 
 absl::Status WorkQueue::Download(backend::Transfer transfer, std::byte* target) {
   return Add([&](Work& work) {
-    WK_ASSIGN_OR_RETURN(const Buffer* staging, work.Stage(transfer.bytes, Buffer::Memory::kDownload));
+    WK_ASSIGN_OR_RETURN(const Buffer* staging,
+                        work.Stage(transfer.bytes, Buffer::Memory::kDownload));
     std::vector<VkBufferCopy> copies = CopiesOf(transfer);
     for (VkBufferCopy& copy : copies) std::swap(copy.srcOffset, copy.dstOffset);
     vkCmdCopyBuffer(work.commands(), DeviceMemory::Of(*transfer.buffer).get(), staging->get(),
@@ -97,7 +97,8 @@ absl::Status WorkQueue::Download(backend::Transfer transfer, std::byte* target) 
     work.Keep(transfer.buffer);
     work.Then([staging, target, pieces = std::move(transfer.pieces)] {
       for (const std::byte* from = staging->mapped().data(); const auto& piece : pieces)
-        std::memcpy(target + piece.host_offset, std::exchange(from, from + piece.bytes), piece.bytes);
+        std::memcpy(target + piece.host_offset, std::exchange(from, from + piece.bytes),
+                    piece.bytes);
       return absl::OkStatus();
     });
     return absl::OkStatus();

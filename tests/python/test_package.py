@@ -246,6 +246,7 @@ def test_other_threads_run_during_work(pair):
     assert ran
 
 
+@pytest.mark.vulkan
 def test_use_after_fork_is_an_error(monkeypatch):
     # The validation layer of Vulkan 1.4 hangs when a forked child exits.
     monkeypatch.delenv("WAVEKILN_VALIDATE")
@@ -257,9 +258,61 @@ if os.fork() == 0:
         x.numpy()
     except RuntimeError as error:
         print(error)
-    sys.exit()
+    wk.set_device("cpu")
+    sys.exit(int(wk.sum([1, 2]) != 3))
 assert os.wait()[1] == 0 and x.numpy() == 2""")
     assert "forked" in said and "spawn" in said
+
+
+@pytest.mark.cpu
+def test_the_cpu_works_in_a_child_forked_after_use(monkeypatch):
+    monkeypatch.delenv("WAVEKILN_VALIDATE")
+    said = python("""
+import multiprocessing, numpy as np, wavekiln as wk
+wk.set_threads(2)
+wk.all_devices()
+audio = np.random.default_rng(0).standard_normal((4, 160000), "f4")
+want, kept = wk.load("logmel")(audio), wk.to_device([1.0])
+def same(i):
+    return np.array_equal(wk.load("logmel")(audio), want) and float((kept + i)[0]) == 1 + i
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map(same, range(3)))""")
+    assert said == "[True, True, True]\n"
+
+
+@pytest.mark.cpu
+def test_without_vulkan_it_runs_on_the_cpu_and_does_not_warn(monkeypatch, no_vulkan):
+    monkeypatch.delenv("WAVEKILN_DEVICE")
+    for name, value in (no_vulkan | {"PYTHONWARNINGS": "error"}).items():
+        monkeypatch.setenv(name, value)
+    said = python("import wavekiln as wk; print(wk.sum([1, 2]), wk.get_device(), wk.all_devices())")
+    assert said.startswith("3 <wavekiln.Device cpu> [0: cpu")
+
+
+@pytest.mark.cpu
+def test_set_threads_reaches_open_devices_and_later_ones():
+    earlier = wk.Device("cpu")
+    default = earlier.threads
+    wk.set_threads(5)
+    assert (earlier.threads, wk.Device("cpu").threads) == (5, 5)
+    with pytest.raises(wk.Error, match="threads must be"):
+        wk.set_threads(-1)
+    wk.set_threads(0)
+    assert earlier.threads == default
+
+
+@pytest.mark.cpu
+def test_the_cpu_reads_strided_arrays_where_they_lie():
+    x = np.arange(1 << 20, dtype="i4").reshape(1024, 1024) % 7
+    views = [x.T, x[::-1, ::-2], x[3:, 5:900], np.broadcast_to(x[1], x.shape)]
+    wants = [y.sum(0) for y in views]
+    compiled = wk.jit(lambda y: y.sum(0)).trace(x).compile()
+    tracemalloc.start()
+    for y, want in zip(views, wants, strict=True):
+        np.testing.assert_array_equal(wk.sum(y, axis=0), want)
+    np.testing.assert_array_equal(compiled(x.T), wants[0])
+    assert tracemalloc.get_traced_memory()[1] < x.nbytes / 8
+    tracemalloc.stop()
 
 
 def test_every_op_has_a_function_and_the_stubs_are_current(wavekiln):

@@ -40,7 +40,7 @@ TEST(EnduranceTest, EightThreadsCompileAndRunAtOnce) {
 // These two have no validation layer, since that keeps records of its own.
 TEST(EnduranceTest, MemoryIsFlatOverTenThousandRuns) {
   const TensorType type = {DType::kFloat32, {64}};
-  const Device device = Must(Device::Open({.cache_folder = ""}));
+  const Device device = Must(Device::Open({.selector = TestSelector(), .cache_folder = ""}));
   Executable executable = Must(Compile(GraphOf(type, [](Operand x) { return x + 1; }), device));
   Stream stream(device);
   const auto run = [&](int count) {
@@ -57,7 +57,7 @@ TEST(EnduranceTest, MemoryIsFlatOverTenThousandRuns) {
 }
 
 TEST(EnduranceTest, MemoryIsFlatOverAThousandShapes) {
-  Stream stream(Must(Device::Open({.cache_folder = ""})));
+  Stream stream(Must(Device::Open({.selector = TestSelector(), .cache_folder = ""})));
   const auto run = [&](int64_t first, int64_t last) {
     for (int64_t size = first; size < last; ++size) {
       const DeviceTensor x = Must(stream.Upload(Tensor(TensorType{DType::kInt32, {size}})));

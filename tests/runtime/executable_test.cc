@@ -41,7 +41,7 @@ TEST(ExecutableTest, ACopyOfAResultIsNotOverwritten) {
   EXPECT_TRUE(outputs.at("y") == Noise(kSignal, 2));
 }
 
-TEST(ExecutableTest, EqualKernelsShareAPipeline) {
+TEST(CacheTest, EqualKernelsShareAPipeline) {
   const Graph graph = GraphOf(kSignal, [](Operand x) { return Sin(Sin(Sin(Sin(x)))); });
   const Device device = OpenTestDevice();
   for (int round = 0; round < 2; ++round) {
@@ -122,6 +122,37 @@ TEST(DeviceTest, ARealGpuComesBeforeASoftwareOne) {
     EXPECT_EQ(Must(ChooseDevice(devices, selector)), index) << selector;
   }
   EXPECT_THAT(ErrorOf(ChooseDevice(devices, "3")), HasSubstr("1: Small 630"));
+}
+
+TEST(DeviceTest, AutoMeansAGpuOrElseTheCpu) {
+  std::vector<DeviceInfo> devices = {{0, "llvmpipe (cpu)", "", DeviceKind::kSoftware, 0, {}},
+                                     {1, "cpu", "", DeviceKind::kCpu, 0, {}}};
+  for (const auto& [selector, index] :
+       {std::pair("", 0), {"vulkan", 0}, {"auto", 1}, {"CPU", 1}, {"1", 1}, {"-1", 1}})
+    EXPECT_EQ(Must(ChooseDevice(devices, selector)), index) << selector;
+  devices.insert(devices.begin() + 1, {1, "Small 630", "", DeviceKind::kIntegrated, 0, {}});
+  EXPECT_EQ(Must(ChooseDevice(devices, "auto")), 1);
+}
+
+TEST(DeviceTest, OnlyTheListOfAllHasTheCpu) {
+  const std::vector<DeviceInfo> all = Must(ListAllDevices());
+  EXPECT_EQ(all.size(), Must(ListDevices()).size() + 1);
+  EXPECT_TRUE(all.back().kind == DeviceKind::kCpu && all.back().is_software());
+  EXPECT_EQ(Must(Device::Open({.selector = std::to_string(all.back().index)})).info().name, "cpu");
+  EXPECT_NE(Must(Device::Open({.cache_folder = ""})).info().kind, DeviceKind::kCpu);
+}
+
+TEST(DeviceTest, APlanOrATensorOfTheOtherBackEndIsRefused) {
+  const Device cpu = Must(Device::Open({.selector = "cpu"}));
+  const Device vulkan = Must(Device::Open({.cache_folder = ""}));
+  for (const auto& [own, other] : {std::pair(cpu, vulkan), {vulkan, cpu}}) {
+    EXPECT_THAT(ErrorOf(Executable::Create(Must(MakePlan(Mixed(), own.info().limits)), other)),
+                HasSubstr("another back end"));
+    EXPECT_THAT(ErrorOf(Stream(other).Download(Must(DeviceTensor::Allocate(own, kSignal)))),
+                HasSubstr("another Device"));
+  }
+  float value = 0;
+  EXPECT_THAT(ErrorOf(DeviceTensor::Borrow(vulkan, &value, {})), HasSubstr("upload it"));
 }
 
 }  // namespace

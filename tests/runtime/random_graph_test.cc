@@ -7,6 +7,8 @@
 namespace wavekiln {
 namespace {
 
+constexpr int kGraphSeeds = 16;
+
 // Its ops are continuous, so that rounding cannot grow into a different answer.
 class RandomGraph {
  public:
@@ -15,6 +17,9 @@ class RandomGraph {
       Shape shape(Pick(1, 3));
       for (int64_t& size : shape) size = Pick(1, 6);
       shape.back() = OneOf<int64_t>({1, 5, 8, 11, 12, 30, 64, 150});
+      // The longer searches also have axes that take several tiles, and FFTs of several passes.
+      if (seed >= kGraphSeeds && seed % 3 == 0)
+        shape = {Pick(1, 4), OneOf<int64_t>({67, 1100, 2310, 4608})};
       const TensorType type = {
           OneOf({DType::kFloat32, DType::kFloat32, DType::kComplex64, DType::kFloat64}), shape};
       inputs_.emplace(name, Noise(type, seed + name[0]));
@@ -146,7 +151,7 @@ DeviceLimits Cramped() {
   limits.max_bindings = 4;
   limits.max_threads = 32;
   limits.shared_bytes = 1024;
-  limits.subgroup_size = 4;
+  if (limits.backend == Backend::kVulkan) limits.subgroup_size = 4;
   limits.max_loop_iterations = 500;
   return limits;
 }
@@ -171,7 +176,7 @@ TEST_P(RandomGraphTest, EveryScheduleAgreesWithTheHost) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraphTest, testing::Range(0, 16 * TestRounds()));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraphTest, testing::Range(0, kGraphSeeds* TestRounds()));
 
 }  // namespace
 }  // namespace wavekiln

@@ -4,8 +4,8 @@
 #include <random>
 #include <set>
 
-#include "wavekiln/runtime/vulkan/barriers.h"
 #include "wavekiln/runtime/fuse/memory.h"
+#include "wavekiln/runtime/vulkan/barriers.h"
 #include "wavekiln/tests/support.h"
 #include "wavekiln/tools/graphs/builtin.h"
 

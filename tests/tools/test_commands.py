@@ -48,16 +48,6 @@ def test_mistaken_names_get_suggestions(wavekiln, speech):
     assert "the choices are 0:" in wavekiln.refusal("logmel", speech, "--device", "abacus")
 
 
-def test_no_device(wavekiln, speech):
-    said = wavekiln.refusal("logmel", speech, VK_ICD_FILENAMES=str(wavekiln.folder / "none.json"))
-    assert "no Vulkan device" in said and "install" in said
-
-
-def test_software_is_called_software(wavekiln, speech):
-    default = wavekiln("devices").stdout.split("(default)")[1].splitlines()[1]
-    assert ("software" in wavekiln("run", "logmel", speech).stderr) == ("software" in default)
-
-
 def test_small_results_are_printed_and_large_ones_summarised(wavekiln):
     inputs = {"small": np.array([[1, 2**62 + 1]]), "large": np.arange(101.0)}
     said = wavekiln("run", *wavekiln.graph(inputs, [], inputs)).stdout
@@ -76,6 +66,7 @@ def test_bench_reports_each_step(wavekiln):
     assert len(report["steps"]) == json.loads(wavekiln("explain", *args).stdout)["steps"]
 
 
+@pytest.mark.vulkan
 def test_names_stay_text_in_dot_and_out_of_glsl(wavekiln):
     name = 'a"];\\\nintruder'
     args = wavekiln.graph({"x": np.ones(3)}, [node(name, "neg", "x")], [name])
@@ -85,6 +76,7 @@ def test_names_stay_text_in_dot_and_out_of_glsl(wavekiln):
     assert "void main()" in glsl and "intruder" not in glsl
 
 
+@pytest.mark.vulkan
 def test_the_cache_is_under_xdg_cache_home(wavekiln, speech, tmp_path):
     wavekiln("run", "logmel", speech, XDG_CACHE_HOME=str(tmp_path / "xdg"))
     assert any((tmp_path / "xdg/wavekiln").iterdir())

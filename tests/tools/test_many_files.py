@@ -42,6 +42,7 @@ def test_a_list_as_windows_saves_it(wavekiln, clips):
     check(wavekiln, clips)
 
 
+@pytest.mark.vulkan
 def test_other_lengths_compile_nothing(wavekiln, noise, tmp_path):
     def run(*lengths):
         names = [wavekiln.save(f"{length}.npy", noise("f4", length)) for length in lengths]

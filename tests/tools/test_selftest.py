@@ -5,11 +5,13 @@ import subprocess
 import time
 
 import numpy as np
+import pytest
 from conftest import ROOT
 
 FEATURES = {"shaderFloat64", "shaderInt64", "storageBuffer8BitAccess", "storageBuffer16BitAccess"}
 
 
+@pytest.mark.vulkan
 def test_with_vulkans_least_limits_every_family_and_kernel_is_right(wavekiln):
     report = wavekiln("selftest", WAVEKILN_LIMITS="minimum").stdout
     assert (
@@ -20,6 +22,7 @@ def test_with_vulkans_least_limits_every_family_and_kernel_is_right(wavekiln):
     assert all(kernel in report for kernel in ["map", "reduce", "scan", "row fft", "vkfft"])
 
 
+@pytest.mark.vulkan
 def test_with_no_optional_feature_each_case_is_right_or_names_what_it_lacks(wavekiln):
     limits = "no-float64,no-int64,no-storage8,no-storage16"
     report = wavekiln("selftest", WAVEKILN_LIMITS=limits).stdout
@@ -29,8 +32,15 @@ def test_with_no_optional_feature_each_case_is_right_or_names_what_it_lacks(wave
     assert report.count(" ok  ") > 20
 
 
+@pytest.mark.cpu
+def test_on_the_cpu_every_case_is_right(wavekiln):
+    report = wavekiln("selftest").stdout
+    assert "instruction set" in report and " 0 refused for a missing feature, 0 failed" in report
+    assert all(kernel in report for kernel in ["map", "reduce", "scan", "row fft"])
+
+
 def test_no_kernel_assumes_the_size_of_a_subgroup():
-    sources = [*(ROOT / "shaders").iterdir(), *(ROOT / "runtime/codegen").iterdir()]
+    sources = [*(ROOT / "shaders").iterdir(), *(ROOT / "runtime/vulkan/glsl").iterdir()]
     assert [
         path
         for path in sources
@@ -42,6 +52,7 @@ def test_a_misspelled_limit(wavekiln):
     assert "no-float64" in wavekiln("devices", status=1, WAVEKILN_LIMITS="no-float46").stderr
 
 
+@pytest.mark.vulkan
 def test_a_process_is_killed_while_another_shares_its_cache(wavekiln, noise, tmp_path):
     cache = tmp_path / "xdg/wavekiln"
     env = wavekiln.env | {"XDG_CACHE_HOME": str(cache.parent)}

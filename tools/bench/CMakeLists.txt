@@ -12,6 +12,7 @@ set_target_properties(wavekiln_bench PROPERTIES OUTPUT_NAME wavekiln-bench
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # This checks that the jobs run and agree. It judges no time.
-add_test(NAME bench/quick COMMAND wavekiln_bench --quick)
-set_tests_properties(bench/quick PROPERTIES ENVIRONMENT
+add_test(NAME bench/quick COMMAND wavekiln_bench --quick vulkan)
+add_test(NAME cpu/bench/quick COMMAND wavekiln_bench --quick cpu)
+set_tests_properties(bench/quick cpu/bench/quick PROPERTIES ENVIRONMENT
                      "WAVEKILN_VALIDATE=1;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")

@@ -24,7 +24,7 @@ absl::Status WarmCompile(const Setting& setting, bool reopens) {
   std::vector<double> times;
   for (int round = 0; round < setting.rounds(); ++round) {
     if (reopens) {
-      WK_ASSIGN_OR_RETURN(device, Device::Open({.selector = setting.is_vulkan() ? absl::StrCat(device.info().index) : device.info().name}));
+      WK_ASSIGN_OR_RETURN(device, Device::Open({.selector = absl::StrCat(device.info().index)}));
     }
     WK_ASSIGN_OR_RETURN(times.emplace_back(),
                         Milliseconds([&] { return Compile(graph, device, options).status(); }));
@@ -40,10 +40,11 @@ absl::Status SmallReplay(const Setting& setting) {
   graph.Output("y", Abs2(graph.Input({"x"})) + 1);
   WK_ASSIGN_OR_RETURN(const Ready small,
                       Prepare(setting, graph, {{"x", Noise({DType::kComplex64, {64}})}}));
-  WK_ASSIGN_OR_RETURN(const auto commands, vulkan::Commands::Create(*vulkan::ContextOf(setting.device.backend())));
-  WK_ASSIGN_OR_RETURN(
-      const auto idle,
-      vulkan::Pipeline::Create(*vulkan::ContextOf(setting.device.backend()), "#version 450\nvoid main() {}\n", 0));
+  WK_ASSIGN_OR_RETURN(const auto commands,
+                      vulkan::Commands::Create(*vulkan::ContextOf(setting.device.backend())));
+  WK_ASSIGN_OR_RETURN(const auto idle,
+                      vulkan::Pipeline::Create(*vulkan::ContextOf(setting.device.backend()),
+                                               "#version 450\nvoid main() {}\n", 0));
   const auto many = [](const Work& work) -> Work {
     return [work] {
       for (int i = 0; i < 1000; ++i) WK_RETURN_IF_ERROR(work());

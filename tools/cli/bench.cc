@@ -81,7 +81,9 @@ absl::Status Bench(const JobOptions& options, int runs, bool json) {
     return absl::OkStatus();
   }
   std::cout << "Medians of " << runs << " runs on " << device.name
-            << (device.kind == DeviceKind::kCpu ? absl::StrCat(", with --threads ", opened.threads(), "\n") : ", with the data on the device\n");
+            << (device.kind == DeviceKind::kCpu
+                    ? absl::StrCat(", with --threads ", opened.threads(), "\n")
+                    : ", with the data on the device\n");
   for (size_t i = 0; i < steps.size(); ++i) {
     std::cout << absl::StreamFormat("%10.3f ms  %-8s %s\n", Median(timings.steps[i]), steps[i].kind,
                                     absl::StrJoin(steps[i].nodes, ", "));

@@ -16,7 +16,8 @@ absl::StatusOr<Device> OpenDevice(const DeviceOptions& options) {
 absl::Status PrintDevices() {
   WK_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListAllDevices());
   const int chosen = ChooseDevice(devices, DefaultSelector()).value_or(-1);
-  for (const DeviceInfo& device : devices) std::cout << DescribeDevice(device, device.index == chosen);
+  for (const DeviceInfo& device : devices)
+    std::cout << DescribeDevice(device, device.index == chosen);
   return absl::OkStatus();
 }
 

@@ -116,7 +116,8 @@ Json ToJson(const std::vector<PassPlan>& passes, const DeviceInfo& device) {
 
 // On the CPU even this fits, but a run cuts it up as it would anywhere.
 bool HasHugeTensor(const Plan& plan) {
-  return plan.backend == Backend::kCpu && std::ranges::any_of(plan.arenas, [](const Plan::Arena& arena) {
+  return plan.backend == Backend::kCpu &&
+         std::ranges::any_of(plan.arenas, [](const Plan::Arena& arena) {
            return arena.bytes > DeviceLimits().max_binding_bytes;
          });
 }
@@ -147,7 +148,8 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format) {
                                     : absl::IsResourceExhausted(plan.status());
   if (must_split || (plan.ok() && HasHugeTensor(*plan))) {
     WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job));
-    const absl::StatusOr<std::vector<PassPlan>> passes = Blockwise(*job.graph, device, BlockOptionsOf(job)).Plans(signature.inputs);
+    const absl::StatusOr<std::vector<PassPlan>> passes =
+        Blockwise(*job.graph, device, BlockOptionsOf(job)).Plans(signature.inputs);
     const auto is_cut = [](const PassPlan& pass) { return pass.blocks > 1; };
     if (must_split || (passes.ok() && std::ranges::any_of(*passes, is_cut))) {
       if (passes.ok()) Print(*passes, device.info(), format);

@@ -85,15 +85,19 @@ class CommandLine {
   void AddDevice(CLI::App* command) {
     command
         ->add_option("--device", job_.device.selector,
-                     "A device's index, part of its name, vulkan, cpu, or auto: a GPU if there is one, else cpu")
+                     "A device's index, part of its name, vulkan, cpu, or auto: a GPU if there is "
+                     "one, else cpu")
         ->type_name("N|NAME");
-    command->add_option("--threads", job_.device.threads, "The most that the device cpu uses; default all cores")
+    command
+        ->add_option("--threads", job_.device.threads,
+                     "The most that the device cpu uses; default all cores")
         ->check(CLI::Range(1, 4096));
   }
 
   // Only Vulkan has shaders to show.
   absl::Status ExplainOnSuitableDevice() {
-    if (format_ == ExplainFormat::kGlsl && job_.device.selector == "auto") job_.device.selector.clear();
+    if (format_ == ExplainFormat::kGlsl && job_.device.selector == "auto")
+      job_.device.selector.clear();
     return Explain(job_, format_);
   }
 
@@ -215,8 +219,9 @@ class CommandLine {
   }
 
   void AddMultiply() {
-    CLI::App* command = Add("multiply", "Multiply two integers of any size",
-                            " a.txt b.txt -o product.txt", [this] { return Multiply(multiply_, job_.device); });
+    CLI::App* command =
+        Add("multiply", "Multiply two integers of any size", " a.txt b.txt -o product.txt",
+            [this] { return Multiply(multiply_, job_.device); });
     command->add_option("A", multiply_.a, "A text file with one integer, in decimal or 0x hex")
         ->required();
     command->add_option("B", multiply_.b, "Another")->required();

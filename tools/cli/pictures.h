@@ -3,8 +3,8 @@
 #ifndef WAVEKILN_TOOLS_CLI_PICTURES_H_
 #define WAVEKILN_TOOLS_CLI_PICTURES_H_
 
-#include "wavekiln/tools/jobs/job.h"
 #include "wavekiln/tools/io/plot.h"
+#include "wavekiln/tools/jobs/job.h"
 
 namespace wavekiln::cli {
 

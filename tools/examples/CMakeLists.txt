@@ -5,6 +5,11 @@ foreach(name from_clfft from_npp own_vulkan power_spectrum saved_graph)
   target_compile_options(example_${name} PRIVATE -O0)
   add_test(NAME examples/${name} COMMAND example_${name})
   set_tests_properties(examples/${name} PROPERTIES ENVIRONMENT
-                       "WAVEKILN_VALIDATE=1;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")
+    "WAVEKILN_DEVICE=vulkan;WAVEKILN_VALIDATE=1;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")
+  if(NOT name STREQUAL own_vulkan)
+    add_test(NAME cpu/examples/${name} COMMAND example_${name})
+    set_tests_properties(cpu/examples/${name} PROPERTIES ENVIRONMENT
+                         "WAVEKILN_DEVICE=cpu;WAVEKILN_VALIDATE=1")
+  endif()
 endforeach()
 target_compile_options(example_own_vulkan PRIVATE -Wno-missing-field-initializers)

@@ -10,7 +10,7 @@
 namespace wk = wavekiln;
 
 int main() {
-  const wk::Device device = Must(wk::Device::Open());
+  const wk::Device device = Must(wk::Device::Open({.selector = wk::DefaultSelector()}));
   wk::Stream stream(device);  // cl_command_queue
 
   // 34 columns by 8 rows. In place, each row has room for 18 complex bins.

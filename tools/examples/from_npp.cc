@@ -10,7 +10,7 @@ namespace wk = wavekiln;
 namespace eager = wk::eager;
 
 int main() {
-  const wk::Device device = Must(wk::Device::Open());
+  const wk::Device device = Must(wk::Device::Open({.selector = wk::DefaultSelector()}));
   wk::Stream stream(device);  // NppStreamContext
 
   const wk::DeviceTensor a =

@@ -22,7 +22,7 @@ absl::StatusOr<wk::TensorMap> FindPitches(const wk::Tensor& clips) {
   const wk::Operand power = wk::Mean(wk::Abs2(wk::Rfft(frames)), {.axes = {1}});
   graph.Output("hertz", wk::ArgMax(power, -1) * (kRate / kFrame));
 
-  const absl::StatusOr<wk::Device> device = wk::Device::Open();
+  const absl::StatusOr<wk::Device> device = wk::Device::Open({.selector = wk::DefaultSelector()});
   if (!device.ok()) return device.status();
   absl::StatusOr<wk::Executable> job =
       wk::Compile(graph, *device, {.sizes = {{"clips", clips.shape()[0]}}});

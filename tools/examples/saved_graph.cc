@@ -22,7 +22,7 @@ wk::Graph Smoother() {
 absl::StatusOr<double> ErrorOfLoaded(const std::string& json) {
   const absl::StatusOr<wk::Graph> graph = wk::ParseGraph(json, wk::StandardOps());
   if (!graph.ok()) return graph.status();
-  const absl::StatusOr<wk::Device> device = wk::Device::Open();
+  const absl::StatusOr<wk::Device> device = wk::Device::Open({.selector = wk::DefaultSelector()});
   if (!device.ok()) return device.status();
   const wk::Attrs params = {{"gain", 4}};
   absl::StatusOr<wk::Executable> job = wk::Compile(*graph, *device, {.params = params});

@@ -145,7 +145,7 @@ class Decoder {
 }  // namespace
 
 absl::StatusOr<SampleFile> OpenAudio(const std::filesystem::path& path, const Intake& intake,
-                                    bool iq) {
+                                     bool iq) {
   WK_RETURN_IF_ERROR(ReadableSize(path).status());
   const DType part = intake.part.value_or(DType::kFloat32);
   const auto decoder = std::make_shared<Decoder>(path, part);
@@ -158,7 +158,7 @@ absl::StatusOr<SampleFile> OpenAudio(const std::filesystem::path& path, const In
     return Within(path.string(), decoder->Read(first, bytes));
   };
   return SampleFile{Interleaved({{part, iq}, iq ? 1 : info.channels, intake}, frames, read),
-                   info.samplerate};
+                    info.samplerate};
 }
 
 }  // namespace wavekiln

@@ -11,7 +11,7 @@ namespace wavekiln {
 
 // A file that is cut off is an error. With `iq`, its two channels are one complex one.
 absl::StatusOr<SampleFile> OpenAudio(const std::filesystem::path& path, const Intake& intake,
-                                    bool iq);
+                                     bool iq);
 
 }  // namespace wavekiln
 

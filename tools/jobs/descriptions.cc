@@ -13,9 +13,12 @@ std::string DescribeDevice(const DeviceInfo& device, bool is_default) {
                                  "software, runs on the CPU"};
   const auto yes = [](bool has) { return has ? "yes" : "no"; };
   const DeviceLimits& limits = device.limits;
-  const std::string title = absl::StrCat(device.index >= 0 ? absl::StrCat(device.index, ": ") : "", device.name, is_default ? " (default)" : "");
+  const std::string title = absl::StrCat(device.index >= 0 ? absl::StrCat(device.index, ": ") : "",
+                                         device.name, is_default ? " (default)" : "");
   if (device.kind == DeviceKind::kCpu) {
-    return absl::StrFormat("%s\n   vector code for this processor; instruction set %s\n   memory %s; %d cores\n", title, device.driver, FormatBytes(device.memory_bytes), limits.max_threads);
+    return absl::StrFormat(
+        "%s\n   vector code for this processor; instruction set %s\n   memory %s; %d cores\n",
+        title, device.driver, FormatBytes(device.memory_bytes), limits.max_threads);
   }
   return absl::StrFormat(
       "%s\n   %s; driver %s\n   memory %s, largest tensor %s, shared memory %s\n"

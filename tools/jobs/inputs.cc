@@ -92,7 +92,7 @@ absl::StatusOr<std::optional<Pipe>> FindPipe(const InputSpec& input, const std::
 }
 
 absl::StatusOr<SampleFile> OpenInput(const InputSpec& input, const std::string& path,
-                                    const InputOptions& options) {
+                                     const InputOptions& options) {
   if (ExtensionOf(path) == ".npy") return OpenArrayInput(input, path);
   if (IsPicture(path)) return OpenPictureInput(input, path);
   if (IsSigmf(path)) return OpenSigmf(path, IntakeOf(input));

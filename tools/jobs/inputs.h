@@ -23,7 +23,7 @@ absl::StatusOr<std::optional<Pipe>> FindPipe(const InputSpec& input, const std::
                                              const InputOptions& options);
 
 absl::StatusOr<SampleFile> OpenInput(const InputSpec& input, const std::string& path,
-                                    const InputOptions& options);
+                                     const InputOptions& options);
 // Refuses a rate other than the one that the input declares.
 absl::Status CheckRate(const InputSpec& input, const std::string& path, std::optional<double> rate);
 // Whether a file in a folder is one to open.

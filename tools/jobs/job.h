@@ -11,8 +11,8 @@
 
 #include "wavekiln/runtime/executable.h"
 #include "wavekiln/runtime/stream/blockwise.h"
-#include "wavekiln/tools/jobs/inputs.h"
 #include "wavekiln/tools/import/model.h"
+#include "wavekiln/tools/jobs/inputs.h"
 
 namespace wavekiln {
 

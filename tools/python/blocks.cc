@@ -20,7 +20,8 @@ Box BoxOf(const Region& region) { return {region.start, region.shape}; }
 template <typename T>
 struct Locked {
   template <typename... Args>
-  explicit Locked(DeviceKind kind, Args&&... args) : kind(kind), object(std::forward<Args>(args)...) {}
+  explicit Locked(DeviceKind kind, Args&&... args)
+      : kind(kind), object(std::forward<Args>(args)...) {}
 
   template <typename Function>
   auto Use(Function function) {
@@ -193,7 +194,8 @@ void BindBlocks(py::module_& module) {
       .def(py::init([](const OpenDevice& on) {
         CheckNotLost(on.kind);
         return new Locked<BlockRunner>(
-            on.kind, on.device, Budget{on.device.info().limits, true, on.device.info().memory_bytes / 2});
+            on.kind, on.device,
+            Budget{on.device.info().limits, true, on.device.info().memory_bytes / 2});
       }))
       .def_property_readonly("device_bytes",
                              [](const Locked<BlockRunner>& runner) { return runner.peak.load(); });

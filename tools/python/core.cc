@@ -59,14 +59,16 @@ Bytes::Bytes(py::handle array) {
 }
 
 std::span<std::byte> Bytes::For(const TensorType& type, bool writes) const {
-  if (view_->len != type.bytes() || PyBuffer_IsContiguous(view_.get(), 'C') == 0 || (writes && view_->readonly != 0))
+  if (view_->len != type.bytes() || PyBuffer_IsContiguous(view_.get(), 'C') == 0 ||
+      (writes && view_->readonly != 0))
     Must(Invalid("the array does not suit ", ToString(type)));
   return {static_cast<std::byte*>(view_->buf), static_cast<size_t>(view_->len)};
 }
 
 const std::byte* Bytes::Lowest(const TensorType& type, const Layout& layout) const {
   const int size = SizeOf(type.dtype);
-  bool suits = view_->itemsize == size && Shape(view_->shape, view_->shape + view_->ndim) == type.shape;
+  bool suits =
+      view_->itemsize == size && Shape(view_->shape, view_->shape + view_->ndim) == type.shape;
   for (int axis = 0; suits && axis < type.rank(); ++axis)
     suits = type.shape[axis] == 1 || view_->strides[axis] == layout.strides[axis] * size;
   if (!suits) Must(Invalid("the array does not lie as ", ToString(type), " was compiled for"));

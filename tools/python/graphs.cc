@@ -51,8 +51,8 @@ py::list DescribeOps() {
   for (const OpDef& op : StandardOps().ops()) {
     py::list attrs;
     for (const AttrDef& attr : op.attrs)
-      attrs.append(py::make_tuple(attr.name, Describe(attr.kind), DescribeValues(attr),
-                                  attr.doc, attr.required,
+      attrs.append(py::make_tuple(attr.name, Describe(attr.kind), DescribeValues(attr), attr.doc,
+                                  attr.required,
                                   attr.fallback ? FromAttr(*attr.fallback) : py::none()));
     ops.append(py::make_tuple(op.name, op.doc, op.inputs, op.variadic, attrs));
   }

@@ -14,17 +14,22 @@ struct Runner {
   const Signature& signature() const { return executable.plan().signature; }
 
   // Arrays are read and written where they are, as far as the device can.
-  void Run(const std::map<std::string, Bytes>& inputs, const std::map<std::string, Bytes>& outputs) {
+  void Run(const std::map<std::string, Bytes>& inputs,
+           const std::map<std::string, Bytes>& outputs) {
     const Working working(kind);
     const Plan& plan = executable.plan();
     backend::HostPorts ports;
     for (const auto& [name, region] : plan.inputs) {
       const TensorType& type = signature().inputs.at(name);
       const auto layout = plan.placement.inputs.find(name);
-      ports.inputs.emplace_back(std::shared_ptr<void>(), layout != plan.placement.inputs.end() ? inputs.at(name).Lowest(type, layout->second) : inputs.at(name).For(type).data());
+      ports.inputs.emplace_back(std::shared_ptr<void>(),
+                                layout != plan.placement.inputs.end()
+                                    ? inputs.at(name).Lowest(type, layout->second)
+                                    : inputs.at(name).For(type).data());
     }
     for (const auto& [name, region] : plan.outputs)
-      ports.outputs.push_back(outputs.at(name).For(signature().outputs.at(name), /*writes=*/true).data());
+      ports.outputs.push_back(
+          outputs.at(name).For(signature().outputs.at(name), /*writes=*/true).data());
     Must(executable.loaded().Run(ports));
   }
 
@@ -50,7 +55,8 @@ OnDevice<Runner> MakeRunner(const OpenDevice& on, const Graph& graph, const Type
   for (const auto& [name, own] : strides) {
     const Shape& shape = types.at(name).shape;
     int64_t lead = 0;
-    for (size_t axis = 0; axis < shape.size(); ++axis) lead -= std::min<int64_t>(own.at(axis), 0) * (shape[axis] - 1);
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      lead -= std::min<int64_t>(own.at(axis), 0) * (shape[axis] - 1);
     options.placement.inputs[name] = Layout::Of(shape, own, lead);
   }
   const Working working(on.kind);
@@ -59,7 +65,8 @@ OnDevice<Runner> MakeRunner(const OpenDevice& on, const Graph& graph, const Type
 
 OnDevice<OpenDevice> Open(const std::string& selector, int threads) {
   const Working working(NamesCpu(selector) ? DeviceKind::kCpu : DeviceKind::kOther);
-  OnDevice<OpenDevice> on(new OpenDevice{Must(Device::Open({.selector = selector, .threads = threads}))});
+  OnDevice<OpenDevice> on(
+      new OpenDevice{Must(Device::Open({.selector = selector, .threads = threads}))});
   if (on->kind != DeviceKind::kCpu) NoteVulkan();
   return on;
 }
@@ -80,7 +87,8 @@ void BindRuns(py::module_& module) {
       .def_readonly("name", &DeviceInfo::name)
       .def_readonly("memory_bytes", &DeviceInfo::memory_bytes)
       .def_property_readonly("is_software", &DeviceInfo::is_software)
-      .def_property_readonly("is_cpu", [](const DeviceInfo& info) { return info.kind == DeviceKind::kCpu; })
+      .def_property_readonly("is_cpu",
+                             [](const DeviceInfo& info) { return info.kind == DeviceKind::kCpu; })
       .def("__repr__", [](const DeviceInfo& info) { return DescribeDevice(info, false); });
   py::class_<DeviceTensor, OnDevice<DeviceTensor>>(module, "DeviceTensor")
       .def_property_readonly("type", &DeviceTensor::type);
@@ -89,43 +97,42 @@ void BindRuns(py::module_& module) {
       .def_property_readonly("info", [](const OpenDevice& on) { return on.device.info(); })
       .def_property_readonly("pipelines",
                              [](const OpenDevice& on) { return on.device.counters().pipelines; })
-      .def_property("threads", [](const OpenDevice& on) { return on.device.threads(); },
-                    [](const OpenDevice& on, int threads) { Must(on.device.SetThreads(threads)); })
+      .def_property(
+          "threads", [](const OpenDevice& on) { return on.device.threads(); },
+          [](const OpenDevice& on, int threads) { Must(on.device.SetThreads(threads)); })
       .def("check_not_forked", [](const OpenDevice& on) { CheckNotLost(on.kind); })
       .def("compile", MakeRunner)
       .def("explain",
            [](const OpenDevice& on, const Graph& graph, const TypeMap& types,
               const py::dict& params) {
              return DescribePlan(Must(MakePlan(graph, on.device.info().limits,
-                                                    {.inputs = types, .params = ToAttrs(params)})),
-                                      on.device.info());
+                                               {.inputs = types, .params = ToAttrs(params)})),
+                                 on.device.info());
            })
-      .def(
-          "upload",
-          [](OpenDevice& on, const TensorType& type, const Bytes& bytes) {
-            const Working working(on.kind);
-            DeviceTensor tensor = Must(DeviceTensor::Allocate(on.device, type));
-            Must(on.stream.Upload(bytes.For(type).data(), 0, tensor));
-            return tensor;
-          })
-      .def(
-          "download",
-          [](OpenDevice& on, const DeviceTensor& tensor, const Bytes& bytes) {
-            const Working working(on.kind);
-            Must(on.stream.Download(tensor, bytes.For(tensor.type(), /*writes=*/true).data(), 0));
-            Must(on.stream.Synchronize());
-          })
-      .def(
-          "synchronize", [](OpenDevice& on) {
- const Working working(on.kind);
- Must(on.stream.Synchronize()); });
+      .def("upload",
+           [](OpenDevice& on, const TensorType& type, const Bytes& bytes) {
+             const Working working(on.kind);
+             DeviceTensor tensor = Must(DeviceTensor::Allocate(on.device, type));
+             Must(on.stream.Upload(bytes.For(type).data(), 0, tensor));
+             return tensor;
+           })
+      .def("download",
+           [](OpenDevice& on, const DeviceTensor& tensor, const Bytes& bytes) {
+             const Working working(on.kind);
+             Must(on.stream.Download(tensor, bytes.For(tensor.type(), /*writes=*/true).data(), 0));
+             Must(on.stream.Synchronize());
+           })
+      .def("synchronize", [](OpenDevice& on) {
+        const Working working(on.kind);
+        Must(on.stream.Synchronize());
+      });
   py::class_<Runner, OnDevice<Runner>>(module, "Runner")
       .def_property_readonly("inputs",
                              [](const Runner& runner) { return runner.signature().inputs; })
       .def_property_readonly("outputs",
                              [](const Runner& runner) { return runner.signature().outputs; })
-      .def_property_readonly(
-          "device_bytes", [](const Runner& runner) { return runner.executable.device_bytes(); })
+      .def_property_readonly("device_bytes",
+                             [](const Runner& runner) { return runner.executable.device_bytes(); })
       .def("run", &Runner::Run)
       .def("enqueue", &Runner::Enqueue);
 }

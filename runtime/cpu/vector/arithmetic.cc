@@ -62,7 +62,8 @@ constexpr Arithmetic::Loop kLoop = LoopOf<kFunction>(kFunction);
 // Conversions to an integer are selected away where the value does not fit.
 template <typename To, typename From>
 To Cast(From x) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
+                !std::is_same_v<To, bool>) {
     const bool fits = x > static_cast<From>(std::numeric_limits<To>::min()) &&
                       x < static_cast<From>(std::numeric_limits<To>::max());
     return static_cast<To>(fits ? x : 0);
@@ -71,9 +72,18 @@ To Cast(From x) {
   }
 }
 
-template <typename T> T Select(uint8_t condition, T a, T b) { return condition != 0 ? a : b; }
-template <typename T> bool Less(T a, T b) { return a < b; }
-template <typename T> bool Equal(T a, T b) { return a == b; }
+template <typename T>
+T Select(uint8_t condition, T a, T b) {
+  return condition != 0 ? a : b;
+}
+template <typename T>
+bool Less(T a, T b) {
+  return a < b;
+}
+template <typename T>
+bool Equal(T a, T b) {
+  return a == b;
+}
 
 template <typename T>
 struct Integer {
@@ -139,7 +149,8 @@ HWY_INLINE void ForVectors(void* result, Tile tile, Value value) {
   const hn::CappedTag<T, 1> one;
   constexpr int kLanes = hn::MaxLanes(d);
   auto* const out = static_cast<T*>(result);
-  const auto put = [&](auto tag, int step, int64_t i) HWY_ATTR { hn::StoreU(value(tag, step, i), tag, out + i); };
+  const auto put = [&](auto tag, int step, int64_t i)
+                       HWY_ATTR { hn::StoreU(value(tag, step, i), tag, out + i); };
   // Rows' tiles are this narrow, where an inner loop would cost more than its work.
   if (tile.lanes == kLanes) {
     WK_UNROLLED for (int step = 0; step < tile.steps; ++step) put(d, step, int64_t{step} * kLanes);
@@ -172,7 +183,8 @@ HWY_INLINE hn::Vec<D> Fetch(D d, const void* operand, int step, int64_t i) {
 template <typename T, Opcode kOpcode, int kByStep>
 void FloatByStep(void* result, const void* a, const void* b, Tile tile) {
   ForVectors<T>(result, tile, [=](auto d, int step, int64_t i) HWY_ATTR {
-    return OnVectors<kOpcode>(Fetch<kByStep == 0>(d, a, step, i), Fetch<kByStep == 1>(d, b, step, i));
+    return OnVectors<kOpcode>(Fetch<kByStep == 0>(d, a, step, i),
+                              Fetch<kByStep == 1>(d, b, step, i));
   });
 }
 
@@ -275,7 +287,7 @@ class Table : public Arithmetic {
   void AddByStep() {
     (Set<T>(kOpcodes, FloatEach<T, kOpcodes>), ...);
     ((apply_by_step[static_cast<int>(kOpcodes)][kTypeOf<T>] = {FloatByStep<T, kOpcodes, 0>,
-                                                              FloatByStep<T, kOpcodes, 1>}),
+                                                               FloatByStep<T, kOpcodes, 1>}),
      ...);
   }
 

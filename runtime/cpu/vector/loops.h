@@ -57,8 +57,8 @@ struct Arithmetic {
   // By which operand that is.
   std::array<ByType<std::array<StepLoop, 2>>, kOpcodeCount> apply_by_step;
 
-  // a * b + c * d, or with 1 the difference, in one pass. With the second 1, b and d have an element
-  // for each step.
+  // a * b + c * d, or with 1 the difference, in one pass. With the second 1, b and d have an
+  // element for each step.
   using PairLoop = void (*)(void* result, const std::array<const void*, 4>& operands, Tile tile);
   ByType<std::array<std::array<PairLoop, 2>, 2>> two_products;
 };

@@ -163,7 +163,8 @@ class Mover {
       for (; block.first_lane + kLanes <= block.end_lane; block.first_lane += kLanes) {
         AcrossVector(block.first_step, steps, block.first_lane);
         if (block.first_step + steps == block.end_step) continue;
-        OneByOne({block.first_step + steps, block.end_step, block.first_lane, block.first_lane + kLanes});
+        OneByOne({block.first_step + steps, block.end_step, block.first_lane,
+                  block.first_lane + kLanes});
       }
     }
 #endif

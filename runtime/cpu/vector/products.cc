@@ -102,11 +102,13 @@ class Fft {
     const int64_t out_stride = kIsLast ? count * out.pitch : in_stride;
     const auto butterfly = [&](const Part* from, Part* to, const Part* twiddles) HWY_ATTR {
       Point x[kRadix != 0 ? kRadix : kLargestRadix];
-      for (int i = 0; i < radix; ++i) x[i] = ring.Load(i == 0 ? from : Advance(from, in_stride), in_im);
+      for (int i = 0; i < radix; ++i)
+        x[i] = ring.Load(i == 0 ? from : Advance(from, in_stride), in_im);
       ring.template Butterfly<kRadix>(x, static_cast<const Part*>(stage.roots), radix);
       ring.Store(x[0], to, out_im);
       for (int i = 1; i < radix; ++i) {
-        ring.Store(kIsLast ? x[i] : ring.Times(x[i], twiddles + (i - 1) * Ring::kParts), Advance(to, out_stride), out_im);
+        ring.Store(kIsLast ? x[i] : ring.Times(x[i], twiddles + (i - 1) * Ring::kParts),
+                   Advance(to, out_stride), out_im);
       }
     };
     for (int lane = 0; lane < lanes; lane += Ring::kLanes) {
@@ -117,7 +119,8 @@ class Fft {
       }
       for (int block = first; !kIsLast && block < end; block += radix * stage.span) {
         const auto* twiddles = static_cast<const Part*>(stage.twiddles);
-        for (Part *at = source + lane + block * pitch, *last = at + in_stride; at != last; at += pitch)
+        for (Part *at = source + lane + block * pitch, *last = at + in_stride; at != last;
+             at += pitch)
           butterfly(at, at, std::exchange(twiddles, twiddles + (radix - 1) * Ring::kParts));
       }
     }

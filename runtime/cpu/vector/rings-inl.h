@@ -130,7 +130,8 @@ class ScalarResidues {
   using Point = T;
   static constexpr int kLanes = 1;
 
-  explicit ScalarResidues(uint64_t modulus) : modulus_(modulus), inverse_(WrappingInverse(modulus)) {}
+  explicit ScalarResidues(uint64_t modulus)
+      : modulus_(modulus), inverse_(WrappingInverse(modulus)) {}
 
   static T Load(const T* at, ptrdiff_t) { return *at; }
   static void Store(T z, T* at, ptrdiff_t) { *at = z; }
@@ -163,12 +164,8 @@ class Residues32 {
   explicit Residues32(uint64_t modulus)
       : modulus_(hn::Set(D(), modulus)), inverse_(WrappingInverse(modulus)) {}
 
-  static HWY_INLINE Point Load(const Part* at, ptrdiff_t) {
-    return hn::LoadU(D(), at);
-  }
-  static HWY_INLINE void Store(Point z, Part* at, ptrdiff_t) {
-    hn::StoreU(z, D(), at);
-  }
+  static HWY_INLINE Point Load(const Part* at, ptrdiff_t) { return hn::LoadU(D(), at); }
+  static HWY_INLINE void Store(Point z, Part* at, ptrdiff_t) { hn::StoreU(z, D(), at); }
 
   HWY_INLINE Point Add(Point a, Point b) const { return Sub(a, modulus_ - b); }
   HWY_INLINE Point Sub(Point a, Point b) const {

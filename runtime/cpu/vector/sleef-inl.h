@@ -22,31 +22,31 @@
 #endif
 
 #ifdef WK_SLEEF_FLOAT
-#define WK_FUNCTION(name, ulps, PARAMETERS, ARGUMENTS)                                  \
-  extern "C" decltype(Floats::raw) WK_SLEEF_FLOAT(name, ulps)(PARAMETERS(Floats));      \
-  extern "C" decltype(Doubles::raw) WK_SLEEF_DOUBLE(name, ulps)(PARAMETERS(Doubles));   \
-  struct name {                                                                         \
-    Floats operator()(Floats x, [[maybe_unused]] Floats y) const {                      \
-      return Floats{WK_SLEEF_FLOAT(name, ulps)(ARGUMENTS(x.raw, y.raw))};               \
-    }                                                                                   \
-    Doubles operator()(Doubles x, [[maybe_unused]] Doubles y) const {                   \
-      return Doubles{WK_SLEEF_DOUBLE(name, ulps)(ARGUMENTS(x.raw, y.raw))};             \
-    }                                                                                   \
+#define WK_FUNCTION(name, ulps, PARAMETERS, ARGUMENTS)                                \
+  extern "C" decltype(Floats::raw) WK_SLEEF_FLOAT(name, ulps)(PARAMETERS(Floats));    \
+  extern "C" decltype(Doubles::raw) WK_SLEEF_DOUBLE(name, ulps)(PARAMETERS(Doubles)); \
+  struct name {                                                                       \
+    Floats operator()(Floats x, [[maybe_unused]] Floats y) const {                    \
+      return Floats{WK_SLEEF_FLOAT(name, ulps)(ARGUMENTS(x.raw, y.raw))};             \
+    }                                                                                 \
+    Doubles operator()(Doubles x, [[maybe_unused]] Doubles y) const {                 \
+      return Doubles{WK_SLEEF_DOUBLE(name, ulps)(ARGUMENTS(x.raw, y.raw))};           \
+    }                                                                                 \
   }
 #else
 // With no vector unit, the C library takes a lane at a time.
-#define WK_FUNCTION(name, ulps, PARAMETERS, ARGUMENTS)                  \
-  struct name {                                                         \
-    template <typename V>                                               \
-    V operator()(V x, V y) const {                                      \
-      const hn::DFromV<V> d;                                            \
-      hn::TFromV<V> a[hn::MaxLanes(d)];                                 \
-      hn::TFromV<V> b[hn::MaxLanes(d)];                                 \
-      hn::StoreU(x, d, a);                                              \
-      hn::StoreU(y, d, b);                                              \
+#define WK_FUNCTION(name, ulps, PARAMETERS, ARGUMENTS)                                      \
+  struct name {                                                                             \
+    template <typename V>                                                                   \
+    V operator()(V x, V y) const {                                                          \
+      const hn::DFromV<V> d;                                                                \
+      hn::TFromV<V> a[hn::MaxLanes(d)];                                                     \
+      hn::TFromV<V> b[hn::MaxLanes(d)];                                                     \
+      hn::StoreU(x, d, a);                                                                  \
+      hn::StoreU(y, d, b);                                                                  \
       for (size_t i = 0; i < hn::MaxLanes(d); ++i) a[i] = std::name(ARGUMENTS(a[i], b[i])); \
-      return hn::LoadU(d, a);                                           \
-    }                                                                   \
+      return hn::LoadU(d, a);                                                               \
+    }                                                                                       \
   }
 #endif
 

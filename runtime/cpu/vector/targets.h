@@ -13,11 +13,13 @@
 #include "wavekiln/runtime/cpu/vector/loops.h"
 
 // Calls the version of a function for a target.
-#define WK_CALL_FOR(target, function)                                    \
-  wavekiln::cpu::CallFor<decltype(HWY_STATIC_DISPATCH(function)())>(     \
-      target,                                                            \
-      {{HWY_AVX3, HWY_CHOOSE_AVX3(function)}, {HWY_AVX2, HWY_CHOOSE_AVX2(function)}, \
-       {HWY_SSE4, HWY_CHOOSE_SSE4(function)}, {HWY_NEON, HWY_CHOOSE_NEON(function)}}, \
+#define WK_CALL_FOR(target, function)                                \
+  wavekiln::cpu::CallFor<decltype(HWY_STATIC_DISPATCH(function)())>( \
+      target,                                                        \
+      {{HWY_AVX3, HWY_CHOOSE_AVX3(function)},                        \
+       {HWY_AVX2, HWY_CHOOSE_AVX2(function)},                        \
+       {HWY_SSE4, HWY_CHOOSE_SSE4(function)},                        \
+       {HWY_NEON, HWY_CHOOSE_NEON(function)}},                       \
       HWY_CHOOSE_FALLBACK(function))
 
 namespace wavekiln::cpu {

@@ -46,7 +46,8 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Create(bool validate, Listen
 
   VkInstance created = VK_NULL_HANDLE;
   const VkResult result = vkCreateInstance(&info, nullptr, &created);
-  if (result == VK_ERROR_INCOMPATIBLE_DRIVER || result == VK_ERROR_INITIALIZATION_FAILED) return NoDevice();
+  if (result == VK_ERROR_INCOMPATIBLE_DRIVER || result == VK_ERROR_INITIALIZATION_FAILED)
+    return NoDevice();
   if (result == VK_ERROR_LAYER_NOT_PRESENT) {
     return absl::NotFoundError(
         "validation was asked for, but Vulkan's validation layer is not installed (on Debian, the "

@@ -41,20 +41,23 @@ struct Signature<R(Parameters...)> {
 #define WK_EACH_10(M, f) WK_EACH_9(M, f), M(f, 9)
 #define WK_PARAMETER(f, i) Signature<decltype(f)>::Parameter<i> a##i
 #define WK_ARGUMENT(f, i) a##i
-#define WK_FORWARD(f, count)                                        \
+#define WK_FORWARD(f, count)                                           \
   Signature<decltype(f)>::Result f(WK_EACH_##count(WK_PARAMETER, f)) { \
-    static auto* const real = FromLoader<decltype(f)>(#f);          \
-    return real(WK_EACH_##count(WK_ARGUMENT, f));                   \
+    static auto* const real = FromLoader<decltype(f)>(#f);             \
+    return real(WK_EACH_##count(WK_ARGUMENT, f));                      \
   }
 
 // Only these two can be called with no instance.
-VkResult vkEnumerateInstanceExtensionProperties(const char* layer, uint32_t* count, VkExtensionProperties* properties) {
-  if (auto* real = FromLoader<decltype(vkEnumerateInstanceExtensionProperties)>(__func__)) return real(layer, count, properties);
+VkResult vkEnumerateInstanceExtensionProperties(const char* layer, uint32_t* count,
+                                                VkExtensionProperties* properties) {
+  if (auto* real = FromLoader<decltype(vkEnumerateInstanceExtensionProperties)>(__func__))
+    return real(layer, count, properties);
   *count = 0;
   return VK_SUCCESS;
 }
 
-VkResult vkCreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator, VkInstance* instance) {
+VkResult vkCreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                          VkInstance* instance) {
   auto* real = FromLoader<decltype(vkCreateInstance)>(__func__);
   return real != nullptr ? real(info, allocator, instance) : VK_ERROR_INCOMPATIBLE_DRIVER;
 }

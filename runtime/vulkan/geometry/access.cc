@@ -97,10 +97,12 @@ RowAccess AccessOfRows(const Program& program, const Kernel& kernel) {
   for (int link = static_cast<int>(rows.chain.size()) - 1; link >= 0; --link) {
     const Kernel::Read* read = MainRead(program, kernel, {Phase::kLoad, link});
     if (read == nullptr) continue;
-    const int64_t stride = StrideOf(read->position, kSampleVariable, program[program[rows.chain[link].fft].inputs[0]].type.shape.back());
+    const int64_t stride =
+        StrideOf(read->position, kSampleVariable,
+                 program[program[rows.chain[link].fft].inputs[0]].type.shape.back());
     if (rows.accumulates) {
-      access.loads_across[link] =
-          StrideOf(read->position, kTermVariable, TermsOf(program, kernel)) < std::min(stride, kFar);
+      access.loads_across[link] = StrideOf(read->position, kTermVariable,
+                                           TermsOf(program, kernel)) < std::min(stride, kFar);
       continue;
     }
     const std::optional<int> axis = NearerAxis(

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "wavekiln/runtime/vulkan/geometry/geometry.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
+#include "wavekiln/runtime/vulkan/geometry/geometry.h"
 
 namespace wavekiln::vulkan {
 namespace {

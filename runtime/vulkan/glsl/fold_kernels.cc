@@ -2,9 +2,9 @@
 // chunks.
 
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/vulkan/glsl/skeletons.h"
 #include "wavekiln/runtime/vulkan/geometry/access.h"
 #include "wavekiln/runtime/vulkan/geometry/geometry.h"
+#include "wavekiln/runtime/vulkan/glsl/skeletons.h"
 #include "wavekiln/shaders/shaders.h"
 
 namespace wavekiln::vulkan {
@@ -56,7 +56,7 @@ void WriteTerms(const KernelJob& job, const Level& level, int64_t chunks, Shader
 }
 
 absl::StatusOr<DraftStep> WriteReduceLevel(const KernelJob& job, const Level& level,
-                                        const FoldGeometry& fold) {
+                                           const FoldGeometry& fold) {
   ShaderWriter shader(job.limits);
   WriteTerms(job, level, fold.chunks(), shader);
   if (fold.chunks() == 1) {
@@ -87,7 +87,7 @@ absl::Status AppendReduction(const KernelJob& job, Level level, std::vector<Draf
 enum class Leaves { kChunkTotals, kRunningTotals };
 
 absl::StatusOr<DraftStep> WriteScanLevel(const KernelJob& job, const Level& level,
-                                      const ScanGeometry& scan, Leaves leaves) {
+                                         const ScanGeometry& scan, Leaves leaves) {
   ShaderWriter shader(job.limits);
   const Level next = level.Next(scan.chunks());
   WriteTerms(job, level, scan.chunks(), shader);
@@ -149,7 +149,8 @@ DraftStep::Partials FirstPartials(const KernelJob& job, int64_t chunks) {
   return Level::First(job).Next(chunks).terms();
 }
 
-absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks, std::vector<DraftStep>& shaders) {
+absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks,
+                               std::vector<DraftStep>& shaders) {
   return AppendReduction(job, Level::First(job).Next(chunks), shaders);
 }
 

@@ -18,7 +18,8 @@ std::string Construct(const std::string& type, const Printer::Names& fields) {
 }
 
 // The members of `totals` that belong to one part.
-Printer::Names Fields(const std::optional<FoldCode>& fold, int64_t part, const std::string& totals) {
+Printer::Names Fields(const std::optional<FoldCode>& fold, int64_t part,
+                      const std::string& totals) {
   Printer::Names fields;
   for (size_t k = 0; fold && k < fold->identity.results.size(); ++k)
     fields.push_back(absl::StrCat(totals, "f", part, "_", k));
@@ -135,7 +136,8 @@ void KernelFunctions::WriteStore() const {
   Printer printer(shader_);
   const Coords variables = Locate(printer);
   for (int64_t part = 0; part < Elements(traversal_.parts); ++part)
-    printer.Print(CallOf(code_.store, InPart(variables, part), Fields(code_.fold, part, "totals.")));
+    printer.Print(
+        CallOf(code_.store, InPart(variables, part), Fields(code_.fold, part, "totals.")));
   std::string extra = code_.fold ? ", Totals totals" : "";
   if (kernel_.rows() && kernel_.rows()->bin_axis)
     extra = ", " + shader_.Use(code_.links[0].result) + " bin";
@@ -170,7 +172,8 @@ void KernelFunctions::WriteMeans() const {
   printer.Line("MeanTotals totals = mean_identity();");
   printer.Hoist(call, kSampleVariable);
   printer.Open("do {");
-  printer.Line("totals = mean_combine(totals, " + Construct("MeanTotals", printer.Print(call)) + ");");
+  printer.Line("totals = mean_combine(totals, " + Construct("MeanTotals", printer.Print(call)) +
+               ");");
   printer.Close(absl::StrCat("} while ((v3 += MEAN_LANES) < ", means.terms, ");"));
   printer.Line("return totals;");
   shader_.Append("MeanTotals mean_fold(int v0, int v2, int v3) " + std::move(printer).Finish());

@@ -54,7 +54,8 @@ class KernelFunctions {
   // The call reads bins in that slot of the tile.
   Printer::Call CallOf(const Code& code, Coords variables, Printer::Names arguments = {},
                        const std::string& slot = "current_slot") const;
-  void WriteTotals(const std::optional<FoldCode>& fold, int64_t parts, const std::string& prefix) const;
+  void WriteTotals(const std::optional<FoldCode>& fold, int64_t parts,
+                   const std::string& prefix) const;
 
   const Program& program_;
   const Kernel& kernel_;

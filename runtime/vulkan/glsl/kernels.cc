@@ -1,8 +1,8 @@
 #include "wavekiln/runtime/vulkan/glsl/kernels.h"
 
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/vulkan/glsl/skeletons.h"
 #include "wavekiln/runtime/vulkan/geometry/geometry.h"
+#include "wavekiln/runtime/vulkan/glsl/skeletons.h"
 #include "wavekiln/shaders/shaders.h"
 
 namespace wavekiln::vulkan {

@@ -56,7 +56,7 @@ class Printer {
   // For each open scope: its variables, by their types and values.
   std::vector<std::map<std::pair<DType, std::string>, std::string>> known_{1};
   std::map<std::string, Index> lookups_;  // The variables of local values.
-  Names branches_;  // What each open one gives.
+  Names branches_;                        // What each open one gives.
   int variables_ = 0;
   int temporaries_ = 0;
 };

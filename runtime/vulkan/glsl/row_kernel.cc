@@ -8,12 +8,12 @@
 #include "wavekiln/graph/modular.h"
 #include "wavekiln/graph/residues.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/vulkan/glsl/butterfly.h"
-#include "wavekiln/runtime/vulkan/glsl/spelling.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
-#include "wavekiln/runtime/vulkan/glsl/skeletons.h"
 #include "wavekiln/runtime/vulkan/geometry/geometry.h"
 #include "wavekiln/runtime/vulkan/geometry/row_geometry.h"
+#include "wavekiln/runtime/vulkan/glsl/butterfly.h"
+#include "wavekiln/runtime/vulkan/glsl/skeletons.h"
+#include "wavekiln/runtime/vulkan/glsl/spelling.h"
 #include "wavekiln/shaders/shaders.h"
 
 namespace wavekiln::vulkan {

@@ -90,7 +90,7 @@ std::string ShaderWriter::Preamble() const {
 }
 
 absl::StatusOr<DraftStep> ShaderWriter::Finish(std::string kind, std::string detail,
-                                            Plan::Dispatch dispatch, int64_t groups) && {
+                                               Plan::Dispatch dispatch, int64_t groups) && {
   WK_RETURN_IF_ERROR(status_);
   dispatch.groups_y = CeilDiv(groups, limits_.max_groups);
   dispatch.groups_x = CeilDiv(groups, dispatch.groups_y);
@@ -106,7 +106,8 @@ absl::StatusOr<DraftStep> ShaderWriter::Finish(std::string kind, std::string det
       check("loop iterations", dispatch.loop_iterations, limits_.max_loop_iterations));
   Define("THREADS", dispatch.threads);
   dispatch.glsl = Preamble() + code_;
-  return DraftStep{{std::move(kind), std::move(detail), {}, std::move(dispatch)}, std::move(buffers_)};
+  return DraftStep{{std::move(kind), std::move(detail), {}, std::move(dispatch)},
+                   std::move(buffers_)};
 }
 
 }  // namespace wavekiln::vulkan

@@ -35,7 +35,7 @@ class ShaderWriter {
 
   // `dispatch` has all but its text and its grid, which is made to hold `groups`.
   absl::StatusOr<DraftStep> Finish(std::string kind, std::string detail, Plan::Dispatch dispatch,
-                                int64_t groups) &&;
+                                   int64_t groups) &&;
 
  private:
   std::string BindAs(const DraftStep::Buffer& buffer, const std::string& element);

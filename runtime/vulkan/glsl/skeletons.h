@@ -16,7 +16,8 @@ absl::StatusOr<std::vector<DraftStep>> WriteRows(const KernelJob& job);
 
 // For a row kernel that leaves totals for several chunks: their buffer, and the later shaders.
 DraftStep::Partials FirstPartials(const KernelJob& job, int64_t chunks);
-absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks, std::vector<DraftStep>& shaders);
+absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks,
+                               std::vector<DraftStep>& shaders);
 
 // lanes.glsl, for folds of up to `terms` terms.
 void AppendLanes(ShaderWriter& shader, int lanes, int lane_stride, int64_t terms);

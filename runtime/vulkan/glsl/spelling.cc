@@ -70,14 +70,17 @@ constexpr std::pair<Opcode, const char*> kPatterns[] = {
     {Opcode::kCos, "wk_cos($0)"},
     {Opcode::kAtan2, "wk_atan2($0, $1)"},
 };
-static_assert(std::size(kPatterns) == kOpcodeCount - 4, "each has one, but the leaves and the cast");
+static_assert(std::size(kPatterns) == kOpcodeCount - 4,
+              "each has one, but the leaves and the cast");
 
 std::string GlslAtom(const Index::Atom& atom) {
   using enum Index::Kind;
   if (atom.kind == kVariable) return absl::StrCat("v", atom.number);
   const bool divides = atom.kind == kQuotient || atom.kind == kRemainder;
-  const char* function = divides ? (atom.kind == kQuotient ? "quot(" : "rem(") : (atom.kind == kMin ? "min(" : "max(");
-  return absl::StrCat(function, GlslIndex(atom.a), ", ", GlslIndex(divides ? atom.number : atom.b), ")");
+  const char* function =
+      divides ? (atom.kind == kQuotient ? "quot(" : "rem(") : (atom.kind == kMin ? "min(" : "max(");
+  return absl::StrCat(function, GlslIndex(atom.a), ", ", GlslIndex(divides ? atom.number : atom.b),
+                      ")");
 }
 
 absl::Status Lacks(DType dtype, absl::string_view feature) {

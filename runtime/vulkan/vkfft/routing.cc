@@ -40,7 +40,8 @@ class Router {
   Value Route(const Value& x, FftJob job, bool is_lone = false) const {
     if (job.fft.is_modular()) {
       const bool fits = FitsRowKernel(job.fft, job.length(), job.dtype, limits_);
-      return fits ? job.Apply(x) : NttInPasses(x, job, std::max<int64_t>(MostStridedPoints(limits_), 4));
+      return fits ? job.Apply(x)
+                  : NttInPasses(x, job, std::max<int64_t>(MostStridedPoints(limits_), 4));
     }
     if (FitsRow(job)) return job.Apply(x);
     const auto route = [this](const Value& y, const FftJob& part) { return Route(y, part); };

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/vulkan/vkfft/capture.h"
 #include "wavekiln/runtime/vulkan/driver/commands.h"
 #include "wavekiln/runtime/vulkan/driver/glslang.h"
+#include "wavekiln/runtime/vulkan/vkfft/capture.h"
 #include "wavekiln/runtime/vulkan/vkfft/hooks.h"
 #include "wavekiln/runtime/vulkan/vkfft/include.h"
 

@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "wavekiln/runtime/plan.h"
-#include "wavekiln/runtime/vulkan/vkfft/capture.h"
 #include "wavekiln/runtime/vulkan/driver/launch.h"
+#include "wavekiln/runtime/vulkan/vkfft/capture.h"
 
 namespace wavekiln::vulkan {
 

@@ -207,5 +207,22 @@ TEST(LiveTest, FmKeepsUpWithItsSamples) {
   EXPECT_THAT(ErrorOf(run.Push(Noise({DType::kFloat32, {5}}))), HasSubstr("float32[5]"));
 }
 
+TEST(BlockwiseTest, ALengthThatCannotShareKernelsIsReportedOnce) {
+  Graph graph;
+  const Operand x = graph.Input({"x"});
+  graph.Output("y", Welch(x, {.nperseg = 64}).Named("spectrum"));
+  std::vector<std::string> notices;
+  Blockwise run(graph, TestDevice(),
+                {.on_notice = [&](const std::string& notice) { notices.push_back(notice); }});
+  // The last two are shorter than a segment.
+  for (const int64_t length : {300, 30, 30}) {
+    const Tensor samples = Noise({DType::kFloat32, {length}});
+    ExpectAgrees(Must(run.Run({{"x", samples}}, "x")), graph, samples);
+    const bool compiles = TestDevice().info().kind != DeviceKind::kCpu;
+    EXPECT_EQ(notices.size(), compiles && length < 64 ? 1 : 0);
+  }
+  EXPECT_THAT(notices, testing::Each(HasSubstr("each new length is compiled")));
+}
+
 }  // namespace
 }  // namespace wavekiln
