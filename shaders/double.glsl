@@ -24,3 +24,19 @@ int exponent_of(double x) { return int(bitfieldExtract(high_word(x), 20, 11)) - 
 double mantissa_of(double x) { return with_high_word(x, (high_word(x) & 0xfffffu) | 0x3ff00000u); }
 uvec2 digits_of(double x) { return uvec2(unpackDouble2x32(x).x, (high_word(x) & 0xfffffu) | 0x100000u); }
 double head_of(double x) { return packDouble2x32(uvec2(0, high_word(x))); }
+
+// By the bits, since lavapipe without AVX-512 takes doubles past 2^24 to be whole, as floats are,
+// and rounds ties towards zero.
+double wk_trunc(double x) {
+  int kept = exponent_of(x) < 0 ? 1 : 12 + min(exponent_of(x), 52);
+  uint high = kept < 32 ? ~(~0u >> kept) : ~0u;
+  uint low = kept > 32 ? ~0u << (64 - kept) : 0u;
+  return packDouble2x32(unpackDouble2x32(x) & uvec2(low, high));
+}
+
+double wk_round_even(double x) {
+  double whole = wk_trunc(x);
+  precise double rest = abs(x - whole);
+  bool is_odd = wk_trunc(whole * 0.5) != whole * 0.5;
+  return rest > 0.5 || (rest == 0.5 && is_odd) ? whole + (has_sign(x) ? -1 : 1) : whole;
+}

@@ -26,3 +26,6 @@ float mantissa_of(float x) { return uintBitsToFloat((floatBitsToUint(x) & 0x7fff
 uvec2 digits_of(float x) { return uvec2((floatBitsToUint(x) & 0x7fffffu) | 0x800000u, 0); }
 // The leading digits, which leave room for an exact product with an exponent.
 float head_of(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
+
+float wk_trunc(float x) { return trunc(x); }
+float wk_round_even(float x) { return roundEven(x); }

@@ -87,7 +87,7 @@ $real whole_pow($real x, int n) {
 $real wk_pow($real x, $real y) {
   if (y == 0 || x == 1) return 1;
   if (isnan(x) || isnan(y)) return $real_nan();
-  bool is_whole = floor(y) == y;
+  bool is_whole = wk_trunc(y) == y;
   if (is_whole && y > 0 && y < 16) return whole_pow(x, int(y));
   if (x < 0 && !is_whole && !isinf(x)) return $real_nan();
   $real size = abs(x);
@@ -96,7 +96,7 @@ $real wk_pow($real x, $real y) {
   } else {
     size = positive_pow(size, y);
   }
-  bool is_odd = is_whole && floor(y * 0.5) != y * 0.5;
+  bool is_odd = is_whole && wk_trunc(y * 0.5) != y * 0.5;
   return is_odd ? wk_copysign(size, x) : size;
 }
 
