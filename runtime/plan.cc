@@ -1,7 +1,7 @@
 #include "wavekiln/runtime/plan.h"
 
 #include "wavekiln/graph/lower.h"
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/backends.h"
 

@@ -8,7 +8,7 @@ target_link_libraries(wavekiln_test_support
 
 add_executable(wavekiln_tests
   graph/compose_test.cc graph/files_test.cc graph/graph_file_test.cc graph/graph_test.cc
-  graph/index_test.cc graph/modular_test.cc graph/passes_test.cc
+  graph/index_test.cc graph/modular_test.cc graph/rewrites_test.cc
   ops/builders_test.cc ops/fft_test.cc ops/products_test.cc
   runtime/api/eager_test.cc runtime/api/fft_plan_test.cc runtime/api/image_test.cc
   runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
 #include "wavekiln/runtime/cpu/roots.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/graph/views.h"

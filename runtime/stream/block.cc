@@ -50,17 +50,17 @@ class Cutter {
     block_.program.origins = program.origins;
   }
 
-  std::optional<Block> Cut(const Region& tile) && {
+  std::optional<Block> Cut(const Region& patch) && {
     for (ValueId id = 0; id < program_.size(); ++id) {
       if (!needs_.of[id]) continue;
       builder_.set_origin(program_[id].origin);
       if (!(values_[id] = Compute(id, *needs_.of[id]))) return std::nullopt;
     }
     for (size_t i = 0; i < pass_.stored.size(); ++i)
-      AddOutput(Block::StoredName(i), Part(pass_.stored[i], tile));
+      AddOutput(Block::StoredName(i), Part(pass_.stored[i], patch));
     for (size_t i = 0; i < pass_.folds.size(); ++i) {
       builder_.set_origin(program_[pass_.folds[i]].origin);
-      if (!AddTotals(i, tile)) return std::nullopt;
+      if (!AddTotals(i, patch)) return std::nullopt;
     }
     return std::move(block_);
   }
@@ -185,15 +185,15 @@ class Cutter {
                   region.shape[scan.axis]);
   }
 
-  bool AddTotals(size_t fold, const Region& tile) {
+  bool AddTotals(size_t fold, const Region& patch) {
     const ValueId id = pass_.folds[fold];
     const prim::Reduce& reduce = *program_[id].as<prim::Reduce>();
     Values inputs;
-    for (const ValueId input : program_[id].inputs) inputs.push_back(Part(input, tile));
+    for (const ValueId input : program_[id].inputs) inputs.push_back(Part(input, patch));
     const Shape& whole =
         (actual_ != nullptr ? *actual_ : program_)[program_[id].inputs[0]].type.shape;
     const auto along = [&](int axis, const Value& line) {
-      return Viewed(line, tile.shape, [&](const Coords& at) { return Coords{at[axis]}; });
+      return Viewed(line, patch.shape, [&](const Coords& at) { return Coords{at[axis]}; });
     };
 
     std::optional<Value> position;
@@ -201,17 +201,18 @@ class Cutter {
     int64_t stride = 1;
     for (auto axis = reduce.axes.rbegin(); axis != reduce.axes.rend(); stride *= whole[*axis++]) {
       if (UsesPosition(reduce.term)) {
-        std::vector<int32_t> line(tile.shape[*axis]);
+        std::vector<int32_t> line(patch.shape[*axis]);
         for (int64_t i = 0; i < std::ssize(line); ++i)
-          line[i] = static_cast<int32_t>((tile.start[*axis] + i) * stride);
+          line[i] = static_cast<int32_t>((patch.start[*axis] + i) * stride);
         const Value part = along(*axis, AddTable(Tensor(line)));
         position =
             position ? Map({*position, part}, [](const Terms& t) { return term::Add(t[0], t[1]); })
                      : part;
       }
       if (actual_ != nullptr && whole[*axis] != pass_.domain[*axis]) {
-        std::vector<int32_t> line(tile.shape[*axis]);
-        std::fill_n(line.begin(), std::min(whole[*axis] - tile.start[*axis], tile.shape[*axis]), 1);
+        std::vector<int32_t> line(patch.shape[*axis]);
+        std::fill_n(line.begin(), std::min(whole[*axis] - patch.start[*axis], patch.shape[*axis]),
+                    1);
         is_real = along(*axis, AddTable(Tensor(line)));
       }
     }
@@ -297,13 +298,13 @@ std::vector<Tensor> Block::TotalsIn(const TensorMap& outputs, size_t fold) {
   return fields;
 }
 
-Block CutBlock(const Program& program, const Pass& pass, const Region& tile, const Needs& needs) {
-  return *Cutter(program, nullptr, pass, needs).Cut(tile);
+Block CutBlock(const Program& program, const Pass& pass, const Region& patch, const Needs& needs) {
+  return *Cutter(program, nullptr, pass, needs).Cut(patch);
 }
 
 std::optional<Block> CutPaddedBlock(const Program& endless, const Program& actual, const Pass& pass,
-                                    const Region& tile, const Needs& needs) {
-  return Cutter(endless, &actual, pass, needs).Cut(tile);
+                                    const Region& patch, const Needs& needs) {
+  return Cutter(endless, &actual, pass, needs).Cut(patch);
 }
 
 bool HaveSameWork(const Program& a, const Program& b) {

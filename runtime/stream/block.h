@@ -1,4 +1,5 @@
-// The small Program that computes one tile of a pass. Tiles away from the ends all give the same.
+// The small Program that computes one patch of a pass. Patches away from the ends all give the
+// same.
 
 #ifndef WAVEKILN_RUNTIME_STREAM_BLOCK_H_
 #define WAVEKILN_RUNTIME_STREAM_BLOCK_H_
@@ -21,20 +22,20 @@ struct Block {
 
   Program program;
   // Its inputs, by name: what is read, what the host has made, and scans' totals from the last
-  // tile.
+  // patch.
   std::map<std::string, Read> reads = {};
   TensorMap tables = {};
   std::map<std::string, std::string> seeds = {};    // Those outputs' keys.
   std::map<std::string, std::string> carries = {};  // Outputs, and their keys.
 };
 
-Block CutBlock(const Program& program, const Pass& pass, const Region& tile, const Needs& needs);
+Block CutBlock(const Program& program, const Pass& pass, const Region& patch, const Needs& needs);
 
-// `endless` is the same graph as `actual` for a longer recording, node for node, and the tile may
+// `endless` is the same graph as `actual` for a longer recording, node for node, and the patch may
 // pass the actual end. What depends on the length is put in tables, so the block's program serves
 // every length. Nothing, if the graph depends on it in another way.
 std::optional<Block> CutPaddedBlock(const Program& endless, const Program& actual, const Pass& pass,
-                                    const Region& tile, const Needs& needs);
+                                    const Region& patch, const Needs& needs);
 
 bool HaveSameWork(const Program& a, const Program& b);
 

@@ -113,8 +113,8 @@ absl::StatusOr<std::vector<PassPlan>> Blockwise::Plans(const TypeMap& inputs) co
                       driver.PassesFor(program, Driver::SourcesOf(program, sources), sinks));
   std::vector<PassPlan> plans;
   for (const Pass& pass : passes) {
-    WK_ASSIGN_OR_RETURN(Plan plan, PlanOfUsualTile(program, pass, driver.runner().budget()));
-    plans.push_back({pass.TileCount(), std::move(plan)});
+    WK_ASSIGN_OR_RETURN(Plan plan, PlanOfUsualPatch(program, pass, driver.runner().budget()));
+    plans.push_back({pass.PatchCount(), std::move(plan)});
   }
   return plans;
 }

@@ -1,7 +1,7 @@
 #include "wavekiln/runtime/stream/driver.h"
 
 #include "wavekiln/graph/lower.h"
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 
@@ -114,7 +114,7 @@ absl::Status Driver::Run(const Program& program, Sources sources, const Sinks& s
   if (!whole.ok() && !absl::IsResourceExhausted(whole.status())) return whole.status();
   if (!whole.ok() || whole->device_bytes() > usual_bytes_) {
     const absl::StatusOr<std::vector<Pass>> passes = PassesFor(program, sources, sinks);
-    const auto is_cut = [](const Pass& pass) { return pass.TileCount() > 1; };
+    const auto is_cut = [](const Pass& pass) { return pass.PatchCount() > 1; };
     if (passes.ok() && (!whole.ok() || std::ranges::any_of(*passes, is_cut)))
       return RunPasses(program, nullptr, *passes, std::move(sources), sinks);
     if (!whole.ok()) return passes.status();
@@ -167,7 +167,7 @@ absl::Status Driver::RunPass(const Program& program, const Program* endless, con
                              absl::FunctionRef<absl::Status(double)> report) {
   Pass own = pass;
   own.domain = DomainIn(program, pass);
-  for (const int64_t count = own.TileCount(); sweep.done() < count;) {
+  for (const int64_t count = own.PatchCount(); sweep.done() < count;) {
     WK_RETURN_IF_ERROR(report(static_cast<double>(sweep.done()) / static_cast<double>(count)));
     WK_RETURN_IF_ERROR(endless != nullptr
                            ? sweep.StepPadded(*endless, program, pass, own.domain, sources, runner_)

@@ -102,8 +102,8 @@ HostTotals::HostTotals(const prim::Reduce& reduce, const Shape& result)
   }
 }
 
-void HostTotals::Add(const Region& tile, const std::vector<Tensor>& fields) {
-  Region kept = tile;
+void HostTotals::Add(const Region& patch, const std::vector<Tensor>& fields) {
+  Region kept = patch;
   for (auto axis = reduce_.axes.rbegin(); axis != reduce_.axes.rend(); ++axis) {
     kept.start.erase(kept.start.begin() + *axis);
     kept.shape.erase(kept.shape.begin() + *axis);

@@ -1,4 +1,4 @@
-// Scans and reductions that go on from one tile to the next.
+// Scans and reductions that go on from one patch to the next.
 
 #ifndef WAVEKILN_RUNTIME_STREAM_FOLDS_H_
 #define WAVEKILN_RUNTIME_STREAM_FOLDS_H_
@@ -33,8 +33,8 @@ class HostTotals {
 
   HostTotals(const prim::Reduce& reduce, const Shape& result);
 
-  // `fields` are the totals of a tile of the reduction's inputs.
-  void Add(const Region& tile, const std::vector<Tensor>& fields);
+  // `fields` are the totals of a patch of the reduction's inputs.
+  void Add(const Region& patch, const std::vector<Tensor>& fields);
   // The reduction is given again, since how it finishes may depend on the recording's length.
   Tensor Finish(const prim::Reduce& reduce) const;
 

@@ -1,5 +1,6 @@
-// Until the end is known, tiles are cut from the program of an endless recording. A tile runs once
-// enough has come that it would be the same for any length. Finish goes on in the true program.
+// Until the end is known, patches are cut from the program of an endless recording. A patch runs
+// once enough has come that it would be the same for any length. Finish goes on in the true
+// program.
 
 #include "wavekiln/runtime/stream/live.h"
 
@@ -43,29 +44,30 @@ std::optional<Pass> Translated(const Pass& pass, const Program& endless, const P
   return own;
 }
 
-bool HaveSameTile(const Program& a, const Pass& a_pass, const Program& b, const Pass& b_pass,
-                  int64_t number) {
-  const Region tile = a_pass.TileAt(number);
-  if (number >= b_pass.TileCount() || b_pass.TileAt(number) != tile) return false;
-  const Needs a_needs = FindNeeds(a, a_pass, tile);
-  const Needs b_needs = FindNeeds(b, b_pass, tile);
-  const Block a_block = CutBlock(a, a_pass, tile, a_needs);
-  const Block b_block = CutBlock(b, b_pass, tile, b_needs);
+bool HaveSamePatch(const Program& a, const Pass& a_pass, const Program& b, const Pass& b_pass,
+                   int64_t number) {
+  const Region patch = a_pass.PatchAt(number);
+  if (number >= b_pass.PatchCount() || b_pass.PatchAt(number) != patch) return false;
+  const Needs a_needs = FindNeeds(a, a_pass, patch);
+  const Needs b_needs = FindNeeds(b, b_pass, patch);
+  const Block a_block = CutBlock(a, a_pass, patch, a_needs);
+  const Block b_block = CutBlock(b, b_pass, patch, b_needs);
   return StartsOf(a, a_needs) == StartsOf(b, b_needs) && a_block.tables == b_block.tables &&
          HaveSameWork(a_block.program, b_block.program);
 }
 
-// Whether what is left of the pass after `done` tiles needs nothing that the endless one would have
-// dropped.
+// Whether what is left of the pass after `done` patches needs nothing that the endless one would
+// have dropped.
 bool LooksNoFurtherBack(const Program& endless, const Pass& pass, const Program& program,
                         const Pass& own, int64_t done) {
   const int axis = pass.inner_axis;
-  const Region tile = pass.TileAt(done);
-  if (own.domain[axis] <= tile.start[axis]) return true;
-  const Starts kept = StartsOf(endless, FindNeeds(endless, pass, tile));
+  const Region patch = pass.PatchAt(done);
+  if (own.domain[axis] <= patch.start[axis]) return true;
+  const Starts kept = StartsOf(endless, FindNeeds(endless, pass, patch));
   const Starts wanted = StartsOf(
-      program, FindNeeds(program, own,
-                         tile.With(axis, tile.start[axis], own.domain[axis] - tile.start[axis])));
+      program,
+      FindNeeds(program, own,
+                patch.With(axis, patch.start[axis], own.domain[axis] - patch.start[axis])));
   return std::ranges::all_of(wanted, [&](const auto& entry) {
     return kept.contains(entry.first) &&
            Hull(kept.at(entry.first), entry.second).start == kept.at(entry.first).start;
@@ -140,9 +142,9 @@ class LiveRun::State {
     for (Lane& lane : lanes_) {
       if (lane.sweep.done() == 0) continue;
       const std::optional<Pass> pass = Translated(lane.pass, endless_, program);
-      if (!pass || pass->TileCount() < lane.sweep.done())
+      if (!pass || pass->PatchCount() < lane.sweep.done())
         return Bug("the graph changed with the length of the stream");
-      while (lane.sweep.done() < pass->TileCount())
+      while (lane.sweep.done() < pass->PatchCount())
         WK_RETURN_IF_ERROR(lane.sweep.Step(program, *pass, sources, driver_.runner()));
       WK_RETURN_IF_ERROR(driver_.runner().Drain());
       lane.sweep.Finish(program, *pass, results);
@@ -178,9 +180,9 @@ class LiveRun::State {
   // A pass that moves along with the samples.
   struct Lane {
     Pass pass;
-    int64_t lag;  // Samples that must follow those of a tile.
+    int64_t lag;  // Samples that must follow those of a patch.
     Sweep sweep;
-    Region next = {};  // The samples of its next tile.
+    Region next = {};  // The samples of its next patch.
   };
 
   TensorType TypeFor(int64_t length) const {
@@ -235,30 +237,31 @@ class LiveRun::State {
     return absl::OkStatus();
   }
 
-  // Fits the tile to the caller's blocks. False unless the tiles move along the samples alone.
+  // Fits the patch to the caller's blocks. False unless the patches move along the samples alone.
   bool Shorten(Pass& pass) const {
     const int axis = pass.inner_axis;
-    if (pass.TileCount() < 1024 || pass.TileCount() != CeilDiv(pass.domain[axis], pass.tile[axis]))
+    if (pass.PatchCount() < 1024 ||
+        pass.PatchCount() != CeilDiv(pass.domain[axis], pass.patch[axis]))
       return false;
     const double wanted = static_cast<double>(options_.block.shape.back()) / kEndless *
                           static_cast<double>(pass.domain[axis]);
-    if (wanted > 0 && wanted < static_cast<double>(pass.tile[axis]))
-      pass.tile[axis] =
+    if (wanted > 0 && wanted < static_cast<double>(pass.patch[axis]))
+      pass.patch[axis] =
           WholePeriods(endless_, pass, axis, std::max<int64_t>(std::llround(wanted), 1));
     return true;
   }
 
-  // Tries the first two tiles against recordings that end soon after them.
+  // Tries the first two patches against recordings that end soon after them.
   std::optional<int64_t> LagOf(const Pass& pass) const {
     const int last = options_.block.rank() - 1;
     const auto holds = [&](int64_t number, int64_t lag) {
       const int64_t length =
-          SamplesFor(FindNeeds(endless_, pass, pass.TileAt(number))).end(last) + lag;
+          SamplesFor(FindNeeds(endless_, pass, pass.PatchAt(number))).end(last) + lag;
       const absl::StatusOr<Program> program =
           length < kEndless / 4 ? ProgramFor(length) : absl::CancelledError();
       const std::optional<Pass> own =
           program.ok() ? Translated(pass, endless_, *program) : std::nullopt;
-      return own && HaveSameTile(endless_, pass, *program, *own, number) &&
+      return own && HaveSamePatch(endless_, pass, *program, *own, number) &&
              LooksNoFurtherBack(endless_, pass, *program, *own, number + 1);
     };
     for (int64_t lag = 0; lag <= kMostLag; lag = std::max<int64_t>(2 * lag, 16)) {

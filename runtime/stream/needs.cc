@@ -49,7 +49,7 @@ bool IsVirtual(const Program::Node& node) {
   return node.as<prim::View>() != nullptr || node.as<prim::Iota>() != nullptr || node.is_fill();
 }
 
-// How far each value's region moves when the tile moves by `step`. Raises `factor` above 1 if that
+// How far each value's region moves when the patch moves by `step`. Raises `factor` above 1 if that
 // step must be so many times longer.
 void FollowShift(const Program& program, const Pass& pass, const Needs& needs, const Shape& step,
                  int64_t& factor) {
@@ -85,18 +85,18 @@ void FollowShift(const Program& program, const Pass& pass, const Needs& needs, c
 
 }  // namespace
 
-int64_t Pass::TileCount() const {
+int64_t Pass::PatchCount() const {
   Shape counts;
   for (size_t axis = 0; axis < domain.size(); ++axis)
-    counts.push_back(CeilDiv(domain[axis], tile[axis]));
+    counts.push_back(CeilDiv(domain[axis], patch[axis]));
   return Elements(counts);
 }
 
-Region Pass::TileAt(int64_t number) const {
-  Region region = Region::Whole(tile);
+Region Pass::PatchAt(int64_t number) const {
+  Region region = Region::Whole(patch);
   const auto place = [&](int axis) {
-    const int64_t count = CeilDiv(domain[axis], tile[axis]);
-    region.start[axis] = number % count * tile[axis];
+    const int64_t count = CeilDiv(domain[axis], patch[axis]);
+    region.start[axis] = number % count * patch[axis];
     number /= count;
   };
   if (!domain.empty()) place(inner_axis);
@@ -153,15 +153,15 @@ std::optional<Region> RegionRead(const Program& program, ValueId id, const Regio
   return read;
 }
 
-Needs FindNeeds(const Program& program, const Pass& pass, const Region& tile, const Starts* carried,
-                const Starts& next) {
+Needs FindNeeds(const Program& program, const Pass& pass, const Region& patch,
+                const Starts* carried, const Starts& next) {
   Needs needs = {std::vector<std::optional<Region>>(program.size())};
   const auto add = [&](ValueId id, const Region& region) {
     needs.of[id] = Hull(needs.of[id].value_or(region), region);
   };
-  for (const ValueId id : pass.stored) add(id, tile);
+  for (const ValueId id : pass.stored) add(id, patch);
   for (const ValueId fold : pass.folds) {
-    for (const ValueId input : program[fold].inputs) add(input, tile);
+    for (const ValueId input : program[fold].inputs) add(input, patch);
   }
   std::optional<NodeKeys> keys;  // Few calls need them.
   for (ValueId id = program.size() - 1; id >= 0; --id) {
@@ -219,10 +219,10 @@ ValueId Culprit(const Program& program, const Needs& needs) {
   return id;
 }
 
-int64_t PeriodOf(const Program& program, const Pass& pass, const Region& tile, int axis) {
-  const Needs needs = FindNeeds(program, pass, tile);
-  Shape step(tile.rank());
-  for (step[axis] = 1; step[axis] <= tile.shape[axis];) {
+int64_t PeriodOf(const Program& program, const Pass& pass, const Region& patch, int axis) {
+  const Needs needs = FindNeeds(program, pass, patch);
+  Shape step(patch.rank());
+  for (step[axis] = 1; step[axis] <= patch.shape[axis];) {
     int64_t factor = 1;
     FollowShift(program, pass, needs, step, factor);
     if (factor == 1) break;

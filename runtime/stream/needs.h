@@ -12,11 +12,11 @@
 
 namespace wavekiln {
 
-// A sweep over one shape, tile by tile.
+// A sweep over one shape, patch by patch.
 struct Pass {
-  int64_t TileCount() const;
+  int64_t PatchCount() const;
   // Those at the ends are cut short.
-  Region TileAt(int64_t number) const;
+  Region PatchAt(int64_t number) const;
 
   Shape domain;
   std::vector<ValueId> stored = {};  // Values of that shape, which go to the host.
@@ -24,8 +24,8 @@ struct Pass {
   std::vector<bool> given = {};      // For each value: whether it is read rather than computed.
   int level = 0;                     // Passes of one level do not depend on each other.
   std::optional<int> only_axis = {};  // If set, no other is cut.
-  Shape tile = {};
-  int inner_axis = 0;  // Tiles move along it first.
+  Shape patch = {};
+  int inner_axis = 0;  // Patches move along it first.
 };
 
 // Names nodes in the same way whatever the length of the recording.
@@ -45,12 +45,12 @@ using Starts = std::map<std::string, Region>;
 
 struct Needs {
   std::vector<std::optional<Region>> of;  // For each value.
-  Starts carries = {};  // The scans whose totals the next tile takes over, and where it does.
+  Starts carries = {};  // The scans whose totals the next patch takes over, and where it does.
 };
 
 // With no `carried`, scans are taken to start anywhere. Otherwise one starts where its totals are
-// carried to, or else at 0. `next` is what the following tile would like.
-Needs FindNeeds(const Program& program, const Pass& pass, const Region& tile,
+// carried to, or else at 0. `next` is what the following patch would like.
+Needs FindNeeds(const Program& program, const Pass& pass, const Region& patch,
                 const Starts* carried = nullptr, const Starts& next = {});
 Starts StartsOf(const Program& program, const Needs& needs);
 
@@ -62,11 +62,11 @@ std::optional<Region> RegionRead(const Program& program, ValueId id, const Regio
 
 // The bytes of all that is needed, except views: a guide to work and memory.
 double WeightOf(const Program& program, const Needs& needs);
-// The last node that needs much: the one to blame if the tile is small.
+// The last node that needs much: the one to blame if the patch is small.
 ValueId Culprit(const Program& program, const Needs& needs);
 
-// The least step along an axis after which a tile meets the same index expressions again.
-int64_t PeriodOf(const Program& program, const Pass& pass, const Region& tile, int axis);
+// The least step along an axis after which a patch meets the same index expressions again.
+int64_t PeriodOf(const Program& program, const Pass& pass, const Region& patch, int axis);
 
 }  // namespace wavekiln
 

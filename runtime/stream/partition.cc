@@ -1,7 +1,7 @@
 #include "wavekiln/runtime/stream/partition.h"
 
 #include "wavekiln/graph/lower.h"
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/stream/folds.h"
 
@@ -28,16 +28,16 @@ absl::StatusOr<Partition> Partition::Create(const Graph& graph, const Bindings& 
                       PlanPasses(program, given, results, {limits, true, bytes}));
 
   for (int number = 0; const Pass& pass : partition.passes_) {
-    if (pass.TileCount() > kMostTasks)
-      return PastLimit("a pass has ", pass.TileCount(),
+    if (pass.PatchCount() > kMostTasks)
+      return PastLimit("a pass has ", pass.PatchCount(),
                        " tasks, and the limit is 2^20; give each more memory");
     Starts carried_to;
-    for (int64_t i = 0; i < pass.TileCount(); ++i) {
-      Task task = {.pass = number, .tile = pass.TileAt(i), .carried_to = carried_to};
-      if (i + 1 < pass.TileCount())
-        task.next = StartsOf(program, FindNeeds(program, pass, pass.TileAt(i + 1)));
+    for (int64_t i = 0; i < pass.PatchCount(); ++i) {
+      Task task = {.pass = number, .patch = pass.PatchAt(i), .carried_to = carried_to};
+      if (i + 1 < pass.PatchCount())
+        task.next = StartsOf(program, FindNeeds(program, pass, pass.PatchAt(i + 1)));
       const Needs needs = partition.NeedsOf(task);
-      const Block block = CutBlock(program, pass, task.tile, needs);
+      const Block block = CutBlock(program, pass, task.patch, needs);
       task.reads = block.reads;
       task.follows = !block.seeds.empty();
       carried_to = needs.carries;
@@ -49,14 +49,14 @@ absl::StatusOr<Partition> Partition::Create(const Graph& graph, const Bindings& 
 }
 
 Needs Partition::NeedsOf(const Task& task) const {
-  return FindNeeds(program_, passes_[task.pass], task.tile, &task.carried_to, task.next);
+  return FindNeeds(program_, passes_[task.pass], task.patch, &task.carried_to, task.next);
 }
 
 absl::StatusOr<Partition::Result> Partition::Run(const Task& task, const TensorMap& reads,
                                                  const TensorMap& carried,
                                                  BlockRunner& runner) const {
   const Pass& pass = passes_[task.pass];
-  const Block block = CutBlock(program_, pass, task.tile, NeedsOf(task));
+  const Block block = CutBlock(program_, pass, task.patch, NeedsOf(task));
   DeviceTensorMap on_device;
   for (const auto& [key, totals] : carried) {
     WK_ASSIGN_OR_RETURN(on_device[key], runner.stream().Upload(totals));
@@ -87,7 +87,7 @@ Tensor Partition::Finish(ValueId fold,
                          const std::vector<std::pair<Region, std::vector<Tensor>>>& totals) const {
   const prim::Reduce& reduce = *program_[fold].as<prim::Reduce>();
   HostTotals all(reduce, program_[fold].type.shape);
-  for (const auto& [tile, fields] : totals) all.Add(tile, fields);
+  for (const auto& [patch, fields] : totals) all.Add(patch, fields);
   return all.Finish(reduce);
 }
 

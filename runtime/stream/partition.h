@@ -11,10 +11,10 @@ namespace wavekiln {
 // Any thread may use it.
 class Partition {
  public:
-  // One tile of one pass.
+  // One patch of one pass.
   struct Task {
     int pass;
-    Region tile;
+    Region patch;
     std::map<std::string, Block::Read> reads = {};  // Of inputs, and of earlier passes' results.
     bool follows = false;  // Whether it needs what the task before it has carried.
     Starts carried_to = {};
@@ -36,7 +36,7 @@ class Partition {
 
   absl::StatusOr<Result> Run(const Task& task, const TensorMap& reads, const TensorMap& carried,
                              BlockRunner& runner) const;
-  // The value of a fold, from each tile's fields.
+  // The value of a fold, from each patch's fields.
   Tensor Finish(ValueId fold,
                 const std::vector<std::pair<Region, std::vector<Tensor>>>& totals) const;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/backends.h"
 #include "wavekiln/runtime/stream/block.h"
@@ -14,24 +14,24 @@ namespace {
 
 // A reduction with results that each need more than this share of the budget gets its own pass.
 constexpr double kMostShare = 1.0 / 8;
-// Halving a tile must save at least this much.
+// Halving a patch must save at least this much.
 constexpr double kLeastSaving = 0.05;
 constexpr double kLittle = 4096;
 constexpr int64_t kMostRehearsed = 1024;
 // Past this, the steps of a recording with no end are not worth rehearsing.
-constexpr int64_t kEndlessTiles = int64_t{1} << 24;
+constexpr int64_t kEndlessPatches = int64_t{1} << 24;
 
-Region Middle(const Shape& domain, const Shape& tile) {
-  Region region = Region::Whole(tile);
-  for (size_t axis = 0; axis < tile.size(); ++axis)
-    region.start[axis] = (domain[axis] / tile[axis] - 1) / 2 * tile[axis];
+Region Middle(const Shape& domain, const Shape& patch) {
+  Region region = Region::Whole(patch);
+  for (size_t axis = 0; axis < patch.size(); ++axis)
+    region.start[axis] = (domain[axis] / patch[axis] - 1) / 2 * patch[axis];
   return region;
 }
 
-double Weigh(const Program& program, const Pass& pass, const Shape& tile) {
-  // A tile of a view weighs something too.
-  return WeightOf(program, FindNeeds(program, pass, Middle(pass.domain, tile))) +
-         static_cast<double>(Elements(tile) * std::ssize(pass.stored));
+double Weigh(const Program& program, const Pass& pass, const Shape& patch) {
+  // A patch of a view weighs something too.
+  return WeightOf(program, FindNeeds(program, pass, Middle(pass.domain, patch))) +
+         static_cast<double>(Elements(patch) * std::ssize(pass.stored));
 }
 
 absl::Status TooLarge(const Program& program, const Needs& needs, const Budget& budget) {
@@ -43,26 +43,27 @@ absl::Status TooLarge(const Program& program, const Needs& needs, const Budget& 
 }
 
 absl::Status SmallestIsTooLarge(const Program& program, const Pass& pass, const Budget& budget) {
-  Shape tile = pass.only_axis ? pass.domain : Shape(pass.domain.size(), 1);
-  if (pass.only_axis) tile[*pass.only_axis] = 1;
-  return TooLarge(program, FindNeeds(program, pass, Middle(pass.domain, tile)), budget);
+  Shape patch = pass.only_axis ? pass.domain : Shape(pass.domain.size(), 1);
+  if (pass.only_axis) patch[*pass.only_axis] = 1;
+  return TooLarge(program, FindNeeds(program, pass, Middle(pass.domain, patch)), budget);
 }
 
-absl::StatusOr<bool> TileFits(const Program& program, const Pass& pass, const Budget& budget) {
-  const Region tile = Middle(pass.domain, pass.tile);
-  const Needs needs = FindNeeds(program, pass, tile);
+absl::StatusOr<bool> PatchFits(const Program& program, const Pass& pass, const Budget& budget) {
+  const Region patch = Middle(pass.domain, pass.patch);
+  const Needs needs = FindNeeds(program, pass, patch);
   double read = 0;
   for (ValueId id = 0; id < program.size(); ++id) {
     if (needs.of[id] && pass.given[id])
       read += static_cast<double>(needs.of[id]->elements()) * SizeOf(program[id].type.dtype);
   }
-  if (std::max(read, static_cast<double>(tile.elements()) / 64) > static_cast<double>(budget.bytes))
+  if (std::max(read, static_cast<double>(patch.elements()) / 64) >
+      static_cast<double>(budget.bytes))
     return false;
 
-  // With some room for the tiles at the ends.
+  // With some room for the patches at the ends.
   Budget less = budget;
-  less.bytes -= pass.TileCount() > 1 ? budget.bytes / 16 : 0;
-  const absl::Status status = PlanOfUsualTile(program, pass, less).status();
+  less.bytes -= pass.PatchCount() > 1 ? budget.bytes / 16 : 0;
+  const absl::Status status = PlanOfUsualPatch(program, pass, less).status();
   if (!status.ok() && !absl::IsResourceExhausted(status)) return status;
   return status.ok();
 }
@@ -70,30 +71,31 @@ absl::StatusOr<bool> TileFits(const Program& program, const Pass& pass, const Bu
 // The axis whose halving saves the most. Among equals, the outermost that is long keeps reads
 // together.
 std::optional<int> AxisToHalve(const Program& program, const Pass& pass) {
-  const double weight = Weigh(program, pass, pass.tile);
+  const double weight = Weigh(program, pass, pass.patch);
   std::optional<int> best;
   double most = kLeastSaving;
-  for (int axis = 0; axis < std::ssize(pass.tile); ++axis) {
-    if (pass.tile[axis] == 1 || pass.only_axis.value_or(axis) != axis) continue;
-    Shape half = pass.tile;
+  for (int axis = 0; axis < std::ssize(pass.patch); ++axis) {
+    if (pass.patch[axis] == 1 || pass.only_axis.value_or(axis) != axis) continue;
+    Shape half = pass.patch;
     half[axis] = CeilDiv(half[axis], 2);
     const double saving =
-        (1 - Weigh(program, pass, half) / weight) * (pass.tile[axis] < 16 ? 0.75 : 1);
+        (1 - Weigh(program, pass, half) / weight) * (pass.patch[axis] < 16 ? 0.75 : 1);
     if (saving > most) std::tie(best, most) = std::pair(axis, 1.1 * saving);
   }
   return best;
 }
 
-// The last axis that is cut; but scans need their tiles to follow each other.
+// The last axis that is cut; but scans need their patches to follow each other.
 int InnerAxis(const Program& program, const Pass& pass) {
-  const Needs first = FindNeeds(program, pass, Region::Whole(pass.tile));
+  const Needs first = FindNeeds(program, pass, Region::Whole(pass.patch));
   std::optional<int> inner;
-  for (int axis = static_cast<int>(pass.tile.size()) - 1; axis >= 0; --axis) {
-    if (pass.tile[axis] == pass.domain[axis]) continue;
+  for (int axis = static_cast<int>(pass.patch.size()) - 1; axis >= 0; --axis) {
+    if (pass.patch[axis] == pass.domain[axis]) continue;
     inner = inner.value_or(axis);
-    const Needs last = FindNeeds(
-        program, pass,
-        Region::Whole(pass.tile).With(axis, pass.domain[axis] - pass.tile[axis], pass.tile[axis]));
+    const Needs last =
+        FindNeeds(program, pass,
+                  Region::Whole(pass.patch)
+                      .With(axis, pass.domain[axis] - pass.patch[axis], pass.patch[axis]));
     for (ValueId id = 0; id < program.size(); ++id) {
       const auto* scan = program[id].as<prim::Scan>();
       if (scan != nullptr && first.of[id] && last.of[id] &&
@@ -104,19 +106,19 @@ int InnerAxis(const Program& program, const Pass& pass) {
   return inner.value_or(0);
 }
 
-// Finds tiles that need far more than the usual one, as at the seam of a roll, or before a scan
+// Finds patches that need far more than the usual one, as at the seam of a roll, or before a scan
 // that runs backward.
 absl::Status Rehearse(const Program& program, const Pass& pass, const Budget& budget) {
   const double allowed =
-      std::max(1.5 * Weigh(program, pass, pass.tile), static_cast<double>(budget.bytes) / 2);
-  const int64_t count = pass.TileCount();
+      std::max(1.5 * Weigh(program, pass, pass.patch), static_cast<double>(budget.bytes) / 2);
+  const int64_t count = pass.PatchCount();
   Starts carried;
-  for (int64_t number = 0; number < std::min(count, count < kEndlessTiles ? kMostRehearsed : 2);
+  for (int64_t number = 0; number < std::min(count, count < kEndlessPatches ? kMostRehearsed : 2);
        ++number) {
     const Starts next = number + 1 < count
-                            ? StartsOf(program, FindNeeds(program, pass, pass.TileAt(number + 1)))
+                            ? StartsOf(program, FindNeeds(program, pass, pass.PatchAt(number + 1)))
                             : Starts();
-    const Needs needs = FindNeeds(program, pass, pass.TileAt(number), &carried, next);
+    const Needs needs = FindNeeds(program, pass, pass.PatchAt(number), &carried, next);
     if (WeightOf(program, needs) > allowed) return TooLarge(program, needs, budget);
     carried = needs.carries;
   }
@@ -124,21 +126,21 @@ absl::Status Rehearse(const Program& program, const Pass& pass, const Budget& bu
 }
 
 // Sizes are powers of two, so that recordings of any length share their kernels.
-absl::Status ChooseTile(const Program& program, Pass& pass, const Budget& budget) {
-  pass.tile = pass.domain;
+absl::Status ChoosePatch(const Program& program, Pass& pass, const Budget& budget) {
+  pass.patch = pass.domain;
   while (true) {
-    WK_ASSIGN_OR_RETURN(const bool fits, TileFits(program, pass, budget));
+    WK_ASSIGN_OR_RETURN(const bool fits, PatchFits(program, pass, budget));
     if (fits) break;
     const std::optional<int> axis = AxisToHalve(program, pass);
     // If so little fails, memory is not the reason.
-    if (!axis && Weigh(program, pass, pass.tile) < kLittle)
-      WK_RETURN_IF_ERROR(PlanOfUsualTile(program, pass, budget).status());
+    if (!axis && Weigh(program, pass, pass.patch) < kLittle)
+      WK_RETURN_IF_ERROR(PlanOfUsualPatch(program, pass, budget).status());
     if (!axis) return SmallestIsTooLarge(program, pass, budget);
-    pass.tile[*axis] = static_cast<int64_t>(std::bit_floor<uint64_t>(pass.tile[*axis] - 1));
+    pass.patch[*axis] = static_cast<int64_t>(std::bit_floor<uint64_t>(pass.patch[*axis] - 1));
   }
-  for (int axis = 0; axis < std::ssize(pass.tile); ++axis) {
-    if (pass.tile[axis] < pass.domain[axis])
-      pass.tile[axis] = WholePeriods(program, pass, axis, pass.tile[axis]);
+  for (int axis = 0; axis < std::ssize(pass.patch); ++axis) {
+    if (pass.patch[axis] < pass.domain[axis])
+      pass.patch[axis] = WholePeriods(program, pass, axis, pass.patch[axis]);
   }
   pass.inner_axis = InnerAxis(program, pass);
   return Rehearse(program, pass, budget);
@@ -165,7 +167,7 @@ class PassPlanner {
     std::ranges::stable_sort(passes_, {}, &Pass::level);
     for (Pass& pass : passes_) pass.given = given_;
     KeepWhatWasFolded();
-    for (Pass& pass : passes_) WK_RETURN_IF_ERROR(ChooseTile(program_, pass, budget_));
+    for (Pass& pass : passes_) WK_RETURN_IF_ERROR(ChoosePatch(program_, pass, budget_));
     return std::move(passes_);
   }
 
@@ -262,12 +264,12 @@ absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget) {
                    " of device memory, but the limit is ", FormatBytes(budget.bytes));
 }
 
-absl::StatusOr<Plan> PlanOfUsualTile(const Program& program, const Pass& pass,
-                                     const Budget& budget) {
-  const Region tile = Middle(pass.domain, pass.tile);
-  const Starts own = StartsOf(program, FindNeeds(program, pass, tile));
+absl::StatusOr<Plan> PlanOfUsualPatch(const Program& program, const Pass& pass,
+                                      const Budget& budget) {
+  const Region patch = Middle(pass.domain, pass.patch);
+  const Starts own = StartsOf(program, FindNeeds(program, pass, patch));
   return PlanWithin(
-      CutBlock(program, pass, tile, FindNeeds(program, pass, tile, &own, own)).program, budget);
+      CutBlock(program, pass, patch, FindNeeds(program, pass, patch, &own, own)).program, budget);
 }
 
 absl::StatusOr<std::vector<Pass>> PlanPasses(const Program& program, const std::vector<bool>& given,
@@ -277,9 +279,9 @@ absl::StatusOr<std::vector<Pass>> PlanPasses(const Program& program, const std::
 }
 
 int64_t WholePeriods(const Program& program, const Pass& pass, int axis, int64_t most) {
-  Shape tile = pass.tile;
-  tile[axis] = most;
-  const int64_t period = PeriodOf(program, pass, Middle(pass.domain, tile), axis);
+  Shape patch = pass.patch;
+  patch[axis] = most;
+  const int64_t period = PeriodOf(program, pass, Middle(pass.domain, patch), axis);
   return period <= most ? most / period * period : most;
 }
 

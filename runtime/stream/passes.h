@@ -1,4 +1,4 @@
-// Splits a Program that is too large into passes, and those into tiles.
+// Splits a Program that is too large into passes, and those into patches.
 
 #ifndef WAVEKILN_RUNTIME_STREAM_PASSES_H_
 #define WAVEKILN_RUNTIME_STREAM_PASSES_H_
@@ -17,9 +17,9 @@ struct Budget {
 // The plan, if it fits the budget together with what VkFFT may add. The error names a node.
 absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget);
 
-// The same for a tile away from the ends, with its carries.
-absl::StatusOr<Plan> PlanOfUsualTile(const Program& program, const Pass& pass,
-                                     const Budget& budget);
+// The same for a patch away from the ends, with its carries.
+absl::StatusOr<Plan> PlanOfUsualPatch(const Program& program, const Pass& pass,
+                                      const Budget& budget);
 
 // `given` marks the values that can be read; inputs are among them. Each key of `results` is a
 // value to compute, with the one axis that it may be cut along, if there is such a rule.
@@ -30,7 +30,7 @@ absl::StatusOr<std::vector<Pass>> PlanPasses(const Program& program, const std::
                                              const std::map<ValueId, std::optional<int>>& results,
                                              const Budget& budget);
 
-// The largest tile of at most `most` elements along an axis, that whole periods make if any do.
+// The largest patch of at most `most` elements along an axis, that whole periods make if any do.
 int64_t WholePeriods(const Program& program, const Pass& pass, int axis, int64_t most);
 
 }  // namespace wavekiln

@@ -31,42 +31,42 @@ Sweep::Sweep(const Program& program, const Pass& pass, std::vector<RegionWriter>
 }
 
 Needs Sweep::NextNeeds(const Program& program, const Pass& pass) const {
-  const Starts next = done_ + 1 < pass.TileCount()
-                          ? StartsOf(program, FindNeeds(program, pass, pass.TileAt(done_ + 1)))
+  const Starts next = done_ + 1 < pass.PatchCount()
+                          ? StartsOf(program, FindNeeds(program, pass, pass.PatchAt(done_ + 1)))
                           : Starts();
-  return FindNeeds(program, pass, pass.TileAt(done_), &carried_to_, next);
+  return FindNeeds(program, pass, pass.PatchAt(done_), &carried_to_, next);
 }
 
 absl::Status Sweep::Step(const Program& program, const Pass& pass, const Sources& sources,
                          BlockRunner& runner) {
-  const Region tile = pass.TileAt(done_);
+  const Region patch = pass.PatchAt(done_);
   const Needs needs = NextNeeds(program, pass);
-  return Start(CutBlock(program, pass, tile, needs), needs, tile, pass.domain, sources, runner);
+  return Start(CutBlock(program, pass, patch, needs), needs, patch, pass.domain, sources, runner);
 }
 
 absl::Status Sweep::StepPadded(const Program& endless, const Program& actual, const Pass& pass,
                                const Shape& domain, const Sources& sources, BlockRunner& runner) {
   Pass own = pass;
   own.domain = domain;
-  Region tile = own.TileAt(done_);
-  for (int axis = 0; axis < tile.rank(); ++axis) {
+  Region patch = own.PatchAt(done_);
+  for (int axis = 0; axis < patch.rank(); ++axis) {
     if (domain[axis] != pass.domain[axis])
-      tile.shape[axis] = std::min(Bucket(tile.shape[axis]), pass.tile[axis]);
+      patch.shape[axis] = std::min(Bucket(patch.shape[axis]), pass.patch[axis]);
   }
-  const Starts next = done_ + 1 < own.TileCount()
-                          ? StartsOf(actual, FindNeeds(actual, own, own.TileAt(done_ + 1)))
+  const Starts next = done_ + 1 < own.PatchCount()
+                          ? StartsOf(actual, FindNeeds(actual, own, own.PatchAt(done_ + 1)))
                           : Starts();
-  const Needs needs = FindNeeds(endless, pass, tile, &carried_to_, next);
-  const std::optional<Block> block = CutPaddedBlock(endless, actual, pass, tile, needs);
+  const Needs needs = FindNeeds(endless, pass, patch, &carried_to_, next);
+  const std::optional<Block> block = CutPaddedBlock(endless, actual, pass, patch, needs);
   was_unpadded_ = was_unpadded_ || !block;
-  // Away from the end, the actual program's tiles are the same for every length, and need no
+  // Away from the end, the actual program's patches are the same for every length, and need no
   // tables.
-  if (!block || (done_ > 0 && tile.shape == pass.tile && StaysInside(actual, needs)))
+  if (!block || (done_ > 0 && patch.shape == pass.patch && StaysInside(actual, needs)))
     return Step(actual, own, sources, runner);
-  return Start(*block, needs, tile, domain, sources, runner);
+  return Start(*block, needs, patch, domain, sources, runner);
 }
 
-absl::Status Sweep::Start(const Block& block, const Needs& needs, const Region& tile,
+absl::Status Sweep::Start(const Block& block, const Needs& needs, const Region& patch,
                           const Shape& domain, const Sources& sources, BlockRunner& runner) {
   TensorMap inputs;
   for (const auto& [name, read] : block.reads) {
@@ -85,12 +85,12 @@ absl::Status Sweep::Start(const Block& block, const Needs& needs, const Region& 
   carried_to_ = needs.carries;
   return runner.Start(
       block, inputs, carried_,
-      [this, tile, real = Overlap(tile, Region::Whole(domain))](const TensorMap& results) {
+      [this, patch, real = Overlap(patch, Region::Whole(domain))](const TensorMap& results) {
         for (size_t i = 0; i < writers_.size(); ++i)
           WK_RETURN_IF_ERROR(
-              writers_[i](real, Reframed(results.at(Block::StoredName(i)), tile, real)));
+              writers_[i](real, Reframed(results.at(Block::StoredName(i)), patch, real)));
         for (size_t i = 0; i < totals_.size(); ++i)
-          totals_[i].Add(tile, Block::TotalsIn(results, i));
+          totals_[i].Add(patch, Block::TotalsIn(results, i));
         return absl::OkStatus();
       });
 }

@@ -16,7 +16,7 @@ class Sweep {
   // There is a writer for each value that the pass stores.
   Sweep(const Program& program, const Pass& pass, std::vector<RegionWriter> writers);
 
-  // Each runs the next tile. The program may be another one than last time, if it is the same
+  // Each runs the next patch. The program may be another one than last time, if it is the same
   // graph.
   absl::Status Step(const Program& program, const Pass& pass, const Sources& sources,
                     BlockRunner& runner);
@@ -26,13 +26,13 @@ class Sweep {
 
   Needs NextNeeds(const Program& program, const Pass& pass) const;
   int64_t done() const { return done_; }
-  // Whether StepPadded has had to take a tile of the actual length.
+  // Whether StepPadded has had to take a patch of the actual length.
   bool was_unpadded() const { return was_unpadded_; }
   // Adds the results of the pass's folds.
   void Finish(const Program& program, const Pass& pass, Sources& sources) const;
 
  private:
-  absl::Status Start(const Block& block, const Needs& needs, const Region& tile,
+  absl::Status Start(const Block& block, const Needs& needs, const Region& patch,
                      const Shape& domain, const Sources& sources, BlockRunner& runner);
 
   std::vector<RegionWriter> writers_;

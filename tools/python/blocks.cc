@@ -118,13 +118,13 @@ py::dict Describe(const Partition& partition) {
   };
   py::list passes;
   for (const Pass& pass : partition.passes())
-    passes.append(py::make_tuple(pass.tile, pass.stored, pass.folds));
+    passes.append(py::make_tuple(pass.patch, pass.stored, pass.folds));
   py::list tasks;
   for (const Partition::Task& task : partition.tasks()) {
     py::list reads;
     for (const auto& [name, read] : task.reads)
       reads.append(py::make_tuple(read.value, BoxOf(read.region)));
-    tasks.append(py::make_tuple(task.pass, BoxOf(task.tile), reads, task.follows));
+    tasks.append(py::make_tuple(task.pass, BoxOf(task.patch), reads, task.follows));
   }
   using py::literals::operator""_a;
   return py::dict("types"_a = types, "inputs"_a = inputs, "outputs"_a = named(program.outputs),
@@ -148,7 +148,7 @@ Tensor FinishFold(const Partition& partition, int fold,
                   const std::vector<std::pair<int, std::vector<Tensor>>>& parts) {
   std::vector<std::pair<Region, std::vector<Tensor>>> totals;
   for (const auto& [task, fields] : parts)
-    totals.emplace_back(partition.tasks().at(task).tile, fields);
+    totals.emplace_back(partition.tasks().at(task).patch, fields);
   return partition.Finish(fold, totals);
 }
 

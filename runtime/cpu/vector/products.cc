@@ -74,21 +74,21 @@ class Fft {
 
   template <bool kIsLast>
   void Dispatch(const Stage& stage, int first, int end) const {
-    if (stage.radix == 2) return Pass<2, kIsLast>(stage, first, end);
-    if (stage.radix == 3) return Pass<3, kIsLast>(stage, first, end);
-    if (stage.radix == 4) return Pass<4, kIsLast>(stage, first, end);
+    if (stage.radix == 2) return RunStage<2, kIsLast>(stage, first, end);
+    if (stage.radix == 3) return RunStage<3, kIsLast>(stage, first, end);
+    if (stage.radix == 4) return RunStage<4, kIsLast>(stage, first, end);
     if constexpr (Ring::kParts == 2) {
-      if (stage.radix == 5) return Pass<5, kIsLast>(stage, first, end);
-      if (stage.radix == 7) return Pass<7, kIsLast>(stage, first, end);
-      if (stage.radix == 8) return Pass<8, kIsLast>(stage, first, end);
-      Pass<0, kIsLast>(stage, first, end);
+      if (stage.radix == 5) return RunStage<5, kIsLast>(stage, first, end);
+      if (stage.radix == 7) return RunStage<7, kIsLast>(stage, first, end);
+      if (stage.radix == 8) return RunStage<8, kIsLast>(stage, first, end);
+      RunStage<0, kIsLast>(stage, first, end);
     }
   }
 
   // The last stage takes all points, needs no twiddles, and puts the bins in order. The others work
   // in place on the points from `first` to `end`.
   template <int kRadix, bool kIsLast>
-  HWY_NOINLINE void Pass(const Stage stage, int first, int end) const {
+  HWY_NOINLINE void RunStage(const Stage stage, int first, int end) const {
     const Ring ring(schedule_.modulus);
     const Points out = kIsLast ? bins_ : work_;
     Part* const source = static_cast<Part*>(work_.re);

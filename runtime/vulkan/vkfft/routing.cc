@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/fuse/fft_rewrites.h"
 #include "wavekiln/runtime/fuse/spectrum.h"

@@ -195,7 +195,7 @@ class _Planner:
         return self.add("join", partial(_assemble, type, places), *pieces)
 
     def add_pass(self, number: int) -> None:
-        tile, stored, folds = self.plan["passes"][number]
+        patch, stored, folds = self.plan["passes"][number]
         runs: dict[int, Hashable] = {}
         nothing = self.add("start", dict)
         for n, (its_pass, (start, _), reads, follows) in enumerate(self.plan["tasks"]):
@@ -204,7 +204,7 @@ class _Planner:
             carried = self.add("carry", partial(_pick, [2]), runs[n - 1]) if follows else nothing
             pieces = [self.read(*read) for read in reads]
             runs[n] = self.add("run", partial(_run_task, n), self.job_key, carried, *pieces)
-            index = [first // size for first, size in zip(start, tile, strict=True)]
+            index = [first // size for first, size in zip(start, patch, strict=True)]
             for i, value in enumerate(stored):
                 self.tasks[self.name(f"value{value}_{number}"), *index] = (
                     partial(_pick, [0, i]),
@@ -214,7 +214,7 @@ class _Planner:
             shape = self.plan["types"][value][1]
             self.chunked[value] = (
                 self.name(f"value{value}_{number}"),
-                [[*range(0, size, step), size] for size, step in zip(shape, tile, strict=True)],
+                [[*range(0, size, step), size] for size, step in zip(shape, patch, strict=True)],
             )
         for i, fold in enumerate(folds):
             totals = [self.add("total", partial(_pick, [1, i]), run) for run in runs.values()]

@@ -1,4 +1,4 @@
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 
 #include "wavekiln/graph/lower.h"
 #include "wavekiln/graph/verify.h"
@@ -20,7 +20,7 @@ std::vector<Program::Node> NodesOf(const Program& program) {
 
 Program Optimized(const Graph& graph) { return Must(Optimize(Must(Lower(graph, {})))); }
 
-TEST(PassesTest, ConstantsAreFoldedButNotBroadcast) {
+TEST(RewritesTest, ConstantsAreFoldedButNotBroadcast) {
   Graph graph;
   const Operand taps = Constant(graph, Tensor(std::vector<float>{1, 1}));
   graph.Output(
@@ -32,7 +32,7 @@ TEST(PassesTest, ConstantsAreFoldedButNotBroadcast) {
               Tensor(std::vector<float>{16, 8, 0}));
 }
 
-TEST(PassesTest, EqualNodesBecomeOneAndOthersDoNot) {
+TEST(RewritesTest, EqualNodesBecomeOneAndOthersDoNot) {
   EXPECT_EQ(NodesOf<prim::Fft>(
                 Optimized(GraphOf(kType, [](Operand x) { return Rfft(x * 2) + Rfft(x * 2); })))
                 .size(),
@@ -43,7 +43,7 @@ TEST(PassesTest, EqualNodesBecomeOneAndOthersDoNot) {
             2);
 }
 
-TEST(PassesTest, DeadNodesGo) {
+TEST(RewritesTest, DeadNodesGo) {
   Program program = Must(Lower(GraphOf(kType, [](Operand x) { return Sin(Cos(x)); }), {}));
   program.outputs[0].value = program[program.outputs[0].value].inputs[0];
   EXPECT_EQ(RemoveDeadNodes(program).size(), 2);

@@ -1,4 +1,4 @@
-#include "wavekiln/graph/passes.h"
+#include "wavekiln/graph/rewrites.h"
 
 #include <algorithm>
 

@@ -8,7 +8,7 @@
 
 namespace wavekiln {
 
-// Runs the three passes below, and the verifier around each.
+// Runs the three rewrites below, and the verifier around each.
 absl::StatusOr<Program> Optimize(Program program);
 
 // Computes on the host what depends on no input, unless that is slow or makes a constant larger.
