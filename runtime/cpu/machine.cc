@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <memory>
+#include <utility>
 
 namespace wavekiln::cpu {
 namespace {
@@ -40,12 +42,13 @@ void Fields::CopyFrom(const Fields& source, int64_t elements) const {
 
 Machine::Machine(const Frame& frame, const Launch& launch)
     : loops_(launch.loops),
+      capacity_(frame.capacity()),
       memories_(frame.own_memories),
       variables_(frame.variable_count),
       registers_(scratch_.Take<Register>(frame.registers)),
       slots_(scratch_.Take<std::byte*>(frame.slots)) {
   memories_.insert(memories_.end(), launch.buffers.begin(), launch.buffers.end());
-  const int64_t bytes = int64_t{frame.capacity()} * frame.widest;
+  const int64_t bytes = int64_t{capacity_} * frame.widest;
   for (int i = 0; i < frame.slots; ++i) slots_[i] = scratch_.Take(bytes);
   for (std::byte*& spare : spares_) spare = scratch_.Take(bytes);
   variables_[kLaneVariable].lane = 1;
@@ -115,6 +118,34 @@ void Machine::Run(const TileCode& code, Tile tile, const Fields& results, const 
     const void* values = Spread(code.results[i], Varies::kFully, target);
     if (values != target) std::memcpy(target, values, tile.size() * size);
   }
+}
+
+void Machine::Sweep(const TileCode& code, int variable, Tile whole, Fields results,
+                    const Fields& arguments) {
+  const Scratch::Scope scope(scratch_);
+  const int most = capacity_ / whole.lanes;
+  if (whole.steps > most && std::ranges::count(code.ops, Op::kLookup, &Op::kind) == 0) {
+    variables_[variable] = {.term = 1};
+    auto* patterns = scratch_.Take<std::optional<Pattern>>(std::ssize(code.ops));
+    foreseen_ = patterns;
+    for (const Op& op : code.ops)
+      std::construct_at(patterns++, op.kind == Op::kLoad ? Foresee(op, whole) : std::nullopt);
+  }
+  results.list.resize(code.results.size());
+  for (first_step_ = 0; first_step_ < whole.steps; first_step_ += most) {
+    const Tile tile = {std::min(most, whole.steps - first_step_), whole.lanes};
+    const int64_t done = int64_t{first_step_} * whole.lanes;
+    variables_[variable] = {.base = first_step_, .step = tile.steps > 1 ? 1 : 0};
+    Run(code, tile, results + done, arguments + done);
+  }
+  foreseen_ = nullptr;
+}
+
+std::optional<Pattern> Machine::Foresee(const Op& load, Tile whole) {
+  PatternFinder finder = Finder({1, whole.lanes}, {whole.steps});
+  Pattern at = finder.Find(load.index);
+  at.step = std::exchange(at.term, 0);
+  return finder.is_bent() ? std::nullopt : std::optional(at);
 }
 
 bool Machine::IsAll(int number, bool value) const {
@@ -224,7 +255,10 @@ void Machine::Lookup(const Op& op) {
 
 void Machine::Load(const Op& op) {
   const Scratch::Scope scope(scratch_);
-  Pattern at = Finder(tile_).Find(op.index);
+  const ptrdiff_t number = &op - code_->ops.data();
+  const bool is_foreseen = foreseen_ != nullptr && foreseen_[number];
+  Pattern at = is_foreseen ? *foreseen_[number] : Finder(tile_).Find(op.index);
+  if (is_foreseen) at.base += first_step_ * at.step;
   const Varies varies = VariesOf(at, tile_);
   Tile part = HeldPart(tile_, varies);
   Straighten(at, part);

@@ -4,6 +4,7 @@
 #define WAVEKILN_RUNTIME_CPU_MACHINE_H_
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -47,6 +48,9 @@ class Machine {
   // be either of those. The tile is within the frame's capacity.
   void Run(const TileCode& code, Tile tile, const Fields& results = {}, const Fields& a = {},
            const Fields& b = {});
+  // Runs it on any number of steps, tile by tile, as `variable` counts them.
+  void Sweep(const TileCode& code, int variable, Tile whole, Fields results,
+             const Fields& arguments = {});
   // As the last run left it.
   Register ResultOf(const TileCode& code, int i) const { return registers_[code.results[i]]; }
 
@@ -67,11 +71,14 @@ class Machine {
   void Guard(const Op& op);
   void Lookup(const Op& op);
   void Load(const Op& op);
+  // What a load does over all steps of a sweep, if it keeps to one stride.
+  std::optional<Pattern> Foresee(const Op& load, Tile whole);
   void Store(const Op& op);
   // Whether the register is that value everywhere.
   bool IsAll(int number, bool value) const;
 
   const Loops& loops_;
+  const int capacity_;
   Scratch& scratch_ = Scratch::OfThisThread();
   const Scratch::Scope scope_{scratch_};
   std::vector<std::byte*> memories_;
@@ -84,6 +91,9 @@ class Machine {
   const TileCode* code_ = nullptr;
   Tile tile_ = {};
   const Fields* results_ = nullptr;
+  // In a sweep: for each op, and where the tile starts.
+  const std::optional<Pattern>* foreseen_ = nullptr;
+  int first_step_ = 0;
 };
 
 }  // namespace wavekiln::cpu

@@ -36,7 +36,7 @@ class PatternFinder {
     int64_t min;
     int64_t max;
   };
-  // The third direction of a dot product, as in DotJob.
+  // A third direction: the terms of a dot product, as in DotJob, or the steps of a whole sweep.
   struct Terms {
     int count = 1;
     const int32_t* counts = nullptr;

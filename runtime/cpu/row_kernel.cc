@@ -286,14 +286,9 @@ class RowKernel::Worker {
   }
 
   // Runs a code on each of `count` samples or bins.
-  void Sweep(const TileCode& code, int64_t count, Fields results, const Fields& arguments = {}) {
-    results.list.resize(code.results.size());
-    const int most = kernel_.frame_.capacity() / lanes_;
-    for (int64_t first = 0; first < count; first += most) {
-      const auto steps = static_cast<int>(std::min<int64_t>(most, count - first));
-      machine_.variable(kSampleVariable) = {.base = first, .step = steps > 1 ? 1 : 0};
-      machine_.Run(code, {steps, lanes_}, results + first * lanes_, arguments + first * lanes_);
-    }
+  void Sweep(const TileCode& code, int64_t count, const Fields& results,
+             const Fields& arguments = {}) {
+    machine_.Sweep(code, kSampleVariable, {static_cast<int>(count), lanes_}, results, arguments);
   }
 
   void Transform() {

@@ -33,7 +33,7 @@ struct Pattern {
   int64_t base = 0;
   int64_t step = 0;
   int64_t lane = 0;
-  int64_t term = 0;  // Only a dot product has this third direction.
+  int64_t term = 0;  // A third direction, of a dot product or a sweep.
   const int64_t* steps = nullptr;
   const int64_t* lanes = nullptr;
   const int64_t* each = nullptr;

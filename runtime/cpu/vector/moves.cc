@@ -12,6 +12,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+constexpr size_t kCacheLine = 64;
+
 // Part of a tile.
 struct Block {
   int first_step;
@@ -136,6 +138,8 @@ class Mover {
     T* im = parts_[kParts - 1] + block.first_step * pitch + block.first_lane;
     for (int s = block.first_step; s < block.end_step; ++s, re += pitch, im += pitch) {
       T* const row = memory + at.OfStep(s) * kParts;
+      // The next tile goes on from there, and the rows may be too many for the processor to follow.
+      __builtin_prefetch(row + int64_t{count} * kParts + kCacheLine / sizeof(T) - 1, 0, 2);
       int l = 0;
       for (; l + kLanes <= count; l += kLanes) {
         if constexpr (kParts == 1) {
@@ -178,10 +182,15 @@ class Mover {
     T* rows[kLanes];
     for (int l = 0; l < kLanes; ++l)
       rows[l] = memory_ + (at_.OfStep(first_step) + at_.OfLane(first_lane + l)) * kParts;
+    // The processor's own prefetching loses track of rows that share a page.
+    const int64_t to_next_rows = kLanes * at_.lane;
     const int64_t pitch = tile_.lanes;
     T* const parts[] = {parts_[0] + first_step * pitch + first_lane,
                         parts_[kParts - 1] + first_step * pitch + first_lane};
     for (int64_t s = 0; s < steps; s += kColumns / kParts) {
+      if (!kStores && s * kParts * sizeof(T) % kCacheLine == 0) {
+        for (T* row : rows) __builtin_prefetch(row + (s + to_next_rows) * kParts, 0, 2);
+      }
       hn::Vec<D> v[kColumns];
       for (int i = 0; i < kColumns; ++i) {
         v[i] = kStores ? hn::LoadU(d, parts[i % kParts] + (s + i / kParts) * pitch)
