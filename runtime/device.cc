@@ -51,8 +51,7 @@ absl::StatusOr<int> ChooseDevice(const std::vector<DeviceInfo>& devices,
 }
 
 std::string DefaultSelector() {
-  if (const absl::string_view given = Environment("WAVEKILN_DEVICE"); !given.empty())
-    return std::string(given);
+  if (std::string given(Environment("WAVEKILN_DEVICE")); !given.empty()) return given;
   return Environment("WAVEKILN_LIMITS").empty() ? "auto" : "";
 }
 

@@ -16,7 +16,9 @@ SOURCES = [
 
 
 # Any folder of the runtime may use these.
-PLAIN_DATA = {f"wavekiln/runtime/{name}.h" for name in ["device_info", "device_limits", "placement", "plan"]}
+PLAIN_DATA = {
+    f"wavekiln/runtime/{name}.h" for name in ["device_info", "device_limits", "placement", "plan"]
+}
 
 
 def rules():

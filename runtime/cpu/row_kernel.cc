@@ -55,7 +55,7 @@ class RowKernel final : public TiledKernel {
       partials_ = Partials(frame_, *fold_, row_count_ * items_.count(),
                            CeilDiv(fold_->terms, kTilesPerChunk * lanes_), items);
     }
-    Estimate(static_cast<double>(Elements(job.kernel.shape) / row_count_));
+    Estimate(static_cast<double>(Elements(job.kernel.shape)) / static_cast<double>(row_count_));
   }
 
   std::string Describe() const override {

@@ -29,9 +29,18 @@ def test_against_numpy(wavekiln, noise, dtype):
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_fractions_at_every_size(wavekiln, dtype):
     sizes = 2.0 ** np.arange(-2, 55)[:, None] + [0, 0.25, 0.5, 0.75, 1, 1.5]
-    a = np.concatenate([sizes.ravel(), -sizes.ravel(), [0.5 - 2**-54, np.inf, np.nan]]).astype(dtype)
+    a = np.concatenate([sizes.ravel(), -sizes.ravel(), [0.5 - 2**-54, np.inf, np.nan]]).astype(
+        dtype
+    )
     cases = [(op, ["a"], {}, getattr(np, op)(a)) for op in ["floor", "ceil", "round"]]
-    cases.append(("pow", ["minus_one", "a"], {}, np.where(a == np.trunc(a), 1 - 2 * (a % 2 == 1), np.nan).astype(dtype)))
+    cases.append(
+        (
+            "pow",
+            ["minus_one", "a"],
+            {},
+            np.where(a == np.trunc(a), 1 - 2 * (a % 2 == 1), np.nan).astype(dtype),
+        )
+    )
     wavekiln.check({"a": a, "minus_one": -np.ones(1, dtype)}, cases, ulps=0)
 
 

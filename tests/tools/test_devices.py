@@ -57,7 +57,9 @@ def test_without_vulkan_all_runs_on_the_cpu(unset, speech, no_vulkan):
     # Whoever asks for Vulkan gets no other device.
     said = unset.refusal("logmel", speech, "--device", "", **no_vulkan)
     assert "no Vulkan device" in said and "install" in said
-    assert "the choices are 0: cpu" in unset.refusal("logmel", speech, "--device=vulkan", **no_vulkan)
+    assert "the choices are 0: cpu" in unset.refusal(
+        "logmel", speech, "--device=vulkan", **no_vulkan
+    )
 
 
 @pytest.mark.cpu

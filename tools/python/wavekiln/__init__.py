@@ -8,7 +8,16 @@ def compress(x, h):
 """
 
 from . import _core, ops, scipy_fft
-from ._device import Device, DeviceArray, all_devices, devices, get_device, set_device, set_threads, to_device
+from ._device import (
+    Device,
+    DeviceArray,
+    all_devices,
+    devices,
+    get_device,
+    set_device,
+    set_threads,
+    to_device,
+)
 from ._dtypes import Spec, cint16, cint32, cint64
 from ._errors import Error, LimitError, UnsupportedError
 from ._files import Recording

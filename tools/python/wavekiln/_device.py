@@ -20,7 +20,7 @@ _opened: "weakref.WeakSet[Device]" = weakref.WeakSet()
 
 
 class Device:
-    """`selector` is an index, a part of a name, "cpu", or "auto": a GPU if there is one, else "cpu".
+    """`selector` is an index, a part of a name, "cpu", or "auto": the best GPU, else "cpu".
 
     The default is WAVEKILN_DEVICE, or else "auto". An empty one means the best Vulkan device.
     """

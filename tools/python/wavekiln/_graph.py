@@ -174,7 +174,8 @@ class Graph:
                 return self.compiled(x.device, types, params).enqueue(arrays)
         device = get_device()
         inputs = {
-            name: x if isinstance(x, Recording) else device.readable(x) for name, x in inputs.items()
+            name: x if isinstance(x, Recording) else device.readable(x)
+            for name, x in inputs.items()
         }
         types = types_of(inputs)
         files = [name for name, x in inputs.items() if isinstance(x, Recording)]
@@ -191,7 +192,9 @@ class Graph:
     ) -> "Compiled":
         # Unlike the values, their text tells 1 from 1.0 and from True.
         key = self._version, tuple(types.items()), params and repr(params) or "", strides
-        compiled: Compiled = device.kept(key, lambda: Compiled(self, types, params, device, strides))
+        compiled: Compiled = device.kept(
+            key, lambda: Compiled(self, types, params, device, strides)
+        )
         return compiled
 
     def _run_in_blocks(
@@ -244,7 +247,12 @@ class Compiled:
     """A graph for inputs of fixed types. It pickles as that graph, and compiles where it lands."""
 
     def __init__(
-        self, graph: Graph, types: dict[str, Type], params: Values, device: Device | None = None, strides: Strides = ()
+        self,
+        graph: Graph,
+        types: dict[str, Type],
+        params: Values,
+        device: Device | None = None,
+        strides: Strides = (),
     ) -> None:
         self.graph, self.types, self.params = graph, types, params
         self.device = device or get_device()
