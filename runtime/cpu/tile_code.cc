@@ -34,6 +34,7 @@ std::vector<Op> NeededOps(const std::vector<Op>& ops, const std::vector<int>& re
     places.push_back(static_cast<int>(needed.size()));
     if (is_needed(op)) needed.push_back(op);
   }
+  places.push_back(static_cast<int>(needed.size()));
   for (Op& op : needed) {
     if (op.kind == Op::kSkipUnless || op.kind == Op::kSkipIf) op.number = places[op.number];
   }
