@@ -1,6 +1,7 @@
 #include "wavekiln/runtime/cpu/threads.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cfenv>
@@ -10,6 +11,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "wavekiln/graph/shape.h"
@@ -52,6 +54,7 @@ class Pool {
     std::fegetenv(&job.rounding);
     std::unique_lock lock(mutex_);
     Hire(job.threads - 1);
+    KeepOffThisCore();
     open_.push_back(&job);
     for (int i = 1; i < job.threads; ++i) has_job_.notify_one();
     WorkOn(job, lock);
@@ -76,17 +79,31 @@ class Pool {
 
   // Signals are for the application's own threads.
   void Hire(int wanted) {
-    if (workers_ >= wanted) return;
+    if (std::ssize(workers_) >= wanted) return;
+    avoided_core_ = -1;
     sigset_t all;
     sigset_t earlier;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
     try {
-      for (; workers_ < wanted; ++workers_) std::thread(&Pool::Serve, this).detach();
+      while (std::ssize(workers_) < wanted) workers_.emplace_back(&Pool::Serve, this);
     } catch (const std::system_error&) {
       // The system allows no more. Those that there are take all tasks.
     }
     pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+  }
+
+  // Linux likes to wake a thread on the waker's core, and may leave the two there for a whole job.
+  void KeepOffThisCore() {
+    const int core = sched_getcpu();
+    cpu_set_t others;
+    if (core < 0 || std::exchange(avoided_core_, core) == core ||
+        sched_getaffinity(0, sizeof(others), &others) != 0)
+      return;
+    CPU_CLR(core, &others);
+    if (CPU_COUNT(&others) == 0) return;
+    for (std::thread& worker : workers_)
+      pthread_setaffinity_np(worker.native_handle(), sizeof(others), &others);
   }
 
   void Serve() {
@@ -106,7 +123,8 @@ class Pool {
   std::condition_variable has_job_;
   std::condition_variable has_helped_;
   std::vector<Job*> open_;
-  int workers_ = 0;
+  std::vector<std::thread> workers_;
+  int avoided_core_ = -1;
 };
 
 }  // namespace
