@@ -16,3 +16,11 @@ add_test(NAME bench/quick COMMAND wavekiln_bench --quick vulkan)
 add_test(NAME cpu/bench/quick COMMAND wavekiln_bench --quick cpu)
 set_tests_properties(bench/quick cpu/bench/quick PROPERTIES ENVIRONMENT
                      "WAVEKILN_VALIDATE=1;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")
+
+pkg_check_modules(WAVEKILN_VOLK IMPORTED_TARGET volk)
+if(WAVEKILN_VOLK_FOUND)
+  add_library(wavekiln_volk_fir MODULE volk_fir.cc)
+  target_link_libraries(wavekiln_volk_fir PRIVATE PkgConfig::WAVEKILN_VOLK)
+  set_target_properties(wavekiln_volk_fir PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

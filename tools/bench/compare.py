@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,10 +18,12 @@ from pathlib import Path
 import numpy as np
 import peer_jobs
 import peers
-from peer_jobs import Job, Json
+from peer_jobs import Job, Json, check
 from peers import Array, Peer
-from signal_jobs import signal_jobs
+from signal_jobs import job_groups
 
+VULKAN_GROUPS = ["whole", "signal", "powers", "others"]
+CPU_GROUPS = ["calls", "whole", "batches", "singles", "scipy", "images", "filters", "radio", "matmul"]
 COLUMNS = [
     "Job",
     "Library",
@@ -99,7 +101,7 @@ def time_peer(peer: Peer, job: Job, want: Array, runs: int) -> Timing:
     def host_to_host() -> Array:
         return peer.download(function(*map(peer.upload, job.inputs.values()), *tables))
 
-    job.check(peer.name, host_to_host(), want)
+    check(job.name, peer.name, host_to_host(), want)
     times = milliseconds(lambda: peer.wait(function(*inputs, *tables)), runs)
     return Timing(
         statistics.median(times),
@@ -114,7 +116,7 @@ def race(job: Job, ours: Wavekiln, rivals: list[Peer], copy_rate: float) -> floa
     rivals = list(filter(job.suits, rivals))
     args = ours.stage(job.graph, job.inputs)
     want = ours.result(args)
-    job.check("--no-fuse", ours.result([*args, "--no-fuse"]), want)
+    check(job.name, "--no-fuse", ours.result([*args, "--no-fuse"]), want)
     timings = {"wavekiln": ours.time(args), "wavekiln --no-fuse": ours.time([*args, "--no-fuse"])}
     timings |= {peer.name: time_peer(peer, job, want, ours.runs) for peer in rivals}
 
@@ -130,18 +132,6 @@ def race(job: Job, ours: Wavekiln, rivals: list[Peer], copy_rate: float) -> floa
     return fastest / timings["wavekiln"].median
 
 
-def job_groups(
-    names: list[str], points: int, run: Callable[[Json], Array]
-) -> dict[str, Iterator[Job]]:
-    groups = {
-        "whole": peer_jobs.whole_jobs(points, run),
-        "signal": signal_jobs(points, run),
-        "powers": peer_jobs.powers_of_two(points),
-        "others": peer_jobs.other_transforms(points),
-    }
-    return {name: jobs for name, jobs in groups.items() if name in names}
-
-
 def compare(ours: Wavekiln, points: int | None, groups: list[str]) -> None:
     device = ours.report(ours.stage("logmel", {"audio": peer_jobs.noise("float32", 16000)}))
     is_gpu = not device["software"]
@@ -150,9 +140,9 @@ def compare(ours: Wavekiln, points: int | None, groups: list[str]) -> None:
         sys.path.insert(0, str(ours.programs / "python"))
         import on_cpu
 
-        return on_cpu.compare(
-            partial(job_groups, groups, points), points, ours.runs, "calls" in groups
-        )
+        return on_cpu.compare(groups or CPU_GROUPS, points, ours.runs)
+    if others := set(groups) - set(VULKAN_GROUPS) - {"calls"}:
+        raise SystemExit(f"Only the device cpu has {', '.join(sorted(others))}.")
     copy_rate = float(ours.call("wavekiln-bench", "--copy-rate", ours.device))
     rivals = peers.installed()
     if not rivals:
@@ -168,14 +158,14 @@ def compare(ours: Wavekiln, points: int | None, groups: list[str]) -> None:
     def run(graph: Json) -> Array:
         return ours.result(ours.stage(graph, {}))
 
-    for group, jobs in job_groups(groups, points, run).items():
+    for group, jobs in job_groups(groups or VULKAN_GROUPS, points, run).items():
         ratios = [race(job, ours, rivals, copy_rate) for job in jobs]
         mean = statistics.geometric_mean(ratios)
         print(f"| geometric mean of '{group}' | wavekiln | | | {mean:.2f} | | |")
 
 
 def main() -> None:
-    groups = ["whole", "signal", "powers", "others", "calls"]
+    groups = sorted({*VULKAN_GROUPS, *CPU_GROUPS})
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder with wavekiln and wavekiln-bench")
     parser.add_argument("--device", default="auto", help="as the program's own option")
@@ -192,7 +182,7 @@ def main() -> None:
         compare(
             Wavekiln(args.programs.resolve(), args.device, args.runs, Path(folder)),
             args.points,
-            args.only or groups,
+            args.only or [],
         )
 
 

@@ -1,81 +1,21 @@
-"""The CPU back end beside its peers, in one process, from a host array to a new host array."""
+"""The CPU back end beside its peers: the table of docs/performance.md."""
 
-import json
 import statistics
-import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
+import fft_races
+import filter_races
 import numpy as np
 import peer_jobs
 import peers
+import radio_jobs
+import signal_jobs
 import wavekiln as wk
-from peer_jobs import Job, Json
 from peers import Array, Peer
+from race import Race, Row, Work, line_of, medians, milliseconds, ours, race_of, run, theirs
 
-ROUNDS = 3
-REST_SECONDS = 0.25  # Some peers' threads spin that long after their work.
-Work = Callable[[], object]
-
-
-def load(graph: Json | str) -> wk.Graph:
-    if isinstance(graph, str):
-        return wk.load(graph)
-    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-        Path(file.name).write_text(json.dumps(graph))
-        return wk.load(file.name)
-
-
-def run(graph: Json) -> Array:
-    return load(graph)()
-
-
-def milliseconds(work: Work) -> float:
-    start = time.perf_counter()
-    work()
-    return (time.perf_counter() - start) * 1e3
-
-
-def medians(works: dict[str, Work], runs: int) -> dict[str, float]:
-    """They take turns, so that a change in the machine's speed meets all."""
-    times: dict[str, list[float]] = {name: [] for name in works}
-    for _ in range(ROUNDS):
-        for name, work in works.items():
-            work()
-            times[name] += [milliseconds(work) for _ in range(-(-runs // ROUNDS))]
-            time.sleep(REST_SECONDS if runs > 1 else 0)
-    return {name: statistics.median(each) for name, each in times.items()}
-
-
-def ours(job: Job) -> Work:
-    # NumPy has no complex integers, so the peers get pairs.
-    inputs = {
-        name: x.view(wk.cint16)[..., 0] if x.dtype == "int16" else x
-        for name, x in job.inputs.items()
-    }
-    return partial(load(job.graph), **inputs)
-
-
-def theirs(peer: Peer, job: Job) -> Work:
-    function = peer.compile(partial(job.function, peer))
-    tables = [peer.upload(x) for x in job.tables]
-    return lambda: peer.download(function(*map(peer.upload, job.inputs.values()), *tables))
-
-
-def race(job: Job, rivals: list[Peer], runs: int) -> float:
-    """Prints the job's row, and gives wavekiln's speed as a multiple of the fastest peer's."""
-    works = {"wavekiln": ours(job)} | {p.name: theirs(p, job) for p in rivals if job.suits(p)}
-    want = works["wavekiln"]()
-    for name, work in works.items():
-        job.check(name, work(), want)
-    times = medians(works, runs)
-    ratio = min(ms for name, ms in times.items() if name != "wavekiln") / times["wavekiln"]
-    names = ["wavekiln", *(peer.name for peer in rivals)]
-    cells = " | ".join(f"{times[name]:.3g}" if name in times else "" for name in names)
-    print(f"| {job.title} | {cells} | {ratio:.2f} |", flush=True)
-    return ratio
+Rows = Callable[[int, list[Peer]], Iterator[Row]]
 
 
 def many_lengths() -> None:
@@ -86,7 +26,7 @@ def many_lengths() -> None:
     own = milliseconds(lambda: got.extend(wk.load("logmel")(clip) for clip in clips[:50]))
     job, numpy = peer_jobs.logmel(1, run), peers.NumPy()
     for clip, features in zip(clips, got, strict=False):
-        job.check("NumPy", job.function(numpy, clip, *job.tables), features)
+        peer_jobs.check(job.name, "NumPy", job.function(numpy, clip, *job.tables), features)
     other = milliseconds(lambda: [job.function(numpy, clip, *job.tables) for clip in clips[:50]])
     print(f"50 clips of 1 to 10 s, the first call included: {own:.1f} ms, and NumPy {other:.1f}")
 
@@ -119,24 +59,64 @@ def second_thread(points: int, rivals: list[Peer], runs: int) -> None:
         print(f"| {name} | {one:.3g} | {two:.3g} | {one / two:.2f} |")
 
 
-def compare(
-    groups: Callable[[Callable[[Json], Array]], dict[str, Iterator[Job]]],
-    points: int,
-    runs: int,
-    has_calls: bool,
-) -> None:
+def whole(points: int, rivals: list[Peer]) -> Iterator[Row]:
+    goals = [5, 6, 2, 2, 2.5]
+    for job, goal in zip(peer_jobs.whole_jobs(points, run), goals, strict=True):
+        yield Row(job.title, [race_of(job, rivals)], goal)
+
+
+def images(points: int, rivals: list[Peer]) -> Iterator[Row]:
+    for job in (signal_jobs.convolve_2d, signal_jobs.deconvolve, signal_jobs.stft_and_back):
+        race = race_of(job(points), rivals)
+        yield Row(race.title, [race], 2.5)
+
+
+def radio(points: int, rivals: list[Peer]) -> Iterator[Row]:
+    jobs = [radio_jobs.fm(points, run), radio_jobs.channelize(points, run)]
+    for job in [*jobs, radio_jobs.range_doppler(points)]:
+        yield Row(job.title, [race_of(job, rivals)], 3)
+
+
+def matmul(points: int, _: list[Peer]) -> Iterator[Row]:
+    side = min(points // 128, 512)
+    a, b = peer_jobs.noise("float32", 2, side, side)
+    title = f"matmul, float32[{side}, {side}]"
+    race = Race(title, partial(wk.jit(wk.matmul), a, b), {"OpenBLAS": partial(np.matmul, a, b)})
+    yield Row(title, [race], 0.6)
+
+
+def shared_group(name: str, points: int, rivals: list[Peer]) -> Iterator[Row]:
+    jobs = signal_jobs.job_groups([name], points, run)[name]
+    yield Row(f"The group '{name}'", (race_of(job, rivals) for job in jobs))
+
+
+GROUPS: dict[str, Rows] = {
+    "whole": whole,
+    "batches": fft_races.batches,
+    "singles": fft_races.singles,
+    "scipy": fft_races.through_scipy,
+    "images": images,
+    "filters": filter_races.filters,
+    "radio": radio,
+    "matmul": matmul,
+    **{name: partial(shared_group, name) for name in ("signal", "powers", "others")},
+}
+
+
+def compare(groups: list[str], points: int, runs: int) -> None:
     wk.set_device("cpu")
     print(f"wavekiln: cpu. Each library has {peers.threads()} threads. Times are in ms.")
     wk.set_threads(peers.threads())
-    if has_calls:
+    if "calls" in groups:
         many_lengths()
     rivals = [peer for peer in peers.installed() if not peer.is_gpu]
     if not rivals:
         raise SystemExit("There is no peer on the CPU to compare with.")
-    print("\n| Job | wavekiln |", " | ".join(p.name for p in rivals), "| Speed / fastest peer |")
-    print("|---" * (len(rivals) + 3) + "|")
-    for name, jobs in groups(run).items():
-        mean = statistics.geometric_mean(race(job, rivals, runs) for job in jobs)
-        print(f"| geometric mean of '{name}' |{' |' * (len(rivals) + 1)} {mean:.2f} |")
-    if has_calls and peers.threads() > 1:
+    if not filter_races.Volk.LIBRARY.exists():
+        print("Not built: VOLK's filter")
+    rows = (row for name in GROUPS if name in groups for row in GROUPS[name](points, rivals))
+    lines = [line_of(row, runs) for row in rows]
+    print("\n| Job | Fastest peer | Speed ratio | Least | Goal |\n" + "|---" * 5 + "|")
+    print(*lines, sep="\n")
+    if "calls" in groups and peers.threads() > 1:
         second_thread(points, rivals, runs)

@@ -9,7 +9,7 @@ import numpy as np
 from peers import Array, Function, Peer
 
 Json = dict[str, Any]
-TOLERANCE = 1e-3  # A peer may multiply matrices in TF32.
+TOLERANCE = 2e-3  # A peer may multiply matrices in TF32, or have its own ripple.
 
 
 @dataclass
@@ -20,20 +20,27 @@ class Job:
     function: Function  # Of a peer, the inputs and the tables.
     tables: list[Array] = field(default_factory=list)
     suits: Callable[[Peer], bool] = lambda _: True
+    params: Json = field(default_factory=dict)
 
     @property
     def title(self) -> str:
         x = next(iter(self.inputs.values()))
         return f"{self.name}, {x.dtype}{list(x.shape)}"
 
-    def check(self, name: str, got: Array, want: Array) -> None:
-        fits = got.shape == want.shape
-        error = np.linalg.norm(got - want) / np.linalg.norm(want) if fits else np.inf
-        if not error <= TOLERANCE:
-            raise SystemExit(f"{self.name}: {name} differs from wavekiln by {error:.1e}")
+
+def check(job: str, peer: str, got: Array, want: Array) -> None:
+    """Each is an array, or a dict of them."""
+    if isinstance(want, dict):
+        for name in want:
+            check(f"{job}, {name}", peer, got[name], want[name])
+        return
+    fits = got.shape == want.shape
+    error = np.linalg.norm(1.0 * got - want) / np.linalg.norm(want) if fits else np.inf
+    if not error <= TOLERANCE:
+        raise SystemExit(f"{job}: {peer} differs from wavekiln by {error:.1e}")
 
 
-def chain(inputs: Json, *steps: tuple[str, list[str], Json]) -> Json:
+def chain(inputs: Json, *steps: tuple[str, list[Any], Json]) -> Json:
     """A graph whose nodes are named after their ops, and whose output is the last."""
     nodes = [{"name": op, "op": op, "inputs": args, "attrs": attrs} for op, args, attrs in steps]
     return {"wavekiln": 1, "inputs": inputs, "nodes": nodes, "outputs": {"y": steps[-1][0]}}

@@ -3,30 +3,50 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import peer_jobs
 from peer_jobs import Job, Json, chain, hann, noise, power
 from peers import Array, Peer
 
 
-def resample_poly(samples: int, run: Callable[[Json], Array]) -> Job:
-    """Without scipy.signal, it is one matrix product, as in torchaudio."""
-    up, down, reach = 160, 441, 4410
-    design = {"numtaps": 2 * reach + 1, "cutoff": 1 / down, "window": ["kaiser", 5]}
-    taps = np.append(up * run(chain({}, ("firwin", [], design))), np.float32(0))
-    margin = reach // up + 1
-    at = np.arange(up) * down + reach - up * np.arange(-margin, down + margin)[:, None]
-    bank = taps[np.where((at >= 0) & (at < len(taps)), at, -1)]
+def lowpass(run: Callable[[Json], Array], up: int, down: int) -> Array:
+    """The taps of resample_poly."""
+    design = {"numtaps": 20 * down + 1, "cutoff": 1 / down, "window": ["kaiser", 5]}
+    return up * run(chain({}, ("firwin", [], design)))
 
+
+def polyphase_bank(taps: Array, up: int, down: int) -> Array:
+    """From a frame of samples to enough results for a matrix product to be quick."""
+    periods, reach = -(-64 // up), len(taps) // 2
+    margin = reach // up + 1
+    samples = np.arange(-margin, periods * down + margin)[:, None]
+    at = np.arange(periods * up) * down + reach - up * samples
+    return np.append(taps, np.float32(0))[np.where((at >= 0) & (at < len(taps)), at, -1)]
+
+
+def polyphase(peer: Peer, x: Array, bank: Array, zeros: Array, up: int, down: int) -> Array:
+    """One matrix product, as in torchaudio."""
+    hop = bank.shape[1] // up * down
+    margin = zeros[: (len(bank) - hop) // 2]
+    frames = peer.frames(peer.xp.concatenate([margin, x, margin]), len(bank), hop)
+    return (frames @ bank).reshape(-1)
+
+
+def resample_poly(samples: int, run: Callable[[Json], Array], up: int = 160, down: int = 441) -> Job:
     def function(peer: Peer, x: Array, bank: Array, zeros: Array) -> Array:
         if peer.signal:
             return peer.signal.resample_poly(x, up, down)
-        return (
-            peer.frames(peer.xp.concatenate([zeros, x, zeros]), len(bank), down) @ bank
-        ).reshape(-1)
+        return polyphase(peer, x, bank, zeros, up, down)
 
     graph = chain({"x": {}}, ("resample_poly", ["x"], {"up": up, "down": down}))
-    x = noise("float32", samples // down * down)
+    bank = polyphase_bank(lowpass(run, up, down), up, down)
+    hop = bank.shape[1] // up * down
     return Job(
-        "resample_poly 160/441", graph, {"x": x}, function, [bank, np.zeros(margin, "float32")]
+        f"resample_poly {up}/{down}",
+        graph,
+        {"x": noise("float32", samples // hop * hop)},
+        function,
+        [bank, np.zeros(len(bank), "float32")],
+        lambda peer: peer.name not in ("FFTW", "ducc0"),
     )
 
 
@@ -55,14 +75,46 @@ def welch(samples: int) -> Job:
     return Job("welch", graph, {"x": noise("float32", samples)}, function, [hann(1024), weights])
 
 
-def sosfilt(samples: int) -> Job:
+def sosfilt(samples: int, channels: int = 2, sections: int = 4) -> Job:
     def function(peer: Peer, x: Array, sos: Array) -> Array:
         return peer.signal.sosfilt(sos, x)
 
-    sos = np.array([[0.02, 0.04, 0.02, 1, -1.6, a2] for a2 in (0.65, 0.7, 0.8, 0.9)], "float32")
+    rows = [[0.02, 0.04, 0.02, 1, -1.6, a2] for a2 in np.linspace(0.65, 0.9, sections)]
     graph = chain({"x": {}, "sos": {}}, ("sosfilt", ["sos", "x"], {}))
-    inputs = {"x": noise("float32", 2, samples // 2), "sos": sos}
-    return Job("sosfilt, 4 sections", graph, inputs, function, suits=lambda peer: bool(peer.signal))
+    inputs = {"x": noise("float32", channels, samples // channels), "sos": np.float32(rows)}
+    title = f"sosfilt, {sections} sections"
+    return Job(title, graph, inputs, function, suits=lambda peer: bool(peer.signal))
+
+
+def convolve_2d(points: int, taps: int = 31) -> Job:
+    size = 2 ** (points.bit_length() // 2)
+
+    def function(peer: Peer, image: Array, kernel: Array) -> Array:
+        spectrum = 1 * peer.fft.rfftn(kernel, [size, size], (0, 1))
+        bins = peer.fft.rfftn(image, [size, size], (0, 1)) * spectrum
+        return peer.fft.irfftn(bins, [size, size], (0, 1))
+
+    graph = chain({"x": {}, "h": {}}, ("fftconvolve", ["x", "h"], {}))
+    side = size - taps + 1
+    inputs = {"x": noise("float32", side, side), "h": noise("float32", taps, taps)}
+    return Job("fftconvolve", graph, inputs, function)
+
+
+def stft_and_back(samples: int, length: int = 1024, hop: int = 256) -> Job:
+    """The bins are halved between the two."""
+
+    def function(peer: Peer, x: Array, window: Array) -> Array:
+        return peer.istft(peer.stft(x, window, hop) / 2, window, hop)
+
+    sizes = {"nperseg": length, "noverlap": length - hop}
+    graph = chain(
+        {"x": {}},
+        ("stft", ["x"], sizes | {"boundary": "even"}),
+        ("div", ["stft", 2], {}),
+        ("istft", ["div"], sizes),
+    )
+    inputs = {"x": noise("float32", 4, samples // 4)}
+    return Job("stft, then istft", graph, inputs, function, [hann(length)])
 
 
 def deconvolve(points: int, reach: int = 8) -> Job:
@@ -91,3 +143,16 @@ def signal_jobs(points: int, run: Callable[[Json], Array]) -> Iterator[Job]:
     yield resample_poly(points, run)
     for job in (convolve, welch, sosfilt, deconvolve):
         yield job(points)
+
+
+def job_groups(
+    names: list[str], points: int, run: Callable[[Json], Array]
+) -> dict[str, Iterator[Job]]:
+    """Those that every device has."""
+    groups = {
+        "whole": peer_jobs.whole_jobs(points, run),
+        "signal": signal_jobs(points, run),
+        "powers": peer_jobs.powers_of_two(points),
+        "others": peer_jobs.other_transforms(points),
+    }
+    return {name: jobs for name, jobs in groups.items() if name in names}
