@@ -1,6 +1,8 @@
 #include "wavekiln/graph/evaluator.h"
 
 #include <algorithm>
+#include <array>
+#include <tuple>
 
 #include "absl/container/inlined_vector.h"
 #include "wavekiln/graph/host_fft.h"
@@ -62,6 +64,8 @@ class Evaluator {
     if (const auto* reduce = node.as<prim::Reduce>()) computed_[id] = ComputeReduce(id, *reduce);
     if (const auto* scan = node.as<prim::Scan>()) computed_[id] = ComputeScan(node, *scan);
     if (const auto* fft = node.as<prim::Fft>()) computed_[id] = ComputeFft(id, *fft);
+    if (const auto* cascade = node.as<prim::Cascade>())
+      computed_[id] = ComputeCascade(node, *cascade);
   }
 
   void Release(ValueId id) { computed_[id] = Scalars(); }
@@ -174,6 +178,37 @@ class Evaluator {
     return result;
   }
 
+  Scalars ComputeCascade(const Program::Node& node, const prim::Cascade& cascade) const {
+    const Shape& shape = program_[node.inputs[0]].type.shape;
+    std::vector<std::array<double, prim::Cascade::kWeights>> sections(
+        program_[node.inputs[1]].type.shape[0]);
+    ForEachPoint(program_[node.inputs[1]].type.shape, [&](const Point& at) {
+      sections[at[0]][at[1]] = Read(node.inputs[1], at).complex().real();
+    });
+    std::vector<std::complex<double>> states(2 * sections.size());
+    Scalars result;
+    const auto give = [&](std::complex<double> x) {
+      result.push_back(IsComplex(node.type.dtype) ? Scalar::Complex(x) : Scalar::Float(x.real()));
+    };
+    ForEachPoint({shape.begin(), shape.end() - 1}, [&](Point at) {
+      for (at.push_back(0); std::complex<double> & state : states) {
+        state = node.inputs.size() > 2 ? Read(node.inputs[2], at).complex() : 0;
+        ++at.back();
+      }
+      for (at.back() = 0; at.back() < shape.back(); ++at.back()) {
+        std::complex<double> x = Read(node.inputs[0], at).complex();
+        for (auto state = states.begin(); const auto& [b, p, q, c, d] : sections) {
+          std::complex<double>& w = *state++;
+          std::complex<double>& u = *state++;
+          std::tie(x, w, u) = std::tuple(b * x + w, c * w + u + p * x, d * w + c * u + q * x);
+        }
+        if (!cascade.gives_states) give(x);
+      }
+      if (cascade.gives_states) std::ranges::for_each(states, give);
+    });
+    return result;
+  }
+
   Scalars ComputeFft(ValueId id, const prim::Fft& fft) const {
     const Program::Node& node = program_[id];
     Shape shape = program_[node.inputs[0]].type.shape;
@@ -261,7 +296,9 @@ absl::StatusOr<std::vector<Tensor>> EvaluateValues(const Program& program,
 int64_t HostWork(const Program& program, ValueId id) {
   const Program::Node& node = program[id];
   if (node.inputs.empty() || node.as<prim::View>() != nullptr) return 0;
-  return program[node.inputs[0]].type.elements();
+  const int64_t rounds =
+      node.as<prim::Cascade>() != nullptr ? program[node.inputs[1]].type.shape[0] : 1;
+  return program[node.inputs[0]].type.elements() * rounds;
 }
 
 std::optional<Tensor> EvaluateConstant(const Program& program, ValueId id) {

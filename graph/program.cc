@@ -49,6 +49,13 @@ Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, cons
   return coords;
 }
 
+std::optional<int> RunningAxis(const Program::Node& node) {
+  if (const auto* scan = node.as<prim::Scan>()) return scan->axis;
+  const auto* cascade = node.as<prim::Cascade>();
+  if (cascade != nullptr && !cascade->gives_states) return node.type.rank() - 1;
+  return std::nullopt;
+}
+
 bool IsReshape(const Program& program, ValueId id) {
   const Program::Node& node = program[id];
   const auto* view = node.as<prim::View>();

@@ -95,10 +95,25 @@ struct Fft {
   bool operator==(const Fft&) const = default;
 };
 
+// Second-order sections, one after another, along the last axis of input 0, which is floating.
+// Input 1 is [sections, 5], of its parts' type: b, p, q, c and d. For a sample x, a section whose
+// state is (w, u) gives b x + w, and then has the state (c w + u + p x, d w + c u + q x). So its
+// poles are c + sqrt(d) and c - sqrt(d), and powers of that step stay accurate for poles that are
+// close together, unlike powers of the usual one.
+//
+// Input 2, if any, is each line's states before its first sample, as [..., 2 * sections].
+struct Cascade {
+  static constexpr int kWeights = 5;
+
+  // If set, the result is the states after the last sample.
+  bool gives_states = false;
+  bool operator==(const Cascade&) const = default;
+};
+
 }  // namespace prim
 
 using Primitive = std::variant<prim::Input, prim::Constant, prim::Iota, prim::Map, prim::View,
-                               prim::Reduce, prim::Scan, prim::Fft>;
+                               prim::Reduce, prim::Scan, prim::Fft, prim::Cascade>;
 
 struct Program {
   struct Node {
@@ -158,6 +173,9 @@ Shape FftLengths(const Program& program, ValueId fft);
 
 // Where a Reduce or a Scan reads its inputs for the result at `at` and the term at `position`.
 Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, const Index& position);
+
+// The axis along which each element of a Scan or a Cascade depends on all before it.
+std::optional<int> RunningAxis(const Program::Node& node);
 
 // Whether the node is a view with the same bytes as its source.
 bool IsReshape(const Program& program, ValueId id);

@@ -15,6 +15,7 @@ namespace {
 struct PrimitiveHash {
   size_t operator()(const prim::Input& input) const { return absl::HashOf(input.name); }
   size_t operator()(const prim::Iota&) const { return 0; }
+  size_t operator()(const prim::Cascade&) const { return 1; }
   size_t operator()(const prim::Map& map) const { return absl::HashOf(map.expr); }
   size_t operator()(const prim::View& view) const { return absl::HashOf(view.index); }
   size_t operator()(const prim::Folding& f) const { return absl::HashOf(f.term, f.combine); }

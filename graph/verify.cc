@@ -116,6 +116,18 @@ struct NodeVerifier {
     return VerifyFolding(scan, static_cast<int>(inputs.size()));
   }
 
+  absl::Status operator()(const prim::Cascade& cascade) const {
+    WK_VERIFY((inputs.size() == 2 || inputs.size() == 3) && inputs[1].rank() == 2);
+    WK_VERIFY(inputs[0].rank() > 0 && IsFloating(inputs[0].dtype));
+    WK_VERIFY(inputs[1].dtype == PartOf(inputs[0].dtype) &&
+              inputs[1].shape[1] == prim::Cascade::kWeights);
+    TensorType states = inputs[0];
+    states.shape.back() = 2 * inputs[1].shape[0];
+    WK_VERIFY(inputs.size() == 2 || inputs[2] == states);
+    WK_VERIFY(result == (cascade.gives_states ? states : inputs[0]));
+    return absl::OkStatus();
+  }
+
   absl::Status VerifyFolding(const prim::Folding& fold, int count) const {
     Types elements;
     for (int i = 0; i < count; ++i) {

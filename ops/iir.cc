@@ -14,54 +14,23 @@ using term::Sub;
 
 constexpr int64_t kMostSections = 256;
 
-// A section's poles are c + sqrt(d) and c - sqrt(d); the pair holds c and d. Where J^2 = d, its
-// state u + wJ is multiplied by c + J at each sample. Powers of that, p + qJ, stay accurate for
-// poles that are close together, unlike powers of the usual matrix.
-Term PolesOf(const Terms& a) {
-  const auto number = [&](double value) { return term::Number(value, a[0]); };
-  const Term c = Mul(a[0], number(-0.5));
-  // c^2 - a2, without the cancellation near |c| = 1.
-  const Term gap = Sub(term::Abs(c), number(1));
-  return term::Complex(c, Add(Mul(gap, gap), Sub(Sub(term::Abs(a[0]), number(1)), a[1])));
+// Those of prim::Cascade, from b0, b1, b2, a1 and a2. With the poles at c +- sqrt(d), d is the value
+// at c of -(z^2 + a1 z + a2), and q - d b0 that of b0 z^2 + b1 z + b2. Both would cancel near
+// |c| = 1, so they are expanded about the whole number that is nearest to c.
+Terms WeightsOf(const Terms& section) {
+  const auto& [b0, b1, b2] = std::tie(section[0], section[1], section[2]);
+  const Term c = Mul(section[3], term::Number(-0.5, b0));
+  const Term near = term::Round(c, term::Rounding::kEven);
+  const Term gap = Sub(c, near);
+  const Term d = Add(Mul(gap, gap), Sub(Mul(Sub(Add(c, c), near), near), section[4]));
+  const Term value = Add(Mul(Add(Mul(b0, near), b1), near), b2);
+  const Term slope = Add(Mul(b0, Add(near, near)), b1);
+  return {b0, Add(slope, Mul(b0, Add(gap, gap))),
+          Add(value, Add(Mul(slope, gap), Mul(b0, Add(Mul(gap, gap), d)))), c, d};
 }
 
-// The totals of a stretch are the state that it leaves from rest, and its p, q and dq.
-Fold Recursion(DType dtype) {
-  const Term zero = Term::Literal({}, PartOf(dtype));
-  return {.term =
-              [](const Terms& x) {
-                const Term c = term::Real(x[1]);
-                return Terms{Mul(x[0], c), x[0], c, term::Number(1, c), term::Imag(x[1])};
-              },
-          .identity = {term::Cast(zero, dtype), term::Cast(zero, dtype), term::Number(1, zero),
-                       zero, zero},
-          .combine =
-              [](const Terms& a, const Terms& b) {
-                const auto& [p, q, dq] = std::tie(b[2], b[3], b[4]);
-                return Terms{Add(Add(Mul(a[0], p), Mul(a[1], dq)), b[0]),
-                             Add(Add(Mul(a[0], q), Mul(a[1], p)), b[1]),
-                             Add(Mul(a[2], p), Mul(a[3], dq)), Add(Mul(a[2], q), Mul(a[3], p)),
-                             Add(Mul(a[2], dq), Mul(a[4], p))};
-              },
-          .finish = [](const Terms& totals) { return totals[1]; }};
-}
-
-// `zeros` is [sections, 3] and `poles` is [sections], with the parts of x.
-Value Cascade(Value x, const Value& zeros, const Value& poles) {
-  const auto everywhere = [&](const Value& table, const Coords& at) {
-    return Viewed(table, x.shape(), [&](const Coords&) { return at; });
-  };
-  for (int64_t section = 0; section < poles.size(0); ++section) {
-    Values operands;
-    for (int delay = 0; delay < 3; ++delay)
-      operands.insert(operands.end(), {Excerpt(x, LastAxis(x), -delay, LengthOf(x)),
-                                       everywhere(zeros, {section, delay})});
-    const Value fed = Map(operands, [](const Terms& t) {
-      return Add(Add(Mul(t[0], t[1]), Mul(t[2], t[3])), Mul(t[4], t[5]));
-    });
-    x = Scan({fed, everywhere(poles, {section})}, LastAxis(x), Recursion(x.dtype()));
-  }
-  return x;
+Value Cascade(const Value& x, const Value& weights) {
+  return x.builder().Add(prim::Cascade(), {x, weights}, x.type());
 }
 
 absl::StatusOr<Value> ExpandSosfilt(const OpCall& call) {
@@ -75,14 +44,22 @@ absl::StatusOr<Value> ExpandSosfilt(const OpCall& call) {
   const Value rows = Reshaped(WithPartsOf(given, dtype), {sections, 6});
   const Value sos = Map({rows, Broadcast(Sliced(rows, 1, 3, 1), rows.shape())},
                         [](const Terms& t) { return term::Div(t[0], t[1]); });
-  const Value poles =
-      Reshaped(Map({Sliced(sos, 1, 4, 1), Sliced(sos, 1, 5, 1)}, PolesOf), {sections});
-  return AlongAxis(call, 1, [&](const Value& x) { return Cascade(CastTo(x, dtype), sos, poles); });
+  Values columns;
+  for (const int column : {0, 1, 2, 4, 5}) columns.push_back(Sliced(sos, 1, column, 1));
+  Values weights;
+  for (int i = 0; i < prim::Cascade::kWeights; ++i)
+    weights.push_back(Map(columns, [&](const Terms& t) { return WeightsOf(t)[i]; }));
+  return AlongAxis(call, 1, [&](const Value& x) {
+    return sections > 0 ? Cascade(CastTo(x, dtype), Joined(weights, 1)) : CastTo(x, dtype);
+  });
 }
 
 struct Design {
-  std::vector<double> zeros;
-  std::vector<std::complex<double>> poles;
+  void AddSection(double b0, double b1, double b2, double c, double d) {
+    weights.insert(weights.end(), {b0, b1 + 2 * c * b0, b2 + c * b1 + (c * c + d) * b0, c, d});
+  }
+
+  std::vector<double> weights;
   double gain;  // At frequency 0. The sections themselves have a gain of 1 there.
 };
 
@@ -90,7 +67,7 @@ Design Chebyshev(int64_t order, double edge) {
   using std::numbers::pi;
   const double ripple = std::sqrt(std::pow(10, 0.005) - 1);
   const auto n = static_cast<double>(order);
-  Design design = {{}, {}, order % 2 == 0 ? 1 / std::hypot(1, ripple) : 1};
+  Design design = {{}, order % 2 == 0 ? 1 / std::hypot(1, ripple) : 1};
   for (int64_t m = 1 - order % 2; m < order; m += 2) {
     const std::complex<double> angle(std::asinh(1 / ripple) / n,
                                      pi * static_cast<double>(m) / (2 * n));
@@ -98,12 +75,10 @@ Design Chebyshev(int64_t order, double edge) {
     const std::complex<double> pole = (1.0 + analog) / (1.0 - analog);
     if (m == 0) {
       const double half = pole.real() / 2;
-      design.zeros.insert(design.zeros.end(), {0.5 - half, 0.5 - half, 0});
-      design.poles.emplace_back(half, half * half);
+      design.AddSection(0.5 - half, 0.5 - half, 0, half, half * half);
     } else {
       const double b = std::norm(1.0 - pole) / 4;
-      design.zeros.insert(design.zeros.end(), {b, 2 * b, b});
-      design.poles.emplace_back(pole.real(), -pole.imag() * pole.imag());
+      design.AddSection(b, 2 * b, b, pole.real(), -pole.imag() * pole.imag());
     }
   }
   return design;
@@ -123,11 +98,9 @@ absl::StatusOr<Value> ChebyshevLowpass(const Value& x, int64_t order, double edg
   if (order > 2 * kMostSections)
     return PastLimit("the order is ", order, ", but the limit is ", 2 * kMostSections);
   const Design design = Chebyshev(order, edge);
-  WK_ASSIGN_OR_RETURN(
-      const Value zeros,
-      FloatTable(x.builder(), design.zeros, {PartOf(x.dtype()), {std::ssize(design.poles), 3}}));
-  const Value poles = WithPartsOf(x.builder().Constant(Tensor(design.poles)), x.dtype());
-  if (!zero_phase) return Scaled(Cascade(x, zeros, poles), design.gain);
+  const TensorType type = {PartOf(x.dtype()), {CeilDiv(order, 2), prim::Cascade::kWeights}};
+  WK_ASSIGN_OR_RETURN(const Value weights, FloatTable(x.builder(), design.weights, type));
+  if (!zero_phase) return Scaled(Cascade(x, weights), design.gain);
 
   const int last = LastAxis(x);
   const int64_t margin = 3 * (order + 1);
@@ -137,7 +110,7 @@ absl::StatusOr<Value> ChebyshevLowpass(const Value& x, int64_t order, double edg
   for (int pass = 0; pass < 2; ++pass) {
     // Each pass starts as if the first sample had always been there.
     const Value first = Broadcast(Sliced(y, last, 0, 1), y.shape());
-    y = Cascade(Map({y, first}, [](const Terms& t) { return Sub(t[0], t[1]); }), zeros, poles);
+    y = Cascade(Map({y, first}, [](const Terms& t) { return Sub(t[0], t[1]); }), weights);
     y = Flipped(
         Scaled(Map({y, first}, [](const Terms& t) { return Add(t[0], t[1]); }), design.gain), last);
   }

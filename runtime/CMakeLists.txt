@@ -12,7 +12,7 @@ set(stream
   stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/pattern.cc
   stream/spool.cc stream/sweep.cc)
 set(glsl
-  vulkan/barriers.cc vulkan/target.cc vulkan/vkfft/routing.cc
+  vulkan/barriers.cc vulkan/cascades.cc vulkan/target.cc vulkan/vkfft/routing.cc
   vulkan/geometry/access.cc vulkan/geometry/geometry.cc vulkan/geometry/row_geometry.cc
   vulkan/glsl/butterfly.cc vulkan/glsl/fold_kernels.cc vulkan/glsl/functions.cc
   vulkan/glsl/kernels.cc vulkan/glsl/printer.cc vulkan/glsl/row_kernel.cc vulkan/glsl/shader.cc
@@ -25,11 +25,14 @@ set(driver
   vulkan/driver/handle.cc vulkan/driver/instance.cc vulkan/driver/launch.cc
   vulkan/driver/pipeline.cc vulkan/driver/pipeline_store.cc)
 set(cpu
-  cpu/device.cc cpu/folds.cc cpu/host.cc cpu/loaded_plan.cc cpu/machine.cc cpu/map_kernel.cc
+  cpu/cascade_kernel.cc cpu/device.cc cpu/dots.cc cpu/folds.cc cpu/host.cc cpu/loaded_plan.cc
+  cpu/machine.cc cpu/map_kernel.cc
   cpu/patterns.cc cpu/reduce_kernel.cc cpu/roots.cc cpu/routing.cc cpu/row_fft.cc cpu/row_kernel.cc
   cpu/scan_kernel.cc cpu/scratch.cc cpu/steps.cc cpu/target.cc cpu/threads.cc cpu/tile_code.cc
   cpu/tiling.cc)
-set(vector cpu/vector/arithmetic.cc cpu/vector/loops.cc cpu/vector/moves.cc cpu/vector/products.cc)
+set(vector
+  cpu/vector/arithmetic.cc cpu/vector/loops.cc cpu/vector/moves.cc cpu/vector/products.cc
+  cpu/vector/transforms.cc)
 
 wavekiln_layer(runtime
   SOURCES ${front} ${fuse} ${stream} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}

@@ -6,33 +6,8 @@
 namespace wavekiln::cpu {
 namespace {
 
-using Op = TileCode::Op;
-
 // Tiles that are merged one after another, before their totals join the tree.
 constexpr int kTilesPerBlock = 16;
-constexpr int kMostDotTerms = 4096;
-
-bool IsApply(const Op& op, Opcode opcode) { return op.kind == Op::kApply && op.opcode == opcode; }
-
-std::optional<TiledFold::Dot> FindDot(const TiledFold& fold, const TileCode& term,
-                                      TileCode lookups) {
-  const Op& product = term.SourceOf(term.results[0]);
-  const auto is_steady = [&](const Op& op) { return !op.index.Reads(fold.variable); };
-  if (term.results.size() != 1 || !IsApply(product, Opcode::kMul) || !IsFloating(product.dtype) ||
-      fold.combine.ops.size() != 3 || !IsApply(fold.combine.ops.back(), Opcode::kAdd) ||
-      !std::ranges::all_of(lookups.ops, is_steady) || (fold.count && fold.terms > kMostDotTerms))
-    return std::nullopt;
-  TiledFold::Dot dot = {product.dtype, std::move(lookups)};
-  for (int i = 0; i < 2; ++i) {
-    const Op* factor = &term.SourceOf(product.operands[i]);
-    for (; factor->kind == Op::kChoose; factor = &term.SourceOf(factor->operands[1]))
-      dot.guards.push_back(term.SourceOf(factor->operands[0]).index);
-    if (factor->kind != Op::kLoad || factor->results[1] != TileCode::kNone) return std::nullopt;
-    dot.loads[i] = *factor;
-  }
-  if (product.operands[0] == product.operands[1]) return std::nullopt;
-  return dot;
-}
 
 }  // namespace
 
@@ -48,7 +23,7 @@ TiledFold::TiledFold(Frame& frame, const FoldCode& code, const TileBuilder::BinR
   TileBuilder builder(frame, bins);
   TileBuilder::Values values = builder.Splice(code.term);
   term = builder.Finish(values);
-  dot = FindDot(*this, term, builder.Finish());
+  if (!count || terms <= Dot::kMostTerms) dot = Dot::Find(term, combine, builder.Finish(), variable);
   if (!code.count) return;
   const int counts = builder.Apply(Opcode::kLess, DType::kBool,
                                    {builder.Number(Index::Variable(variable, terms), DType::kInt32),
@@ -129,30 +104,14 @@ int64_t Folder::TakeBlock(Tile results, int64_t first, int64_t end, const Fields
 }
 
 int64_t Folder::TakeDot(Tile results, int64_t first, int64_t end, const Fields& totals) {
-  const TiledFold::Dot& dot = *fold_.dot;
   const bool is_ragged = fold_.count && counts_vary_ != Varies::kNot;
   if (fold_.count &&
       (first > 0 || counts_vary_ == Varies::kFully || (!is_ragged && counts_[0] < 1)))
     return 0;
-  const Scratch::Scope scope(machine_.scratch());
-  machine_.Run(dot.lookups, results);
-  DotJob job = {{},
-                {},
-                static_cast<int>(std::min<int64_t>(end - first, kMostDotTerms)),
-                is_ragged ? counts_ : nullptr,
-                results};
-  machine_.variable(fold_.variable) = {.base = first, .term = 1};
-  PatternFinder finder = machine_.Finder(results, {job.terms, job.counts});
-  for (const Index& guard : dot.guards) {
-    if (finder.RangeOf(finder.Find(guard)).min < 0) return 0;
-  }
-  job.wide = {machine_.memory(dot.loads[0].number), finder.Find(dot.loads[0].index)};
-  job.narrow = {machine_.memory(dot.loads[1].number), finder.Find(dot.loads[1].index)};
-  if (job.narrow.at.varies_by_lane()) std::swap(job.wide, job.narrow);
-  if (finder.is_bent() || job.narrow.at.varies_by_lane() || !job.wide.at.is_contiguous_by_lane())
-    return 0;
-  machine_.loops().products.dot[static_cast<int>(dot.dtype)](totals.list[0].data, job);
-  return job.terms;
+  const auto terms = static_cast<int>(std::min<int64_t>(end - first, Dot::kMostTerms));
+  return fold_.dot->Run(machine_, results, first, terms, is_ragged ? counts_ : nullptr, totals)
+             ? terms
+             : 0;
 }
 
 Partials::Partials(Frame& frame, const TiledFold& fold, int64_t groups, int64_t chunks,

@@ -6,23 +6,15 @@
 #include <optional>
 #include <vector>
 
-#include "wavekiln/runtime/cpu/machine.h"
+#include "wavekiln/runtime/cpu/dots.h"
 
 namespace wavekiln::cpu {
 
 struct TiledFold {
-  // A sum of products of two loads, which has a loop of its own wherever its guards hold.
-  struct Dot {
-    DType dtype;
-    TileCode lookups;
-    std::array<TileCode::Op, 2> loads = {};
-    std::vector<Index> guards = {};
-  };
-
   TiledFold(Frame& frame, const FoldCode& code, const TileBuilder::BinReader& bins = {});
 
   // For each term.
-  double cost() const { return dot ? 0.5 : term.cost + combine.cost; }
+  double cost() const { return dot ? 0.5 * static_cast<double>(term.results.size()) : term.cost + combine.cost; }
 
   int variable;
   int64_t terms;

@@ -38,6 +38,7 @@ class TiledKernel {
 std::shared_ptr<const TiledKernel> MakeMap(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeReduction(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeScan(const KernelJob& job);
+std::shared_ptr<const TiledKernel> MakeCascade(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeRows(const KernelJob& job);
 
 }  // namespace wavekiln::cpu

@@ -269,7 +269,7 @@ void Machine::Load(const Op& op) {
     return;
   }
   loops_.moves.load[SizeClass(size)](memories_[op.number], at, part, Place(op.results[0], varies),
-                                     has_parts ? Place(op.results[1], varies) : nullptr);
+                                     has_parts ? Place(op.results[1], varies) : nullptr, part.lanes);
 }
 
 void Machine::Store(const Op& op) {
@@ -282,7 +282,7 @@ void Machine::Store(const Op& op) {
     return const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i]));
   };
   loops_.moves.store[SizeClass(code_->registers[op.operands[0]].size)](memories_[op.number], at,
-                                                                       tile, part(0), part(1));
+                                                                       tile, part(0), part(1), tile.lanes);
 }
 
 }  // namespace wavekiln::cpu

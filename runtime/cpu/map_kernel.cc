@@ -9,7 +9,7 @@ class MapKernel final : public TiledKernel {
   explicit MapKernel(const KernelJob& job) : shape_(job.kernel.shape) {
     const Accesses accesses(job.code);
     frame_.variables = VariablesOf(job);
-    tiling_ = Tiling(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables));
+    tiling_ = Tiling(accesses.SplitPeriods(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables)));
     store_ = Compile(frame_, job.code.store);
     tiling_.Fill(accesses, frame_.capacity());
   }
@@ -22,7 +22,9 @@ class MapKernel final : public TiledKernel {
     const double cost = static_cast<double>(Elements(shape_)) * store_.cost;
     ShareTasks(tiling_.count(), cost, launch.threads, [&](Share& share) {
       Machine machine(frame_, launch);
-      for (int64_t tile = 0; share.Next(tile);) machine.Run(store_, tiling_.Enter(tile, machine));
+      for (int64_t number = 0; share.Next(number);) {
+        if (const Tile tile = tiling_.Enter(number, machine); tile.size() > 0) machine.Run(store_, tile);
+      }
     });
   }
 

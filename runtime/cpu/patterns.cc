@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
+#include <utility>
 
 namespace wavekiln::cpu {
 namespace {
@@ -68,6 +70,14 @@ Pattern PatternFinder::Find(const Index& index) {
   return sum;
 }
 
+std::optional<Pattern> PatternFinder::Find(const PlainAccess& access) {
+  for (const Index& guard : access.guards) {
+    if (RangeOf(Find(guard)).min < 0) return std::nullopt;
+  }
+  const Pattern at = Find(access.position);
+  return is_bent_ ? std::nullopt : std::optional(at);
+}
+
 void PatternFinder::Add(const int64_t*& sum, const int64_t* table, int64_t factor, int64_t count) {
   if (sum == nullptr && factor == 1) {
     sum = table;
@@ -98,16 +108,33 @@ Range PatternFinder::RangeOf(const Pattern& pattern) const {
   return range;
 }
 
-Pattern PatternFinder::FindAtom(const Index::Atom& atom) {
-  Pattern a = Find(atom.a);
-  const Range of_a = RangeOf(a);
-  if (atom.kind == Index::Kind::kQuotient || atom.kind == Index::Kind::kRemainder) {
-    const int64_t quotient = of_a.min / atom.number;
-    if (of_a.min < 0 || of_a.max >= (quotient + 1) * atom.number) return ByTable(atom, a, {});
-    if (atom.kind == Index::Kind::kQuotient) return {quotient};
-    a.base -= quotient * atom.number;
-    return a;
+// Strides that the divisor goes into pass straight to the quotient.
+Pattern PatternFinder::Divided(const Index::Atom& atom, Pattern a) {
+  const int64_t divisor = atom.number;
+  Pattern whole;
+  for (int64_t Pattern::*stride : {&Pattern::step, &Pattern::lane, &Pattern::term}) {
+    if (std::abs(a.*stride) >= divisor && a.*stride % divisor == 0)
+      whole.*stride = std::exchange(a.*stride, 0) / divisor;
   }
+  const Range range = RangeOf(a);
+  const int64_t quotient = range.min / divisor;
+  const bool keeps_remainder = atom.kind == Index::Kind::kRemainder;
+  if (range.min < 0 || range.max >= (quotient + 1) * divisor) {
+    a = ByTable(atom, a, {});
+  } else if (keeps_remainder) {
+    a.base -= quotient * divisor;
+  } else {
+    a = {quotient};
+  }
+  if (!keeps_remainder) std::tie(a.step, a.lane, a.term) = std::tie(whole.step, whole.lane, whole.term);
+  return a;
+}
+
+Pattern PatternFinder::FindAtom(const Index::Atom& atom) {
+  const Pattern a = Find(atom.a);
+  if (atom.kind == Index::Kind::kQuotient || atom.kind == Index::Kind::kRemainder)
+    return Divided(atom, a);
+  const Range of_a = RangeOf(a);
   const bool is_bound = atom.b.multiples().empty();
   const Pattern b = is_bound ? Pattern{atom.b.constant()} : Find(atom.b);
   const Range of_b = is_bound ? Range{b.base, b.base} : RangeOf(b);

@@ -4,10 +4,12 @@
 #ifndef WAVEKILN_RUNTIME_CPU_PATTERNS_H_
 #define WAVEKILN_RUNTIME_CPU_PATTERNS_H_
 
+#include <optional>
 #include <vector>
 
 #include "wavekiln/graph/index.h"
 #include "wavekiln/runtime/cpu/scratch.h"
+#include "wavekiln/runtime/cpu/tile_code.h"
 #include "wavekiln/runtime/cpu/vector/loops.h"
 
 namespace wavekiln::cpu {
@@ -46,6 +48,8 @@ class PatternFinder {
       : variables_(variables), tile_(tile), scratch_(scratch), terms_(terms) {}
 
   Pattern Find(const Index& index);
+  // Nothing, if it is bent or a guard may fail.
+  std::optional<Pattern> Find(const PlainAccess& access);
   // It may be wider than the values are.
   Range RangeOf(const Pattern& pattern) const;
   // Whether an index has moved with the term in another way than by a stride. Its pattern is then
@@ -54,6 +58,7 @@ class PatternFinder {
 
  private:
   Pattern FindAtom(const Index::Atom& atom);
+  Pattern Divided(const Index::Atom& atom, Pattern a);
   Pattern ByTable(const Index::Atom& atom, const Pattern& a, const Pattern& b);
   void Add(const int64_t*& sum, const int64_t* table, int64_t factor, int64_t count);
 

@@ -18,10 +18,12 @@ class ReduceKernel final : public TiledKernel {
   explicit ReduceKernel(const KernelJob& job) : shape_(job.kernel.shape) {
     const Accesses accesses(job.code);
     frame_.variables = VariablesOf(job);
-    tiling_ = Tiling(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables));
+    tiling_ = Tiling(accesses.SplitPeriods(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables)));
     fold_.emplace(frame_, *job.code.fold);
     store_ = Compile(frame_, job.code.store, &job.code.fold->identity);
-    ChooseTile(accesses);
+    if (!fold_->dot || fold_->terms == 1 ||
+        !fold_->dot->ChooseTile(tiling_, fold_->terms, frame_.capacity(), 4 * job.limits.subgroup_size))
+      ChooseTile(accesses);
 
     const int64_t width = tiling_.largest().size();
     const int64_t wanted =
@@ -49,12 +51,12 @@ class ReduceKernel final : public TiledKernel {
       for (int64_t task = 0; share.Next(task);) {
         const Tile tile = tiling_.Enter(task / chunks, machine);
         const int64_t first = task % chunks * chunk_;
-        const Fields totals = folder.Fold(tile, first, std::min(first + chunk_, fold_->terms));
+        if (tile.size() == 0) continue;
         if (chunks == 1) {
-          machine.Run(store_, tile, {}, totals);
+          Compute(tile, machine, folder);
         } else {
           (partials_.Of(task / chunks, machine) + task % chunks * tile.size())
-              .CopyFrom(totals, tile.size());
+              .CopyFrom(folder.Fold(tile, first, std::min(first + chunk_, fold_->terms)), tile.size());
         }
       }
     });
@@ -65,6 +67,7 @@ class ReduceKernel final : public TiledKernel {
                  Folder folder(*fold_, machine, frame_.capacity());
                  for (int64_t number = 0; share.Next(number);) {
                    const Tile tile = tiling_.Enter(number, machine);
+                   if (tile.size() == 0) continue;
                    const Fields totals = partials_.Of(number, machine);
                    folder.MergeRows(totals, chunks, tile.size());
                    machine.Run(store_, tile, {}, totals);
@@ -73,6 +76,33 @@ class ReduceKernel final : public TiledKernel {
   }
 
  private:
+  // A sum of products is far slower at an edge of its data, so a tile that has one is halved.
+  void Compute(Tile tile, Machine& machine, Folder& folder) const {
+    if (!MeetsEdge(tile, machine))
+      return machine.Run(store_, tile, {}, folder.Fold(tile, 0, fold_->terms));
+    Pattern& lanes = machine.variable(tiling_.lane_axis()->variable);
+    const Pattern whole = lanes;
+    const int half = static_cast<int>(std::bit_floor<unsigned>(tile.lanes - 1));
+    for (const auto& [first, count] : {std::pair(0, half), {half, tile.lanes - half}}) {
+      lanes = {whole.base + first * whole.lane, whole.step, count > 1 ? whole.lane : 0};
+      Compute({tile.steps, count}, machine, folder);
+    }
+  }
+
+  bool MeetsEdge(Tile tile, Machine& machine) const {
+    if (!fold_->dot || fold_->abreast > 1 || fold_->count || tile.lanes <= 8) return false;
+    const auto terms = static_cast<int>(std::min<int64_t>(fold_->terms, INT32_MAX));
+    if (fold_->dot->IsStraight(machine, tile, 0, terms)) return false;
+    Pattern& lanes = machine.variable(tiling_.lane_axis()->variable);
+    const Pattern whole = lanes;
+    const bool has_inside = std::ranges::any_of(std::array{0, tile.lanes / 2, tile.lanes - 1}, [&](int lane) {
+      lanes = {whole.base + lane * whole.lane, whole.step};
+      return fold_->dot->IsStraight(machine, {tile.steps, 1}, 0, terms);
+    });
+    lanes = whole;
+    return has_inside;
+  }
+
   // Results fill the tile if they lie well and are enough. Else terms run along its steps, beside
   // as many results as it takes to make it large.
   void ChooseTile(const Accesses& accesses) {
@@ -86,7 +116,7 @@ class ReduceKernel final : public TiledKernel {
         lanes != nullptr && terms.size > 1 && accesses.Transposable(*lanes, terms) > 0.25;
     if (terms.size == 1 ||
         (lanes != nullptr && !is_across &&
-         (filled.largest().size() >= kWide || (fold_->dot && lanes->size >= 8)))) {
+         filled.largest().size() >= kWide)) {
       tiling_ = std::move(filled);
       return;
     }

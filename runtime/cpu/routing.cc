@@ -57,6 +57,13 @@ int64_t SmoothLength(int64_t least) {
   return best;
 }
 
+// Whether the last axis is another one of the source's, so that a row's samples lie far apart.
+bool IsMoved(const Value& x) {
+  const auto* view = x.builder().program()[x.id()].as<prim::View>();
+  return view != nullptr && !view->index.empty() && view->index.back().max() >= 3 &&
+         !view->index.back().Reads(x.rank() - 1);
+}
+
 class Router {
  public:
   explicit Router(const DeviceLimits& limits) : limits_(limits) {}
@@ -65,12 +72,13 @@ class Router {
     if (job.fft.rank > 1) return LastAxisApart(x, job, *this);
     if (job.fft.real && (job.length() % 2 != 0 || job.length() == 2))
       return ThroughComplex(x, job, *this);
-    const int64_t points = job.length() / (job.fft.real ? 2 : 1);
+    const int64_t points = PointsOf(job.fft, job.length());
     const bool is_smooth = PrimeFactors(points).back() <= kLargestRadix;
     const int64_t lanes = limits_.subgroup_size * 4 / SizeOf(PartOf(job.dtype));
     const bool are_few =
         4 * Elements(job.signal) / job.length() <= lanes && points >= kLeastSplitPoints;
-    if (is_smooth && points <= kMostPoints && !are_few) return job.Apply(x);
+    const bool can_be_lone = StrandsFor(points, PartOf(job.dtype), limits_) > 0 && !IsMoved(x);
+    if (is_smooth && (can_be_lone || (points <= kMostPoints && !are_few))) return job.Apply(x);
     if (job.fft.is_modular()) return NttInPasses(x, job, kMostPassPoints);
     if (job.fft.real) return job.fft.inverse ? FromPairs(x, job) : AsPairs(x, job);
     return is_smooth ? InTwiddledPasses(x, job) : Bluestein(x, job);

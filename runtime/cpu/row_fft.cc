@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <cstdlib>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "wavekiln/graph/residues.h"
 #include "wavekiln/runtime/cpu/roots.h"
 #include "wavekiln/runtime/fuse/fft_rewrites.h"
-#include "wavekiln/runtime/fuse/spectrum.h"
 
 namespace wavekiln::cpu {
 namespace {
@@ -21,8 +21,10 @@ std::vector<int> RadicesOf(int points, bool is_modular) {
     if (prime == 2) ++twos;
     if (prime != 2) radices.push_back(static_cast<int>(prime));
   }
-  while (twos > 0) {
-    const int bits = std::min(twos, is_modular || twos == 4 ? 2 : 3);
+  static const int most = std::getenv("R16") ? std::atoi(std::getenv("R16")) : 1;
+  for (int sixteens = 0; twos > 0;) {
+    const bool takes_four = !is_modular && twos >= 4 && twos % 3 != 0 && sixteens++ < most;
+    const int bits = takes_four ? 4 : std::min(twos, twos == 4 ? 2 : 3);
     radices.push_back(1 << bits);
     twos -= bits;
   }
@@ -30,92 +32,159 @@ std::vector<int> RadicesOf(int points, bool is_modular) {
   return radices;
 }
 
-// The root to each of these powers.
-Tensor FactorsOf(const prim::Fft& fft, DType point, int points, const std::vector<int>& powers) {
-  const TensorType type = {point, {std::ssize(powers)}};
-  if (!fft.is_modular()) {
-    const Roots roots(points);
-    return ComplexTable(type, [&](int64_t i) { return roots[powers[i]]; });
+std::vector<int> RootPowers(int radix, int step) {
+  std::vector<int> powers;
+  for (int k = 0; radix <= kLargestUnrolled && k < radix; ++k) powers.push_back(k * step);
+  for (int j = 1; radix > kLargestUnrolled && 2 * j < radix; ++j) {
+    for (int k = 1; 2 * k < radix; ++k) powers.push_back(j * k % radix * step);
   }
-  const Tensor all = Residues(fft.modulus, point).PowerTable({fft.root}, points);
-  Tensor factors = Tensor::Uninitialized(type);
-  const size_t size = SizeOf(point);
-  for (std::byte* next = factors.mutable_bytes().data(); const int power : powers)
-    next = std::copy_n(&all.bytes()[power * size], size, next);
-  return factors;
+  return powers;
 }
 
 }  // namespace
 
-RowFft::RowFft(const LinkCode& link)
+int StrandsFor(int64_t points, DType part, const DeviceLimits& limits) {
+  const int strands = std::max(limits.subgroup_size * 4 / SizeOf(part), 4);
+  const bool fits = points % strands == 0 && points / strands >= strands &&
+                    points <= kMostLonePoints && strands <= kLargestUnrolled;
+  return fits ? strands : 0;
+}
+
+RowFft::RowFft(const LinkCode& link, int strands)
     : fft_(link.fft),
       length_(link.length),
-      points_(static_cast<int>(length_ / (fft_.real ? 2 : 1))),
+      points_(static_cast<int>(PointsOf(fft_, length_))),
       part_(PartOf(link.result)),
-      schedule_{{}, {0}, fft_.modulus} {
+      schedule_{.places = {0},
+                .join = {strands},
+                .is_inverse = fft_.inverse && !fft_.is_modular(),
+                .modulus = fft_.modulus} {
+  MakeStages(points_ / std::max(strands, 1));
+  if (strands > 0) MakeJoin(strands);
+  if (fft_.real) MakeTangles();
+}
+
+// The parts of each `block` of factors lie in planes.
+const void* RowFft::Factors(const std::vector<int>& powers, double scale, int block) {
+  const int parts = fft_.is_modular() ? 1 : 2;
+  Tensor& table = tables_.emplace_back(Tensor::Uninitialized({part_, {parts * std::ssize(powers)}}));
+  if (fft_.is_modular()) {
+    const ModularRoots roots(fft_.root, points_, Residues(fft_.modulus, part_));
+    std::byte* const bytes = table.mutable_bytes().data();
+    for (int64_t i = 0; i < std::ssize(powers); ++i) StoreScalar({roots[powers[i]]}, part_, bytes, i);
+    return bytes;
+  }
+  const Roots roots(points_);
+  const auto fill = [&]<typename T>(std::span<T> values) {
+    for (size_t first = 0; 2 * first < values.size(); first += block) {
+      for (size_t i = first; i < first + block; ++i) {
+        const std::complex<double> factor = roots[powers[i]] * scale;
+        values[first + i] = static_cast<T>(factor.real());
+        values[first + i + block] = static_cast<T>(factor.imag());
+      }
+    }
+  };
+  fill(table.mutable_values<float>());
+  fill(table.mutable_values<double>());
+  return table.bytes().data();
+}
+
+void RowFft::MakeStages(int points) {
+  const auto signed_power = [&](int power) {
+    return schedule_.is_inverse && power > 0 ? points_ - power : power;
+  };
+  std::vector<int32_t>& places = schedule_.places;
   std::vector<int> powers;
-  int span = points_;
-  for (const int radix : RadicesOf(points_, fft_.is_modular())) {
+  std::vector<std::pair<size_t, size_t>> starts;  // Of each stage's roots and twiddles.
+  int span = points;
+  for (const int radix : RadicesOf(points, fft_.is_modular())) {
+    // Between an output of a butterfly and the digit of the bin, from the lowest up.
+    const auto digit = [&](int i) { return schedule_.is_inverse && i > 0 ? radix - i : i; };
     const int step = points_ / span;
     span /= radix;
-    schedule_.stages.push_back({radix, span, nullptr, nullptr});
-    for (int k = 0; k < radix; ++k) powers.push_back(k * (points_ / radix));
+    schedule_.stages.push_back({radix, span});
+    const std::vector<int> own = RootPowers(radix, points_ / radix);
+    starts.emplace_back(powers.size(), powers.size() + own.size());
+    powers.insert(powers.end(), own.begin(), own.end());
     for (int j = 0; j < span; ++j) {
-      for (int k = 1; k < radix; ++k) powers.push_back(j * k * step);
+      for (int i = 1; i < radix; ++i) powers.push_back(signed_power(j * digit(i) * step));
     }
-    // Output k of a stage's butterflies is the next digit of the bin, from the lowest up.
-    std::vector<int32_t>& starts = schedule_.starts;
-    for (int i = step; span > 1 && i < step * radix; ++i) starts.push_back(starts[i - step] + span);
+    const size_t known = places.size();
+    for (int k = 1; k < radix && (span > 1 || schedule_.join.radix > 0); ++k) {
+      for (size_t i = 0; i < known; ++i) places.push_back(places[i] + digit(k) * span);
+    }
   }
-  const DType point = PointType(fft_, link.result);
-  factors_ = FactorsOf(fft_, point, points_, powers);
-  for (const std::byte* next = factors_.bytes().data();
-       FftSchedule::Stage & stage : schedule_.stages) {
-    stage.roots = next;
-    stage.twiddles = next += stage.radix * SizeOf(point);
-    next += stage.span * (stage.radix - 1) * SizeOf(point);
+  const auto* factors = static_cast<const std::byte*>(Factors(powers));
+  const size_t size = SizeOf(part_) * (fft_.is_modular() ? 1 : 2);
+  for (size_t i = 0; i < starts.size(); ++i) {
+    schedule_.stages[i].roots = factors + starts[i].first * size;
+    schedule_.stages[i].twiddles = factors + starts[i].second * size;
   }
-  if (!fft_.real) return;
+}
+
+void RowFft::MakeJoin(int strands) {
+  const int span = points_ / strands;
+  std::vector<int> powers;
+  for (int next = 0; next < span; next += strands) {
+    const int first = std::min(next, span - strands);
+    for (int j = 0; j < strands; ++j) {
+      for (int k = first; k < first + strands; ++k)
+        powers.push_back(schedule_.is_inverse && j * k > 0 ? points_ - j * k : j * k);
+    }
+  }
+  schedule_.join = {strands, span, Factors(RootPowers(strands, span)),
+                    Factors(powers, fft_.real ? 1 : fft_.scale, strands)};
+}
+
+void RowFft::MakeTangles() {
   const Roots roots(length_);
-  tangles_ = ComplexTable({point, {points_ / 2 + 1}}, [&](int64_t k) {
-    const std::complex<double> w = roots[k] * fft_.scale;
-    return fft_.inverse ? std::complex(w.imag(), w.real())
-                        : std::complex(w.imag(), -w.real()) / 2.0;
-  });
+  const int count = points_ / 2 + kLargestUnrolled + 1;
+  std::byte* const bytes =
+      tables_.emplace_back(TensorType{part_, {2, count}}).mutable_bytes().data();
+  const double scale = fft_.scale / (fft_.inverse ? 1 : 2);
+  for (int k = 0; k < std::min(count, points_); ++k) {
+    const std::complex<double> w = roots[k] * scale;
+    StoreScalar(Scalar::Float(w.imag()), part_, bytes, k);
+    StoreScalar(Scalar::Float(fft_.inverse ? w.real() : -w.real()), part_, bytes, count + k);
+  }
+  tangles_ = {points_, {bytes, bytes + int64_t{count} * SizeOf(part_)}, scale, fft_.inverse};
 }
 
 double RowFft::cost() const { return 2 * points_ * std::log2(points_); }
 
 std::string RowFft::Describe() const {
-  return absl::StrJoin(schedule_.stages, " x ",
-                       [](std::string* text, const FftSchedule::Stage& stage) {
-                         absl::StrAppend(text, stage.radix);
-                       });
+  const std::string stages = absl::StrJoin(
+      schedule_.stages, " x ",
+      [](std::string* text, const FftSchedule::Stage& stage) { absl::StrAppend(text, stage.radix); });
+  return schedule_.join.radix > 0 ? absl::StrCat(schedule_.join.radix, " strands of ", stages)
+                                  : stages;
 }
 
-void RowFft::Run(const Products& loops, Planes samples, Planes bins, int lanes) const {
+void RowFft::RunAcross(const Transforms& loops, Line samples, Line bins, int lanes) const {
   const auto type = static_cast<int>(part_);
-  const int64_t point_bytes = int64_t{lanes} * SizeOf(part_);
-  const auto points = [&](Planes x, bool is_real) {
-    return is_real ? Points{x.re, x.re + point_bytes, 2 * lanes, lanes}
+  const auto points = [&](Line x, bool is_real) {
+    return is_real ? Points{x.re, static_cast<std::byte*>(x.re) + int64_t{lanes} * SizeOf(part_),
+                            2 * lanes, lanes}
                    : Points{x.re, x.im, lanes, lanes};
   };
-  Points in = points(samples, fft_.real && !fft_.inverse);
-  Points out = points(bins, fft_.real && fft_.inverse);
-  if (fft_.real && fft_.inverse) {
-    for (const int k : {0, points_}) std::memset(samples.im + k * point_bytes, 0, point_bytes);
-    loops.untangle[type](in, points_, tangles_.bytes().data(), fft_.scale);
-  }
-  // An inverse transform is a forward one with the parts exchanged on both sides.
-  if (fft_.inverse && !fft_.is_modular()) {
-    std::swap(in.re, in.im);
-    std::swap(out.re, out.im);
-  }
-  loops.fft[type](schedule_, in, out);
-  if (fft_.real && !fft_.inverse) {
-    for (std::byte* plane : {bins.re, bins.im})
-      std::memcpy(plane + points_ * point_bytes, plane, point_bytes);
-    loops.untangle[type](out, points_, tangles_.bytes().data(), fft_.scale / 2);
+  const Points in = points(samples, fft_.real && !fft_.inverse);
+  const Points out = points(bins, fft_.real && fft_.inverse);
+  if (fft_.real && fft_.inverse) loops.untangle_across[type](tangles_, in);
+  loops.across[type](schedule_, in, out);
+  if (fft_.real && !fft_.inverse) loops.untangle_across[type](tangles_, out);
+}
+
+void RowFft::RunAlong(const Transforms& loops, Line samples, Line bins, void* work, Line before,
+                      Line after) const {
+  const auto type = static_cast<int>(part_);
+  if (!fft_.real) {
+    loops.along[type](schedule_, samples, work, bins);
+  } else if (fft_.inverse) {
+    loops.untangle_along[type](tangles_, samples, after);
+    loops.along[type](schedule_, after, work, {bins.re});
+  } else {
+    loops.along[type](schedule_, {samples.re}, work, before);
+    loops.untangle_along[type](tangles_, before, bins);
   }
 }
 

@@ -1,4 +1,4 @@
-// One transform of the rows of a tile, each in a lane of its own.
+// One transform of the rows of a tile: each in a lane of its own, or a lone one along the lanes.
 
 #ifndef WAVEKILN_RUNTIME_CPU_ROW_FFT_H_
 #define WAVEKILN_RUNTIME_CPU_ROW_FFT_H_
@@ -11,42 +11,57 @@
 
 namespace wavekiln::cpu {
 
-// The most points of a row, past which a tile would leave the second cache.
+// The most points of rows that lie side by side, past which a tile would leave the second cache;
+// and of a lone row, past which it would leave the third.
 inline constexpr int64_t kMostPoints = 4096;
+inline constexpr int64_t kMostLonePoints = 1 << 18;
 
-// Rows, as a register would hold them: all of a real row is in the first plane.
-struct Planes {
-  std::byte* re;
-  std::byte* im;
-};
+// How many strands a lone row of so many points is dealt into, or 0 if it cannot be.
+int StrandsFor(int64_t points, DType part, const DeviceLimits& limits);
+
+// Of the complex transform behind it.
+inline int64_t PointsOf(const prim::Fft& fft, int64_t length) { return length / (fft.real ? 2 : 1); }
 
 // Its points have no prime factor above kLargestRadix. A real row has an even length, and is a
 // complex one of half that.
 class RowFft {
  public:
-  explicit RowFft(const LinkCode& link);
+  // With no strands, rows lie side by side.
+  RowFft(const LinkCode& link, int strands);
   RowFft(RowFft&&) = default;
 
   DType part() const { return part_; }
   int64_t samples() const { return fft_.real && fft_.inverse ? points_ + 1 : length_; }
   int64_t bins() const { return fft_.real && !fft_.inverse ? points_ + 1 : length_; }
   // What the bins are yet to be multiplied by.
-  double scale() const { return fft_.real ? 1 : fft_.scale; }
+  double scale() const { return fft_.real || strands() > 0 ? 1 : fft_.scale; }
+  int strands() const { return schedule_.join.radix; }
   double cost() const;
   // "8 x 5 x 5"
   std::string Describe() const;
 
-  // It overwrites the samples.
-  void Run(const Products& loops, Planes samples, Planes bins, int lanes) const;
+  // Rows lie as registers would hold them: all of a real row is in the first plane. This overwrites
+  // the samples.
+  void RunAcross(const Transforms& loops, Line samples, Line bins, int lanes) const;
+  // `work` has room for a row. So do the last two, in planes, which may be the samples and the
+  // bins themselves.
+  void RunAlong(const Transforms& loops, Line samples, Line bins, void* work, Line before,
+                Line after) const;
 
  private:
+  void MakeStages(int points);
+  void MakeJoin(int strands);
+  void MakeTangles();
+  // Keeps a table of the root to each power, for the schedule to point to.
+  const void* Factors(const std::vector<int>& powers, double scale = 1, int block = 1);
+
   prim::Fft fft_;
   int64_t length_;
   int points_;
   DType part_;
-  Tensor factors_;  // All that the schedule points to.
-  Tensor tangles_;
+  std::vector<Tensor> tables_;
   FftSchedule schedule_;
+  Tangles tangles_ = {};
 };
 
 }  // namespace wavekiln::cpu

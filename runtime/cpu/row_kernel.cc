@@ -1,5 +1,5 @@
 // Each lane of a tile holds another row, so every step of a transform, and all that is fused with
-// it, is the same arithmetic on whole vectors.
+// it, is the same arithmetic on whole vectors. Long rows, and few, are taken one at a time.
 
 #include <algorithm>
 #include <bit>
@@ -33,14 +33,17 @@ class RowKernel final : public TiledKernel {
       : accumulates_(job.kernel.rows()->accumulates),
         row_count_(RowCount(job.kernel.shape, *job.kernel.rows())) {
     const Accesses accesses(job.code);
+    const bool is_across = NameVariables(job, accesses);
+    const bool is_lone = TakesLoneRows(job, is_across);
     for (int link = static_cast<int>(job.code.links.size()) - 1; link >= 0; --link) {
-      links_.push_back({RowFft(job.code.links[link])});
+      const LinkCode& code = job.code.links[link];
+      links_.push_back({RowFft(code, is_lone ? StrandsOf(code, job.limits) : 0)});
       details_.push_back(absl::StrCat(DescribeFft(job.program, job.kernel.rows()->chain[link].fft),
                                       " as ", links_.back().fft.Describe()));
     }
-    ChooseLanes(job);
-    NameVariables(job, accesses);
+    ChooseLanes(job, is_lone);
     CompileCodes(job.code);
+    if (is_lone) FindPlainEnds(job);
 
     const int steps = frame_.capacity() / lanes_;
     Tiling filled = items_;
@@ -59,11 +62,14 @@ class RowKernel final : public TiledKernel {
   }
 
   std::string Describe() const override {
-    return absl::StrCat(absl::StrJoin(details_, ", then "), "; ", lanes_, " rows in a tile",
+    return absl::StrCat(absl::StrJoin(details_, ", then "), "; ", lanes_,
+                        lanes_ > 1 ? " rows" : " row", " in a tile",
                         accumulates_ ? ", added up" : "");
   }
 
-  int floats_abreast() const override { return lanes_ * SizeOf(links_[0].fft.part()) / 4; }
+  int floats_abreast() const override {
+    return std::max(lanes_, links_[0].fft.strands()) * SizeOf(links_[0].fft.part()) / 4;
+  }
 
   void Run(const Launch& launch) const override;
 
@@ -80,25 +86,67 @@ class RowKernel final : public TiledKernel {
     return accumulates_ ? job.code.fold->terms : row_count_;
   }
 
-  void ChooseLanes(const KernelJob& job) {
+  static int StrandsOf(const LinkCode& link, const DeviceLimits& limits) {
+    return StrandsFor(PointsOf(link.fft, link.length), PartOf(link.result), limits);
+  }
+
+  bool TakesLoneRows(const KernelJob& job, bool is_across) const {
     int64_t longest = 0;
+    for (const LinkCode& link : job.code.links) {
+      if (StrandsOf(link, job.limits) == 0) return false;
+      longest = std::max(longest, PointsOf(link.fft, link.length));
+    }
+    if (longest > kMostPoints || 2 * side_by_side(job) < StrandsOf(job.code.links[0], job.limits))
+      return true;
+    static const int least = std::getenv("LONE") ? std::atoi(std::getenv("LONE")) : 512;
+    // Only plain rows cost nothing to interpret.
+    const bool is_plain = job.code.links.size() == 1 && job.code.links[0].load.lines.size() == 1 &&
+                          job.code.store.lines.size() == 2;
+    return !is_across && (!job.code.fold || accumulates_) && (is_plain || longest >= least);
+  }
+
+  void ChooseLanes(const KernelJob& job, bool is_lone) {
     for (const Link& link : links_)
-      longest = std::max({longest, link.fft.samples(), link.fft.bins()});
+      longest_ = std::max({longest_, link.fft.samples(), link.fft.bins()});
+    if (is_lone) {
+      rows_per_task_ = static_cast<int>(CeilDiv(kTilePoints, longest_));
+      return;
+    }
+    static const int points = std::getenv("TILE") ? std::atoi(std::getenv("TILE")) : kTilePoints;
     lanes_ = job.limits.subgroup_size * 4 / SizeOf(links_[0].fft.part());
-    while (2 * lanes_ * longest <= kTilePoints &&
+    while (2 * lanes_ * longest_ <= points &&
            lanes_ < std::min<int64_t>(kMostLanes, side_by_side(job)))
       lanes_ *= 2;
+    rows_per_task_ = lanes_;
+  }
+
+  void FindPlainEnds(const KernelJob& job) {
+    const TileCode& load = links_[0].load;
+    const auto first = load.LoadOf(load.results.front());
+    if (first && first->second == 0 && first->first.parts == std::ssize(load.results) &&
+        load.LoadOf(load.results.back()) == std::pair(first->first, first->first.parts - 1) &&
+        std::ranges::count(load.ops, TileCode::Op::kLookup, &TileCode::Op::kind) == 0)
+      source_ = first->first;
+    const std::optional<int> axis = job.kernel.rows()->bin_axis;
+    const TileCode::Op& store = store_.ops.back();
+    const auto parts = static_cast<size_t>(PartCount(job.code.links[0].result));
+    if (!axis || store.operands.size() != parts || store_.ops.size() != parts + 1) return;
+    for (size_t i = 0; i < parts; ++i) {
+      const TileCode::Op& bins = store_.SourceOf(store.operands[i]);
+      if (bins.kind != TileCode::Op::kLoad || bins.number != kBinsMemory + static_cast<int>(i)) return;
+    }
+    target_ = {store.number, store.index, static_cast<int>(parts)};
   }
 
   // The axes that pick a row become one variable. Neighbouring rows differ in the one that suits
-  // memory best.
-  void NameVariables(const KernelJob& job, const Accesses& accesses) {
+  // memory best. Gives whether some of them are neighbours there.
+  bool NameVariables(const KernelJob& job, const Accesses& accesses) {
     const Shape& shape = job.kernel.shape;
     frame_.variables = VariablesOf(job);
     std::vector<int> axes = job.kernel.rows()->axes;
     items_ = Tiling(accesses.Collapse(shape, AxesBut(shape, axes), frame_.variables));
     std::vector<Axis> joined = accesses.Collapse(shape, axes, frame_.variables);
-    if (joined.empty()) return;
+    if (joined.empty()) return false;
     const auto best =
         std::ranges::min_element(joined.rbegin(), joined.rend(), {},
                                  [&](const Axis& axis) { return accesses.LaneCost(axis); });
@@ -108,6 +156,7 @@ class RowKernel final : public TiledKernel {
     for (const Axis& axis : joined) sizes.push_back(axis.size);
     const Coords coords = Unflatten(Index::Variable(*row_variable_, row_count_), sizes);
     for (size_t i = 0; i < joined.size(); ++i) frame_.variables[joined[i].variable] = coords[i];
+    return joined.back().size >= 4 && accesses.RunAlong(joined.back());
   }
 
   TileBuilder::Parts LoadOwn(TileBuilder& builder, int memory, DType dtype,
@@ -180,7 +229,12 @@ class RowKernel final : public TiledKernel {
   const int64_t row_count_;
   std::vector<Link> links_;  // In the order in which they run.
   std::vector<std::string> details_;
-  int lanes_ = 0;
+  int64_t longest_ = 0;  // Of their samples and bins.
+  int lanes_ = 1;
+  int rows_per_task_ = 1;
+  // A lone row's transform reads and writes memory itself, if nothing is fused on that side.
+  std::optional<PlainAccess> source_;
+  std::optional<PlainAccess> target_;
   std::optional<int> row_variable_;
   Tiling items_;  // Of one row, along the steps alone.
   std::optional<TiledFold> means_;
@@ -198,13 +252,11 @@ class RowKernel::Worker {
         lanes_(kernel.lanes_),
         machine_(kernel.frame_, launch),
         last_lanes_(machine_.scratch().Take<int64_t>(lanes_)) {
-    int64_t longest = 0;
-    for (const Link& link : kernel.links_)
-      longest = std::max({longest, link.fft.samples(), link.fft.bins()});
     const int size = SizeOf(kernel.links_[0].fft.part());
     // A few lines between planes keep their points out of each other's sets of the cache.
-    const int64_t plane = longest * lanes_ * size + kGapBytes;
-    std::byte* const all = machine_.scratch().Take(4 * plane);
+    const int64_t plane = CeilDiv(kernel.longest_ * lanes_ * size, 64) * 64 + kGapBytes;
+    std::byte* const all = machine_.scratch().Take((lanes_ > 1 ? 4 : 6) * plane);
+    work_ = all + 4 * plane;
     samples_ = {{{all, size}, {all + plane, size}}};
     bins_ = {{{all + 2 * plane, size}, {all + 3 * plane, size}}};
     if (kernel.means_) means_.emplace(*kernel.means_, machine_, kernel.frame_.capacity());
@@ -216,10 +268,27 @@ class RowKernel::Worker {
     }
   }
 
-  void ComputeRows(int64_t first_row) {
+  void ComputeTask(int64_t first_row) {
+    if (lanes_ > 1) return ComputeRows(first_row, nullptr, nullptr);
+    const Scratch::Scope scope(machine_.scratch());
+    const auto count =
+        static_cast<int>(std::min<int64_t>(kernel_.rows_per_task_, kernel_.row_count_ - first_row));
+    if (kernel_.row_variable_)
+      machine_.variable(*kernel_.row_variable_) = {.base = first_row, .lane = 1};
+    const RowFft& first = kernel_.links_.front().fft;
+    const RowFft& last = kernel_.links_.back().fft;
+    const PlainRows sources = Find(kernel_.source_, kSampleVariable, first.samples(), count);
+    const PlainRows targets =
+        kernel_.target_ ? Find(kernel_.target_, kernel_.items_.axes()[0].variable, last.bins(), count)
+                        : PlainRows();
+    for (int i = 0; i < count; ++i) ComputeRows(first_row + i, sources[i], targets[i]);
+  }
+
+  void ComputeRows(int64_t first_row, std::byte* source, std::byte* target) {
     if (kernel_.row_variable_)
       machine_.variable(*kernel_.row_variable_) = Abreast(first_row, kernel_.row_count_);
-    Transform();
+    Transform(source, target);
+    if (target != nullptr) return;
     for (int64_t number = 0, count = kernel_.items_.count(); number < count; ++number) {
       const Tile tile = {kernel_.items_.Enter(number, machine_).steps, lanes_};
       machine_.Run(kernel_.store_, tile, {},
@@ -236,7 +305,7 @@ class RowKernel::Worker {
     if (kernel_.row_variable_) machine_.variable(*kernel_.row_variable_) = {row};
     for (int64_t term = first; term < end; term += lanes_) {
       machine_.variable(kTermVariable) = Abreast(term, terms);
-      Transform();
+      Transform(nullptr, nullptr);
       for (int64_t number = 0; number < tiles; ++number) {
         const Tile tile = {kernel_.items_.Enter(number, machine_).steps, lanes_};
         machine_.Run(kernel_.fold_->term, tile, term == first ? SumsOf(number) : terms_);
@@ -252,7 +321,7 @@ class RowKernel::Worker {
       for (size_t i = 0; i < terms_.list.size(); ++i) {
         const auto [data, size] = SumsOf(number).list[i];
         machine_.loops().moves.load[std::countr_zero<unsigned>(size)](
-            data, {.step = 1, .lane = lanes_}, {lanes_, tile.steps}, terms_.list[i].data, nullptr);
+            data, {.step = 1, .lane = lanes_}, {lanes_, tile.steps}, terms_.list[i].data, nullptr, tile.steps);
       }
       folder_->MergeRows(terms_, std::min<int64_t>(lanes_, end - first), tile.steps);
       if (kernel_.partials_.chunks() == 1) {
@@ -274,6 +343,26 @@ class RowKernel::Worker {
   }
 
  private:
+  struct PlainRows {
+    std::byte* operator[](int row) const {
+      return memory != nullptr ? memory + (at.base + at.OfLane(row)) * size : nullptr;
+    }
+
+    std::byte* memory = nullptr;
+    int64_t size = 0;
+    Pattern at = {};
+  };
+
+  // None, unless each lies in one piece as `variable` runs along it.
+  PlainRows Find(const std::optional<PlainAccess>& access, int variable, int64_t length, int rows) {
+    if (!access) return {};
+    machine_.variable(variable) = {.term = 1};
+    const std::optional<Pattern> at =
+        machine_.Finder({1, rows}, {static_cast<int>(length)}).Find(*access);
+    if (!at || at->term != 1) return {};
+    return {machine_.memory(access->memory), int64_t{access->parts} * samples_.list[0].size, *at};
+  }
+
   Fields SumsOf(int64_t tile) const {
     return sums_ + tile * kernel_.items_.largest().size() * lanes_;
   }
@@ -291,19 +380,26 @@ class RowKernel::Worker {
     machine_.Sweep(code, kSampleVariable, {static_cast<int>(count), lanes_}, results, arguments);
   }
 
-  void Transform() {
+  void Transform(std::byte* source, std::byte* target) {
     if (means_) {
       const Fields totals = means_->Fold({1, lanes_}, 0, kernel_.means_->terms);
       for (int memory = kMeansMemory; const Fields::Field& total : totals.list)
         machine_.memory(memory++) = total.data;
     }
-    const auto planes = [](const Fields& x) { return Planes{x.list[0].data, x.list[1].data}; };
+    const Line samples = {samples_.list[0].data, samples_.list[1].data};
+    const Line bins = {bins_.list[0].data, bins_.list[1].data};
     const auto offer = [&](const Fields& kept) {
       for (int i = 0; i < 2; ++i) machine_.memory(kBinsMemory + i) = kept.list[i].data;
     };
-    for (const auto& [fft, load] : kernel_.links_) {
-      Sweep(load, fft.samples(), samples_);
-      fft.Run(machine_.loops().products, planes(samples_), planes(bins_), lanes_);
+    for (const Link& link : kernel_.links_) {
+      const Line from = source != nullptr ? Line{std::exchange(source, nullptr)} : samples;
+      const Line to = target != nullptr && &link == &kernel_.links_.back() ? Line{target} : bins;
+      if (from.im != nullptr) Sweep(link.load, link.fft.samples(), samples_);
+      if (lanes_ > 1) {
+        link.fft.RunAcross(machine_.loops().transforms, samples, bins, lanes_);
+      } else {
+        link.fft.RunAlong(machine_.loops().transforms, from, to, work_, samples, bins);
+      }
       offer(bins_);
     }
     if (!kernel_.keep_) return;
@@ -317,6 +413,7 @@ class RowKernel::Worker {
   int64_t* last_lanes_;
   Fields samples_;
   Fields bins_;
+  std::byte* work_;  // For a lone row.
   std::optional<Folder> means_;
   std::optional<Folder> folder_;
   Fields sums_;  // When rows are added up: for each item and lane.
@@ -325,12 +422,12 @@ class RowKernel::Worker {
 
 void RowKernel::Run(const Launch& launch) const {
   const int64_t chunks = partials_.chunks();
-  ShareTasks(accumulates_ ? row_count_ * chunks : CeilDiv(row_count_, lanes_), cost_,
+  ShareTasks(accumulates_ ? row_count_ * chunks : CeilDiv(row_count_, rows_per_task_), cost_,
              launch.threads, [&](Share& share) {
                Worker worker(*this, launch);
                for (int64_t task = 0; share.Next(task);)
                  accumulates_ ? worker.AddUpChunk(task / chunks, task % chunks)
-                              : worker.ComputeRows(task * lanes_);
+                              : worker.ComputeTask(task * rows_per_task_);
              });
   if (chunks == 1) return;
   const int64_t groups = row_count_ * items_.count();

@@ -3,6 +3,7 @@
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/cpu/kernel.h"
 #include "wavekiln/runtime/cpu/routing.h"
+#include "wavekiln/runtime/cpu/row_fft.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
 
 namespace wavekiln::cpu {
@@ -19,17 +20,31 @@ int64_t TotalsOf(const Program& program, std::span<const Kernel::Fold> folds) {
   return totals;
 }
 
+// A row that is too long for the lanes needs all others of its chain to be lone rows too.
+bool CanShareTile(const Program& program, const Kernel::Rows& rows, const DeviceLimits& limits) {
+  bool are_short = true;
+  bool have_strands = true;
+  for (const Kernel::Link& link : rows.chain) {
+    const int64_t points =
+        PointsOf(*program[link.fft].as<prim::Fft>(), FftLengths(program, link.fft)[0]);
+    are_short = are_short && points <= kMostPoints;
+    have_strands = have_strands && StrandsFor(points, PartOf(program[link.fft].type.dtype), limits) > 0;
+  }
+  return are_short || have_strands;
+}
+
 class CpuTarget final : public Target {
  public:
   using Target::Target;
 
-  Program RouteFfts(const Program& program, bool) const override {
+  Program Route(const Program& program, bool) const override {
     return cpu::RouteFfts(program, limits());
   }
   bool FitsRowKernel(const Program&, ValueId, bool) const override { return true; }
 
   bool RowsFit(const Program& program, const Kernel& kernel) const override {
     const Kernel::Rows& rows = *kernel.rows();
+    if (!CanShareTile(program, rows, limits())) return false;
     const int64_t items = Elements(kernel.shape) / RowCount(kernel.shape, rows);
     if (rows.folds.empty()) return items <= kMostRowWork;
     if (!rows.accumulates)
@@ -43,11 +58,15 @@ class CpuTarget final : public Target {
     return TotalsOf(program, folds) <= kMostTotals;
   }
 
+  // The loop for sums of products takes only what is in memory.
+  double most_repeats() const override { return 4; }
+
   int index_bits() const override { return 56; }
 
   absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
     const auto [kind, make] = job.kernel.is<Kernel::Rows>()   ? std::pair("row fft", &MakeRows)
                               : job.kernel.is<Kernel::Scan>() ? std::pair("scan", &MakeScan)
+                              : job.kernel.is<Kernel::Cascade>() ? std::pair("cascade", &MakeCascade)
                               : job.kernel.is<Kernel::Reduce>()
                                   ? std::pair("reduce", &MakeReduction)
                                   : std::pair("map", &MakeMap);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <exception>
@@ -19,8 +20,21 @@
 namespace wavekiln::cpu {
 namespace {
 
-// About 100 microseconds: several times what it takes to wake a thread.
-constexpr double kCostPerThread = 1 << 19;
+// About 10 microseconds: several times what it takes to hand a job to a thread that is awake.
+constexpr double kCostPerThread = 1 << 17;
+// Waking a thread takes about half of this, and the next kernel often follows sooner.
+constexpr std::chrono::microseconds kPatience(50);
+
+template <typename Condition>
+void WatchBriefly(std::unique_lock<std::mutex>& lock, Condition holds) {
+  if (holds()) return;
+  lock.unlock();
+  const auto end = std::chrono::steady_clock::now() + kPatience;
+  bool has_lock = false;
+  while (!(has_lock = holds() && lock.try_lock()) && std::chrono::steady_clock::now() < end)
+    std::this_thread::yield();
+  if (!has_lock) lock.lock();
+}
 
 struct Job {
   void Work() {
@@ -35,7 +49,7 @@ struct Job {
   std::atomic<int64_t> taken = 0;
   // The pool's mutex guards the rest.
   int vacancies = threads - 1;
-  int helpers = 0;
+  std::atomic<int> helpers = 0;
   std::exception_ptr thrown = {};
 };
 
@@ -56,10 +70,13 @@ class Pool {
     Hire(job.threads - 1);
     KeepOffThisCore();
     open_.push_back(&job);
+    ++posted_;
     for (int i = 1; i < job.threads; ++i) has_job_.notify_one();
     WorkOn(job, lock);
     std::erase(open_, &job);
-    has_helped_.wait(lock, [&] { return job.helpers == 0; });
+    const auto is_done = [&] { return job.helpers == 0; };
+    WatchBriefly(lock, is_done);
+    has_helped_.wait(lock, is_done);
     if (job.thrown) std::rethrow_exception(job.thrown);
   }
 
@@ -108,6 +125,7 @@ class Pool {
 
   void Serve() {
     for (std::unique_lock lock(mutex_);;) {
+      WatchBriefly(lock, [&, seen = posted_ - open_.size()] { return posted_ != seen; });
       has_job_.wait(lock, [&] { return !open_.empty(); });
       Job& job = *open_.front();
       if (--job.vacancies == 0) std::erase(open_, &job);
@@ -123,6 +141,7 @@ class Pool {
   std::condition_variable has_job_;
   std::condition_variable has_helped_;
   std::vector<Job*> open_;
+  std::atomic<size_t> posted_ = 0;  // How many jobs there have been.
   std::vector<std::thread> workers_;
   int avoided_core_ = -1;
 };

@@ -126,6 +126,17 @@ const Op& TileCode::SourceOf(int result) const {
       ops, [&](const Op& op) { return std::ranges::count(op.results, result) > 0; });
 }
 
+std::optional<std::pair<PlainAccess, int>> TileCode::LoadOf(int result) const {
+  std::vector<Index> guards;
+  for (; SourceOf(result).kind == Op::kChoose; result = SourceOf(result).operands[1])
+    guards.push_back(SourceOf(SourceOf(result).operands[0]).index);
+  const Op& load = SourceOf(result);
+  if (load.kind != Op::kLoad) return std::nullopt;
+  return std::pair(
+      PlainAccess{load.number, load.index, load.results[1] != kNone ? 2 : 1, std::move(guards)},
+      result == load.results[0] ? 0 : 1);
+}
+
 int Frame::capacity() const {
   constexpr int kBytes = 64 << 10;
   return static_cast<int>(

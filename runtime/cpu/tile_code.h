@@ -5,6 +5,7 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -14,6 +15,16 @@ namespace wavekiln::cpu {
 
 // Beside the Kernel's own: the place of a row among those of its tile. Lookups follow it.
 inline constexpr int kLaneVariable = kFirstLookupVariable;
+
+// A load or a store with no arithmetic. Wherever no guard is negative, memory can stand in for it.
+struct PlainAccess {
+  bool operator==(const PlainAccess&) const = default;
+
+  int memory;
+  Index position;
+  int parts;
+  std::vector<Index> guards = {};
+};
 
 struct TileCode {
   static constexpr int kNone = -1;
@@ -55,6 +66,8 @@ struct TileCode {
 
   // The op that gives a register its value.
   const Op& SourceOf(int result) const;
+  // If the register is just what an op loads: that, and which part of it.
+  std::optional<std::pair<PlainAccess, int>> LoadOf(int result) const;
 
   std::vector<Op> ops;
   std::vector<Register> registers;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "wavekiln/runtime/fuse/strides.h"
@@ -23,22 +24,40 @@ bool ReadsAsOne(const Index& index, int outer, int inner, int64_t size) {
   return mismatch == 0;
 }
 
-int64_t StrideAlong(const Index& index, const Axis& axis) {
-  return StrideOf(index, axis.variable, axis.own_size);
+// Lowers `least` to any period, above 1, of a quotient or a remainder in the variable.
+void FindPeriod(const Index& index, int variable, int64_t& least) {
+  for (const auto& [atom, unused] : index.multiples()) {
+    FindPeriod(atom->a, variable, least);
+    FindPeriod(atom->b, variable, least);
+    if (atom->kind != Index::Kind::kQuotient && atom->kind != Index::Kind::kRemainder) continue;
+    for (const auto& [inner, factor] : atom->a.multiples()) {
+      if (inner->kind == Index::Kind::kVariable && inner->number == variable &&
+          factor % atom->number != 0)
+        least = std::min(least, atom->number / std::gcd(factor, atom->number));
+    }
+  }
 }
 
+int64_t TilesAlong(const Axis& axis) { return CeilDiv(axis.size, axis.tile) + (axis.rest > 0 ? 1 : 0); }
+
 }  // namespace
+
+int64_t StrideAlong(const Index& index, const Axis& axis) {
+  return StrideOf(index, axis.variable, axis.own_size, axis.unit);
+}
 
 Accesses::Accesses(const KernelCode& code) {
   const auto add = [&](const Code& phase, double weight) {
     for (const Code::Line& line : phase.lines) {
       if (line.index() != nullptr) indices_.push_back(line.index());
-      if (line.as<ir::Load>() != nullptr || line.as<ir::Store>() != nullptr)
+      if (weight > 0 && (line.as<ir::Load>() != nullptr || line.as<ir::Store>() != nullptr))
         positions_.emplace_back(line.index(), weight);
     }
   };
   add(code.store, 1);
   for (const LinkCode& link : code.links) add(link.load, 1);
+  for (size_t i = 0; code.cascade && i < code.cascade->inputs.size(); ++i)
+    add(code.cascade->inputs[i], i == 0 ? 1 : 0);
   for (const std::optional<FoldCode>* fold : {&code.fold, &code.means}) {
     if (!*fold) continue;
     add((*fold)->term, static_cast<double>(std::min<int64_t>((*fold)->terms, 8)));
@@ -68,6 +87,21 @@ std::vector<Axis> Accesses::Collapse(const Shape& shape, const std::vector<int>&
   return joined;
 }
 
+std::vector<Axis> Accesses::SplitPeriods(const std::vector<Axis>& axes) const {
+  std::vector<Axis> split;
+  for (const Axis& axis : axes) {
+    int64_t period = axis.size;
+    for (const Index* index : indices_) FindPeriod(*index, axis.variable, period);
+    if (const int64_t count = axis.size / period; count < 2) {
+      split.push_back(axis);
+    } else {
+      split.push_back({.variable = axis.variable, .size = count, .unit = period, .rest = axis.size % period});
+      split.push_back({axis.variable, period});
+    }
+  }
+  return split;
+}
+
 double Accesses::LaneCost(const Axis& axis) const {
   // Few lanes leave vectors empty.
   double cost = axis.size < 16 ? 8.0 / static_cast<double>(axis.size) - 0.5 : 0;
@@ -76,6 +110,11 @@ double Accesses::LaneCost(const Axis& axis) const {
     cost += share * (stride == 1 ? 0 : stride == 0 ? 0.25 : 1);
   }
   return cost;
+}
+
+bool Accesses::RunAlong(const Axis& axis) const {
+  return std::ranges::any_of(
+      positions_, [&](const auto& access) { return StrideAlong(*access.first, axis) == 1; });
 }
 
 double Accesses::Transposable(const Axis& lanes, const Axis& steps) const {
@@ -136,21 +175,30 @@ void Tiling::Fill(const Accesses& accesses, int capacity) {
 
 int64_t Tiling::count() const {
   int64_t count = 1;
-  for (const Axis& axis : axes_) count *= CeilDiv(axis.size, axis.tile);
+  for (const Axis& axis : axes_) count *= TilesAlong(axis);
   return count;
 }
 
 Tile Tiling::Enter(int64_t number, Machine& machine) const {
-  Tile tile = {1, 1};
-  for (int i = static_cast<int>(axes_.size()) - 1; i >= 0; --i) {
-    const Axis& axis = axes_[i];
-    const int64_t count = CeilDiv(axis.size, axis.tile);
-    const int64_t first = number % count * axis.tile;
+  std::array<int64_t, size_t{2} * kMaxRank> places = {};
+  for (size_t i = axes_.size(); i-- > 0;) {
+    const int64_t count = TilesAlong(axes_[i]);
+    places[i] = number % count * axes_[i].tile;
     number /= count;
-    const auto size = static_cast<int>(std::min<int64_t>(axis.tile, axis.size - first));
-    Pattern& pattern = machine.variable(axis.variable) = {first};
-    if (size > 1) {
-      (i == lanes_ ? pattern.lane : pattern.step) = 1;
+    machine.variable(axes_[i].variable) = {};
+  }
+  Tile tile = {1, 1};
+  int64_t rest = 0;  // If the tile lies there.
+  for (int i = 0; i < std::ssize(axes_); ++i) {
+    const Axis& axis = axes_[i];
+    const int64_t first = std::min(places[i], axis.size);
+    const int64_t left = (rest > 0 ? rest : axis.size) - first;
+    if (rest > 0 && left <= 0) return {0, 0};
+    rest = first == axis.size ? axis.rest : 0;
+    Pattern& pattern = machine.variable(axis.variable);
+    pattern.base += first * axis.unit;
+    if (const auto size = static_cast<int>(std::min<int64_t>(axis.tile, left)); size > 1) {
+      (i == lanes_ ? pattern.lane : pattern.step) = axis.unit;
       (i == lanes_ ? tile.lanes : tile.steps) = size;
     }
   }

@@ -9,13 +9,18 @@
 
 namespace wavekiln::cpu {
 
-// One axis of the roots, or several neighbours that every index treats as one.
+// One axis of the roots, or several neighbours that every index treats as one. One that indices
+// take modulo a period may be split: into its whole periods, and then the places in each.
 struct Axis {
   int variable;
   int64_t size;
   int64_t own_size = size;  // Of the variable's own axis, which is the last of them.
   int tile = 1;
+  int64_t unit = 1;  // The period, for the first of those two.
+  int64_t rest = 0;  // What follows its last whole one.
 };
+
+int64_t StrideAlong(const Index& index, const Axis& axis);
 
 // How a kernel's loads and stores move through memory.
 class Accesses {
@@ -27,8 +32,12 @@ class Accesses {
   std::vector<Axis> Collapse(const Shape& shape, const std::vector<int>& axes,
                              Coords& variables) const;
 
+  std::vector<Axis> SplitPeriods(const std::vector<Axis>& axes) const;
+
   // For each element, with lanes along that axis. 0 is all contiguous, and 1 all gathered.
   double LaneCost(const Axis& axis) const;
+  // Whether any runs through memory along it.
+  bool RunAlong(const Axis& axis) const;
   // The share of them that lanes along one axis would gather, and steps along the other let
   // transpose.
   double Transposable(const Axis& lanes, const Axis& steps) const;
@@ -52,6 +61,9 @@ class Tiling {
   // These choose their axes, and take up to `most` elements along them. Each gives its tile's size.
   int ChooseLanes(const Accesses& accesses, int most);
   int ChooseSteps(const Accesses& accesses, int most);
+  // Or they are given.
+  int SetLanes(int axis, int most) { return Widen(lanes_ = axis, most); }
+  int SetSteps(int axis, int most) { return Widen(steps_ = axis, most); }
   // Both, for tiles of up to that many elements.
   void Fill(const Accesses& accesses, int capacity);
 
@@ -63,7 +75,7 @@ class Tiling {
   }
   int64_t count() const;
 
-  // Sets the machine's variables for a tile.
+  // Sets the machine's variables for a tile. In the rest of a split axis, it may be empty.
   Tile Enter(int64_t number, Machine& machine) const;
 
  private:

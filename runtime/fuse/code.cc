@@ -84,6 +84,12 @@ class Puller : public CodeBuilder {
     }
   }
 
+  void SupplyArgument(ValueId id) {
+    suppliers_[id] = [=, this](const Coords&) {
+      return Add({ir::Argument{0}, program_[id].type.dtype});
+    };
+  }
+
   int Read(ValueId id, const Coords& at) {
     std::pair key(id, at);
     for (const Known& known : known_) {
@@ -229,6 +235,18 @@ LinkCode PullLink(const Program& program, const Fusion& fusion, const Kernel& ke
           std::move(load).Finish({sample}), std::move(keep).Finish(value)};
 }
 
+CascadeCode PullCascade(const Program& program, const Fusion& fusion, ValueId id) {
+  const std::vector<ValueId>& inputs = program[id].inputs;
+  CascadeCode code = {*program[id].as<prim::Cascade>(), program[inputs[0]].type.shape.back(),
+                      program[inputs[1]].type.shape[0]};
+  for (const ValueId input : inputs) {
+    Puller puller(program, fusion);
+    const int line = puller.Read(input, CascadeCoords(program, id, code.inputs.size()));
+    code.inputs.push_back(std::move(puller).Finish({line}));
+  }
+  return code;
+}
+
 }  // namespace
 
 const Index* Code::Line::index() const {
@@ -278,8 +296,11 @@ KernelCode Pull(const Program& program, const Fusion& fusion, const Kernel& kern
   Puller store(program, fusion);
   store.SupplyBins(kernel, 0);
   store.SupplyFolds(kernel.folds());
+  const auto* cascade = std::get_if<Kernel::Cascade>(&kernel.kind);
+  if (cascade != nullptr) store.SupplyArgument(cascade->node);
   for (const ValueId root : kernel.roots) store.Store(root, AxesOf(kernel.shape));
   KernelCode code = {std::move(store).Finish()};
+  if (cascade != nullptr) code.cascade = PullCascade(program, fusion, cascade->node);
   if (!kernel.folds().empty())
     code.fold = PullFolds(program, fusion, kernel, kernel.folds(), kTermVariable);
   const Kernel::Rows* rows = kernel.rows();

@@ -107,11 +107,19 @@ struct LinkCode {
   Code keep;       // From a bin, its argument, to what is kept of it.
 };
 
+struct CascadeCode {
+  prim::Cascade cascade;
+  int64_t length;
+  int64_t sections;
+  std::vector<Code> inputs;  // An element of each, at its CascadeCoords.
+};
+
 struct KernelCode {
-  Code store;  // Its arguments are the totals of the fold.
+  Code store;  // Its arguments are the totals of the fold, or the cascade's result.
   std::optional<FoldCode> fold = {};
   std::optional<FoldCode> means = {};
   std::vector<LinkCode> links = {};  // As in Kernel::Rows::chain.
+  std::optional<CascadeCode> cascade = {};
 };
 
 // The one walk through the maps and views that fusion has inlined. Nothing is read or computed

@@ -17,6 +17,7 @@ constexpr int kLoadCost = 3;
 constexpr int kCheap = 16;
 // How often an element may be computed, on average, and still count as computed once.
 constexpr double kOnce = 1.25;
+constexpr double kGuardRepeats = 128;
 
 // These keep kernels quick to compile.
 constexpr int kMaxCodeSize = 1200;
@@ -188,7 +189,7 @@ class Fuser {
     const Program::Node& node = program_[id];
     const auto* view = node.as<prim::View>();
     if (view != nullptr && view->is_stored)
-      return Invalid("is a pass of a transform that is too long for one kernel");
+      return Invalid("is a pass of a job that is too long for one kernel");
     if (!fuse_ && view == nullptr) return Invalid("is not to be fused");
     double count = 0;
     for (const auto& [kernel, needs] : readers) {
@@ -199,7 +200,8 @@ class Fuser {
     const auto& [first_kernel, first_needs] = *readers.begin();
     if (node.as<prim::Fft>() != nullptr && !spectra_[id])
       return Invalid("comes from ", target_.library(), ", which writes memory");
-    if (readers.size() > 1 && (spectra_[id] || node.folding() != nullptr))
+    const bool is_cascade = node.as<prim::Cascade>() != nullptr;
+    if (readers.size() > 1 && (spectra_[id] || node.folding() != nullptr || is_cascade))
       return Invalid("is read by several steps");
     // If it cannot be hosted, a spectrum is the narrowest value for its FFT's own kernel to store.
     if (spectra_[id]) return TryHostFft(id, first_kernel, first_needs);
@@ -207,6 +209,12 @@ class Fuser {
       if (TryHostMean(id, first_kernel, first_needs)) return absl::OkStatus();
       if (!CanHostFold(drafts_[first_kernel].kernel, id, first_needs))
         return Invalid("is a fold that its reader would repeat, or has no loop for");
+    } else if (is_cascade) {
+      const Kernel& host = drafts_[first_kernel].kernel;
+      if (!host.is<Kernel::Map>() || !IsReadInOrder(host, id, first_needs))
+        return Invalid("is a cascade that is not read in its own order");
+    } else if (IsRepeatedByTerms(id, readers)) {
+      return Invalid("is read by many terms");
     } else if (view == nullptr && costs_[id] > kCheap &&
                count > kOnce * static_cast<double>(node.type.elements())) {
       return Invalid("is costly, and is read more than once");
@@ -253,14 +261,32 @@ class Fuser {
     return Invalid("would give its reader more buffers than the device binds");
   }
 
+  // A guard costs only where it fails, so it takes far more repeats.
+  bool IsRepeatedByTerms(ValueId id, const Readers& readers) const {
+    const auto* view = program_[id].as<prim::View>();
+    if (view != nullptr ? !view->guard : program_[id].inputs.empty()) return false;
+    double count = 0;
+    for (const auto& [kernel, needs] : readers) {
+      for (const Need& need : needs) {
+        if (need.phase.kind == Phase::kTerm && drafts_[kernel].kernel.is<Kernel::Reduce>())
+          count += need.count;
+      }
+    }
+    return count > (view != nullptr ? kGuardRepeats : 1) * target_.most_repeats() *
+                       static_cast<double>(program_[id].type.elements());
+  }
+
+  bool IsReadInOrder(const Kernel& kernel, ValueId id, const std::vector<Need>& needs) const {
+    return kernel.shape == program_[id].type.shape && needs.size() == 1 &&
+           needs[0].phase.kind == Phase::kStore && needs[0].at == AxesOf(kernel.shape);
+  }
+
   bool CanHostFold(const Kernel& kernel, ValueId id, const std::vector<Need>& needs) const {
-    if (kernel.rows() || needs.size() > 1 || needs[0].phase.kind != Phase::kStore ||
+    if (kernel.rows() || kernel.is<Kernel::Cascade>() || needs.size() > 1 || needs[0].phase.kind != Phase::kStore ||
         !CanShareLoop(kernel.folds(), std::array{Kernel::Fold{id, {}}}))
       return false;
-    const Shape& shape = program_[id].type.shape;
-    if (program_[id].as<prim::Scan>() != nullptr)
-      return kernel.shape == shape && needs[0].at == AxesOf(shape);
-    return ReadsOnlyAxes(needs[0].at) && Elements(kernel.shape) <= Elements(shape);
+    if (program_[id].as<prim::Scan>() != nullptr) return IsReadInOrder(kernel, id, needs);
+    return ReadsOnlyAxes(needs[0].at) && Elements(kernel.shape) <= program_[id].type.elements();
   }
 
   bool CanShareLoop(std::span<const Kernel::Fold> folds, std::span<const Kernel::Fold> more) const {
@@ -358,8 +384,10 @@ class Fuser {
     frontier.insert(b.frontier.begin(), b.frontier.end());
     // The joint kernel runs as early as either would have, so all that it reads must be ready then.
     const ValueId latest_read = std::max(a.latest_stored_read, b.latest_stored_read);
-    if (a.kernel.shape != b.kernel.shape || a.kernel.rows() || b.kernel.rows() ||
-        a.kernel.is<Kernel::Scan>() || b.kernel.is<Kernel::Scan>() ||
+    const auto can_join = [](const Kernel& kernel) {
+      return kernel.is<Kernel::Map>() || kernel.is<Kernel::Reduce>();
+    };
+    if (a.kernel.shape != b.kernel.shape || !can_join(a.kernel) || !can_join(b.kernel) ||
         latest_read >= std::min(a.position(), b.position()) ||
         a.code_size + b.code_size > kMaxCodeSize ||
         !CanShareLoop(a.kernel.folds(), b.kernel.folds()) ||
@@ -399,6 +427,12 @@ class Fuser {
         // Once for a chunk's total, once for a thread's, and once for the results.
         for (const ValueId input : node.inputs)
           AddNeed(input, kernel, {need.at, {Phase::kTerm}, 3 * need.count});
+      } else if (node.as<prim::Cascade>() != nullptr) {
+        draft.kernel.kind = Kernel::Cascade{id};
+        for (size_t i = 0; const ValueId input : node.inputs) {
+          const auto count = static_cast<double>(program_[input].type.elements());
+          AddNeed(input, kernel, {CascadeCoords(program_, id, i++), {Phase::kTerm}, count});
+        }
       } else {
         for (const ValueId input : node.inputs) AddNeed(input, kernel, need);
       }

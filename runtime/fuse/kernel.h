@@ -60,6 +60,10 @@ struct Kernel {
   struct Scan {
     Fold fold;
   };
+  // It has the roots' shape. Its samples are read as terms.
+  struct Cascade {
+    ValueId node;
+  };
   // Transforms that are computed in fast memory, before the roots:
   //   [means] -> load -> FFT -> [maps -> FFT ...] -> maps -> [fold over bins or over rows] -> store
   struct Rows {
@@ -100,10 +104,20 @@ struct Kernel {
   std::vector<ValueId> roots;
   std::vector<ValueId> members = {};  // Roots and inlined values.
   std::vector<Read> reads = {};
-  std::variant<Map, Reduce, Scan, Rows, LibraryFft> kind = {};
+  std::variant<Map, Reduce, Scan, Cascade, Rows, LibraryFft> kind = {};
   // Why the first root is stored. It finishes "its result ...".
   std::string why = {};
 };
+
+// Where a cascade's kernel reads its input i. Samples go by kTermVariable, and the others by
+// kSampleVariable.
+inline Coords CascadeCoords(const Program& program, ValueId cascade, size_t i) {
+  const TensorType& type = program[program[cascade].inputs[i]].type;
+  if (i == 1) return Unflatten(Index::Variable(kSampleVariable, type.elements()), type.shape);
+  Coords at = AxesOf(type.shape);
+  at.back() = Index::Variable(i == 0 ? kTermVariable : kSampleVariable, type.shape.back());
+  return at;
+}
 
 struct Fusion {
   static constexpr ValueId kInlined = -1;

@@ -184,7 +184,7 @@ class Scheduler {
 absl::StatusOr<Plan> Schedule(const Program& program, const Target& target, bool fuse,
                               const Placement& placement) {
   WK_RETURN_IF_ERROR(CheckPlacement(placement, program.signature));
-  Program routed = target.RouteFfts(ViewInputs(program, placement), fuse);
+  Program routed = target.Route(ViewInputs(program, placement), fuse);
   WK_RETURN_IF_ERROR(Verify(routed));
   Fusion fusion = Fuse(routed, target, fuse, StridedResults(routed, placement));
   PlaceOutputs(placement, routed, fusion);

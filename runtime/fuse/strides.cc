@@ -4,14 +4,14 @@
 
 namespace wavekiln {
 
-int64_t StrideOf(const Index& index, int variable, int64_t size) {
+int64_t StrideOf(const Index& index, int variable, int64_t size, int64_t unit) {
   if (!index.Reads(variable)) return 0;
   std::vector<int64_t> at(std::ranges::max(index.Variables()) + 1);
   std::vector<int64_t> strides;
   for (const int64_t start : {int64_t{0}, (size - 2) / 5, (size - 2) * 3 / 5, size - 2}) {
-    at[variable] = start;
+    at[variable] = start * unit;
     const int64_t before = index.Evaluate(at);
-    ++at[variable];
+    at[variable] += unit;
     if (const int64_t stride = std::abs(index.Evaluate(at) - before); stride != 0)
       strides.push_back(stride);
   }

@@ -3,6 +3,7 @@
 #ifndef WAVEKILN_RUNTIME_FUSE_TARGET_H_
 #define WAVEKILN_RUNTIME_FUSE_TARGET_H_
 
+#include <limits>
 #include <string>
 #include <variant>
 #include <vector>
@@ -44,8 +45,9 @@ class Target {
 
   const DeviceLimits& limits() const { return limits_; }
 
-  // Afterwards each FFT either fits a row kernel or suits the library. No node is dead.
-  virtual Program RouteFfts(const Program& program, bool fuse) const = 0;
+  // Afterwards each FFT either fits a row kernel or suits the library, and there are cascades only if
+  // the target has a kernel for them. No node is dead.
+  virtual Program Route(const Program& program, bool fuse) const = 0;
   virtual bool FitsRowKernel(const Program& program, ValueId fft, bool fuse) const = 0;
   // What takes the other FFTs, from memory to memory. A target need have none.
   virtual std::string library() const { return {}; }
@@ -55,6 +57,8 @@ class Target {
   // Whether a kernel that is still growing fits with its rows, and whether folds fit one loop.
   virtual bool RowsFit(const Program& program, const Kernel& kernel) const = 0;
   virtual bool FoldsFit(const Program& program, std::span<const Kernel::Fold> folds) const = 0;
+  // How often the terms of a fold may compute a cheap value again, before it is better stored.
+  virtual double most_repeats() const { return std::numeric_limits<double>::infinity(); }
   // The most elements of a tensor in memory, as a power of two.
   virtual int index_bits() const = 0;
 

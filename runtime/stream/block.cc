@@ -137,6 +137,7 @@ class Cutter {
     if (node.as<prim::Iota>() != nullptr) return Count(region.start[0], region.shape[0]);
     if (node.as<prim::View>() != nullptr) return CutView(id, region);
     if (node.as<prim::Scan>() != nullptr) return CutScan(id, region);
+    if (RunningAxis(node)) return CutCascade(id, region);
     return builder_.Add(node.primitive, InputsOf(id, region), type);
   }
 
@@ -183,6 +184,32 @@ class Cutter {
     }
     return Sliced(SeededScan(scan, inputs, seeds, std::nullopt), scan.axis, 1,
                   region.shape[scan.axis]);
+  }
+
+  Value CutCascade(ValueId id, const Region& region) {
+    const int last = region.rank() - 1;
+    const std::string key = keys_.Of(id);
+    const auto carry = needs_.carries.find(key);
+    const bool carries = carry != needs_.carries.end();
+    Values inputs = InputsOf(id, region);
+    const TensorType type = inputs[0].type();
+    const TensorType states = {type.dtype, region.With(last, 0, 2 * inputs[1].size(0)).shape};
+    if (region.start[last] > 0) {
+      const auto [name, seed] = AddInput(states);
+      block_.seeds.emplace(name, key);
+      inputs = {inputs[0], inputs[1], seed};
+    } else if (carries && inputs.size() == 2) {
+      inputs.push_back(AddTable(Tensor(states)));
+    }
+    if (carries) {
+      const std::string name = absl::StrCat("carry", block_.carries.size());
+      block_.carries.emplace(name, key);
+      const Value head = Sliced(inputs[0], last, 0, carry->second.start[last] - region.start[last]);
+      AddOutput(name, head.elements() == 0 ? inputs[2]
+                                           : builder_.Add(prim::Cascade{.gives_states = true},
+                                                          {head, inputs[1], inputs[2]}, states));
+    }
+    return builder_.Add(prim::Cascade(), inputs, type);
   }
 
   bool AddTotals(size_t fold, const Region& patch) {

@@ -23,6 +23,8 @@ Region Computed(const Program::Node& node, Region wanted) {
   const auto* fft = node.as<prim::Fft>();
   for (int axis = wanted.rank() - (fft != nullptr ? fft->rank : 0); axis < wanted.rank(); ++axis)
     wanted = wanted.With(axis, 0, node.type.shape[axis]);
+  if (node.as<prim::Cascade>() != nullptr && !RunningAxis(node))
+    return wanted.With(wanted.rank() - 1, 0, node.type.shape.back());
   return wanted;
 }
 
@@ -77,9 +79,9 @@ void FollowShift(const Program& program, const Pass& pass, const Needs& needs, c
     if (const auto* reduce = node.as<prim::Reduce>()) {
       for (const int axis : reduce->axes) shift.insert(shift.begin() + axis, 0);
     }
-    for (const ValueId input :
-         std::span(node.inputs).first(node.inputs.size() - (node.is_ragged() ? 1 : 0)))
-      shifts.emplace(input, shift);
+    const size_t moving =
+        node.as<prim::Cascade>() != nullptr ? 1 : node.inputs.size() - (node.is_ragged() ? 1 : 0);
+    for (const ValueId input : std::span(node.inputs).first(moving)) shifts.emplace(input, shift);
   }
 }
 
@@ -141,6 +143,8 @@ std::optional<Region> RegionRead(const Program& program, ValueId id, const Regio
     if (i == 0) return Overlap(Reach(view.index), Region::Whole(source));
     return view.guard && i == 1 ? region : Overlap(Reach(*view.lookup), Region::Whole(source));
   }
+  if (const auto* cascade = node.as<prim::Cascade>(); cascade && (i > 0 || cascade->gives_states))
+    return i == 1 ? Region::Whole(source) : region.With(region.rank() - 1, 0, source.back());
   Region read = region;
   if (const auto* reduce = node.as<prim::Reduce>();
       reduce != nullptr && !(reduce->ragged && i + 1 == node.inputs.size())) {
@@ -169,9 +173,9 @@ Needs FindNeeds(const Program& program, const Pass& pass, const Region& patch,
     const Program::Node& node = program[id];
     Region& region = *needs.of[id];
     region = Computed(node, region);
-    if (const auto* scan = node.as<prim::Scan>(); scan != nullptr && carried != nullptr) {
+    if (const std::optional<int> axis = RunningAxis(node); axis && carried != nullptr) {
       if (!keys) keys.emplace(program);
-      region = ScanRegion(keys->Of(id), scan->axis, region, *carried, next, needs.carries);
+      region = ScanRegion(keys->Of(id), *axis, region, *carried, next, needs.carries);
     }
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (const std::optional<Region> read = RegionRead(program, id, region, i))
@@ -186,7 +190,7 @@ Starts StartsOf(const Program& program, const Needs& needs) {
   Starts starts;
   for (ValueId id = 0; id < program.size(); ++id) {
     if (needs.of[id] &&
-        (program[id].as<prim::Scan>() != nullptr || program[id].as<prim::Input>() != nullptr))
+        (RunningAxis(program[id]) || program[id].as<prim::Input>() != nullptr))
       starts.emplace(keys.Of(id), *needs.of[id]);
   }
   return starts;

@@ -97,9 +97,9 @@ int InnerAxis(const Program& program, const Pass& pass) {
                   Region::Whole(pass.patch)
                       .With(axis, pass.domain[axis] - pass.patch[axis], pass.patch[axis]));
     for (ValueId id = 0; id < program.size(); ++id) {
-      const auto* scan = program[id].as<prim::Scan>();
-      if (scan != nullptr && first.of[id] && last.of[id] &&
-          first.of[id]->start[scan->axis] != last.of[id]->start[scan->axis])
+      const std::optional<int> running = RunningAxis(program[id]);
+      if (running && first.of[id] && last.of[id] &&
+          first.of[id]->start[*running] != last.of[id]->start[*running])
         return axis;
     }
   }

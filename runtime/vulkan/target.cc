@@ -2,6 +2,7 @@
 
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/vulkan/barriers.h"
+#include "wavekiln/runtime/vulkan/cascades.h"
 #include "wavekiln/runtime/vulkan/geometry/geometry.h"
 #include "wavekiln/runtime/vulkan/geometry/row_geometry.h"
 #include "wavekiln/runtime/vulkan/glsl/kernels.h"
@@ -14,8 +15,8 @@ class VulkanTarget final : public Target {
  public:
   using Target::Target;
 
-  Program RouteFfts(const Program& program, bool fuse) const override {
-    return vulkan::RouteFfts(program, limits(), fuse);
+  Program Route(const Program& program, bool fuse) const override {
+    return RouteFfts(CascadesAsScans(program), limits(), fuse);
   }
 
   // Modular transforms have no other engine.

@@ -33,6 +33,7 @@ class Dot {
   static void Rest(T* out, const DotJob& job, int first, int end, int lane) {
     const hn::ScalableTag<T> d;
     lane = Columns<1, 8>(d, out, job, first, end, lane);
+    lane = Columns<1, 4>(d, out, job, first, end, lane);
     lane = Columns<1, 2>(d, out, job, first, end, lane);
     lane = Columns<1, 1>(d, out, job, first, end, lane);
     Columns<1, 1>(hn::CappedTag<T, 1>(), out, job, first, end, lane);
@@ -43,32 +44,34 @@ class Dot {
   static HWY_NOINLINE int Columns(D d, T* out, const DotJob job, int first, int end, int lane) {
     constexpr int kLanes = hn::MaxLanes(D());
     const int64_t lanes = job.tile.lanes;
+    const hn::Vec<D> sign = hn::Set(d, static_cast<T>(job.sign));
     for (; first < end && lane + kVectors * kLanes <= lanes; lane += kVectors * kLanes) {
       for (int step = first; step < end; step += kSteps) {
-        const T* wide = static_cast<const T*>(job.wide.memory) + job.wide.at.OfStep(step) + lane;
+        const T* wide = static_cast<const T*>(job.wide.memory) + lane;
         const T* narrow[kSteps];
         for (int s = 0; s < kSteps; ++s)
-          narrow[s] = static_cast<const T*>(job.narrow.memory) + job.narrow.at.OfStep(step + s);
+          narrow[s] = static_cast<const T*>(job.narrow.memory) + job.narrow.at.OfStep(step + s) * job.narrow.parts;
         int left = job.counts != nullptr ? std::min(job.terms, job.counts[step]) : job.terms;
         int64_t at = 0;
-        int64_t wide_at = 0;
+        int64_t wide_at = job.wide.at.OfStep(step);
         const auto add_block = [&](bool is_first) HWY_ATTR {
           hn::Vec<D> sums[kSteps * kVectors];
           for (hn::Vec<D>& sum : sums) sum = hn::Zero(d);
           for (int count = std::min(left, kBlock); count > 0; --count) {
+            const T* const row = wide + (job.places != nullptr ? job.places[wide_at] : wide_at);
             for (int i = 0; i < kSteps * kVectors; ++i) {
-              sums[i] = hn::MulAdd(hn::LoadU(d, wide + wide_at + i % kVectors * kLanes),
+              sums[i] = hn::MulAdd(hn::LoadU(d, row + i % kVectors * kLanes),
                                    hn::Set(d, narrow[i / kVectors][at]), sums[i]);
             }
             wide_at += job.wide.at.term;
-            at += job.narrow.at.term;
+            at += job.narrow.at.term * job.narrow.parts;
           }
           for (int i = 0; i < kSteps * kVectors; ++i) {
             T* const total = out + (step + i / kVectors) * lanes + lane + i % kVectors * kLanes;
-            hn::StoreU(is_first ? sums[i] : sums[i] + hn::LoadU(d, total), d, total);
+            hn::StoreU(is_first ? sums[i] : hn::MulAdd(sums[i], sign, hn::LoadU(d, total)), d, total);
           }
         };
-        add_block(true);
+        add_block(!job.adds);
         while ((left -= kBlock) > 0) add_block(false);
       }
     }

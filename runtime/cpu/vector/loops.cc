@@ -8,8 +8,8 @@ const std::vector<Loops>& InstructionSets() {
   static const auto* const sets = [] {
     auto* found = new std::vector<Loops>;
     const auto add = [&](const char* name, int floats, int64_t target) {
-      found->push_back(
-          {name, floats, ArithmeticFor(target), MovesFor(target), ProductsFor(target)});
+      found->push_back({name, floats, ArithmeticFor(target), MovesFor(target), ProductsFor(target),
+                        TransformsFor(target)});
     };
     const int64_t supported = hwy::SupportedTargets() & HWY_TARGETS;
     if ((supported & HWY_AVX3) != 0) add("avx512", 16, HWY_AVX3);

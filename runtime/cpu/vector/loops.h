@@ -66,8 +66,9 @@ struct Arithmetic {
 // Each array is by the logarithm of a part's size.
 struct Moves {
   // Between elements of memory and registers. `im` is null unless those have two parts, which
-  // must have 4 bytes or more.
-  using Move = void (*)(void* memory, const Pattern& at, Tile tile, void* re, void* im);
+  // must have 4 bytes or more. There, steps are `pitch` elements apart.
+  using Move = void (*)(void* memory, const Pattern& at, Tile tile, void* re, void* im,
+                        int64_t pitch);
   // Repeats an element for each step over its lanes.
   using Spread = void (*)(void* result, const void* values, Tile tile);
 
@@ -82,6 +83,7 @@ struct DotJob {
   struct Factor {
     const void* memory;
     Pattern at;
+    int parts = 1;  // Of each of the narrow one's elements, of which it takes the first.
   };
 
   Factor wide;
@@ -89,6 +91,11 @@ struct DotJob {
   int terms;
   const int32_t* counts;  // If given, step s takes no more than counts[s] terms.
   Tile tile;
+  // If given, the wide factor's positions are looked up here.
+  const int32_t* places = nullptr;
+  // Whether the sums are added to what the result holds, and with which sign.
+  bool adds = false;
+  int sign = 1;
 };
 
 // Rows side by side: lane l of point i is element i * pitch + l of each plane. Those lie in one
@@ -100,32 +107,76 @@ struct Points {
   int lanes;
 };
 
-// A forward transform by decimation in frequency. Factors are (re, im) pairs, or Montgomery's.
+// One row, in order. Without `im`, the parts of each complex point lie side by side.
+struct Line {
+  void* re;
+  void* im = nullptr;
+};
+
+// A transform by decimation in frequency. Factors are (re, im) pairs, or Montgomery's. Butterflies
+// all turn one way, so in an inverse transform output i of one stands for radix - i.
 struct FftSchedule {
   struct Stage {
     int radix;
-    int span;              // Between the points of a butterfly.
-    const void* roots;     // Of unity, of the order `radix`.
+    int span;  // Between the points of a butterfly.
+    // Of unity, of the order `radix`. Past kLargestUnrolled, the powers j * k of the first, for
+    // each from 1 to radix / 2.
+    const void* roots;
     const void* twiddles;  // [span, radix - 1]
   };
 
   std::vector<Stage> stages;
-  // Where each butterfly of the last stage finds its points, in the order of its first bin.
-  std::vector<int32_t> starts;
+  // Where the stages leave each bin of a strand. Without strands: where each butterfly of the last
+  // stage finds its points, in the order of its first bin.
+  std::vector<int32_t> places;
+  // Sample i of a lone row goes to strand i % radix, and the stages transform those side by side.
+  // This then joins them, `radix` bins of each at a time; the last time may overlap the one before.
+  // Its twiddles come first, and are [time, strand, part, bin].
+  Stage join = {};
+  bool is_inverse = false;
   uint64_t modulus = 0;
 };
 
+inline constexpr int kLargestUnrolled = 16;
 inline constexpr int kLargestRadix = 61;
+
+// Between a real row's bins and the spectrum of its pairs of samples. With a = x[k] and
+// b = conj(x[half - k]), those become e + o and conj(e - o), where e = scale * (a + b) and
+// o = factors[k] * (a - b). The imaginary parts of the first and last bins count as 0.
+struct Tangles {
+  int half;
+  Line factors;  // In planes, up to half / 2 + 16.
+  double scale;
+  bool is_inverse;
+};
+
+// Arrays are by the type of a part.
+struct Transforms {
+  // It overwrites `work`.
+  ByType<void (*)(const FftSchedule& schedule, Points work, Points bins)> across;
+  // `work` has room for a row. The bins may be where the samples are.
+  ByType<void (*)(const FftSchedule& schedule, Line samples, void* work, Line bins)> along;
+  // Each has half + 1 points, but a spectrum's last is only room.
+  ByType<void (*)(const Tangles& tangles, Points x)> untangle_across;
+  ByType<void (*)(const Tangles& tangles, Line from, Line to)> untangle_along;
+};
+
+// The sections of a prim::Cascade over a tile of samples, in place. Each lane is a line, and the
+// states are [2 * sections, lanes]; or the lanes are runs of one line, which alone has states.
+struct CascadeJob {
+  static constexpr int kMostRuns = 32;
+
+  const void* weights;
+  int sections;
+  void* states;
+  Tile tile;
+  bool has_runs;
+};
 
 // These fuse their products and sums. Arrays are by the type of a part.
 struct Products {
   ByType<void (*)(void* result, const DotJob& job)> dot;
-  // It overwrites `work`.
-  ByType<void (*)(const FftSchedule& schedule, Points work, Points bins)> fft;
-  // Between a real row's bins and the spectrum of its pairs of samples, in place. With a = x[k] and
-  // b = conj(x[half - k]), those become e + o and conj(e - o), where e = scale * (a + b) and
-  // o = factors[k] * (a - b).
-  ByType<void (*)(Points x, int half, const void* factors, double scale)> untangle;
+  ByType<void (*)(void* samples, const CascadeJob& job)> cascade;
 };
 
 struct Loops {
@@ -134,6 +185,7 @@ struct Loops {
   const Arithmetic& arithmetic;
   const Moves& moves;
   const Products& products;
+  const Transforms& transforms;
 };
 
 // Those that this processor has, the best first.

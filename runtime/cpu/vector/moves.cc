@@ -6,11 +6,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "wavekiln/runtime/cpu/vector/shuffles-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace wavekiln::cpu::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr size_t kCacheLine = 64;
 
@@ -21,43 +21,6 @@ struct Block {
   int first_lane;
   int end_lane;
 };
-
-#if HWY_TARGET != HWY_SCALAR
-// 16 bytes of every (16 / sizeof(T))-th row, side by side.
-template <typename D, typename T>
-HWY_INLINE hn::Vec<D> LoadRows(D d, T* const* rows, int64_t at) {
-  if constexpr (hn::MaxLanes(D()) * sizeof(T) == 16) {
-    return hn::LoadU(d, rows[0] + at);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, LoadRows(half, rows + hn::MaxLanes(half), at), LoadRows(half, rows, at));
-  }
-}
-
-template <typename D, typename T>
-HWY_INLINE void StoreRows(hn::Vec<D> v, D d, T* const* rows, int64_t at) {
-  if constexpr (hn::MaxLanes(D()) * sizeof(T) == 16) {
-    hn::StoreU(v, d, rows[0] + at);
-  } else {
-    const hn::Half<D> half;
-    StoreRows(hn::LowerHalf(half, v), half, rows, at);
-    StoreRows(hn::UpperHalf(half, v), half, rows + hn::MaxLanes(half), at);
-  }
-}
-
-// Within each 16 bytes.
-template <typename D, size_t kCount>
-HWY_INLINE void Transpose(D d, hn::Vec<D> (&v)[kCount]) {
-  for (size_t round = 1; round < kCount; round *= 2) {
-    hn::Vec<D> mixed[kCount];
-    for (size_t i = 0; i < kCount / 2; ++i) {
-      mixed[2 * i] = hn::InterleaveLower(d, v[i], v[i + kCount / 2]);
-      mixed[2 * i + 1] = hn::InterleaveUpper(d, v[i], v[i + kCount / 2]);
-    }
-    for (size_t i = 0; i < kCount; ++i) v[i] = mixed[i];
-  }
-}
-#endif
 
 // Calls `visit` with each stretch of [0, count), and whether `place` is contiguous there.
 template <typename Place, typename Visit>
@@ -77,10 +40,11 @@ void ForEachRun(int count, Place place, Visit visit) {
 template <typename T, int kParts, bool kStores>
 class Mover {
  public:
-  Mover(void* memory, const Pattern& at, Tile tile, void* re, void* im)
+  Mover(void* memory, const Pattern& at, Tile tile, void* re, void* im, int64_t pitch)
       : memory_(static_cast<T*>(memory)),
         at_(at),
         tile_(tile),
+        pitch_(pitch),
         parts_{static_cast<T*>(re), static_cast<T*>(im)} {}
 
   void Run() const {
@@ -118,8 +82,8 @@ class Mover {
     for (int s = block.first_step; s < block.end_step; ++s) {
       const int64_t first = at.OfStep(s);
       const int64_t row = int64_t{s} * tile_.lanes;
-      T* const re = parts_[0] + row;
-      T* const im = parts_[kParts - 1] + row;
+      T* const re = parts_[0] + s * pitch_;
+      T* const im = parts_[kParts - 1] + s * pitch_;
       for (int l = block.first_lane; l < block.end_lane; ++l) {
         const int64_t position = first + at.OfLane(l) + (at.each != nullptr ? at.each[row + l] : 0);
         Move(memory_ + position * kParts, re + l, im + l);
@@ -132,7 +96,7 @@ class Mover {
     const D d;
     const Pattern at = at_;
     const int count = block.end_lane - block.first_lane;
-    const int64_t pitch = tile_.lanes;
+    const int64_t pitch = pitch_;
     T* const memory = memory_ + at.OfLane(block.first_lane) * kParts;
     T* re = parts_[0] + block.first_step * pitch + block.first_lane;
     T* im = parts_[kParts - 1] + block.first_step * pitch + block.first_lane;
@@ -145,11 +109,11 @@ class Mover {
         if constexpr (kParts == 1) {
           hn::StoreU(hn::LoadU(d, (kStores ? re : row) + l), d, (kStores ? row : re) + l);
         } else if constexpr (kStores) {
-          hn::StoreInterleaved2(hn::LoadU(d, re + l), hn::LoadU(d, im + l), d, row + 2 * l);
+          StorePairs(hn::LoadU(d, re + l), hn::LoadU(d, im + l), d, row + 2 * l);
         } else {
           hn::Vec<D> x;
           hn::Vec<D> y;
-          hn::LoadInterleaved2(d, row + 2 * l, x, y);
+          LoadPairs(d, row + 2 * l, x, y);
           hn::StoreU(x, d, re + l);
           hn::StoreU(y, d, im + l);
         }
@@ -184,7 +148,7 @@ class Mover {
       rows[l] = memory_ + (at_.OfStep(first_step) + at_.OfLane(first_lane + l)) * kParts;
     // The processor's own prefetching loses track of rows that share a page.
     const int64_t to_next_rows = kLanes * at_.lane;
-    const int64_t pitch = tile_.lanes;
+    const int64_t pitch = pitch_;
     T* const parts[] = {parts_[0] + first_step * pitch + first_lane,
                         parts_[kParts - 1] + first_step * pitch + first_lane};
     for (int64_t s = 0; s < steps; s += kColumns / kParts) {
@@ -208,15 +172,16 @@ class Mover {
   T* const memory_;
   const Pattern& at_;
   const Tile tile_;
+  const int64_t pitch_;
   T* const parts_[2];
 };
 
 template <typename T, bool kStores>
-void MoveTile(void* memory, const Pattern& at, Tile tile, void* re, void* im) {
+void MoveTile(void* memory, const Pattern& at, Tile tile, void* re, void* im, int64_t pitch) {
   if constexpr (sizeof(T) >= 4) {
-    if (im != nullptr) return Mover<T, 2, kStores>(memory, at, tile, re, im).Run();
+    if (im != nullptr) return Mover<T, 2, kStores>(memory, at, tile, re, im, pitch).Run();
   }
-  Mover<T, 1, kStores>(memory, at, tile, re, im).Run();
+  Mover<T, 1, kStores>(memory, at, tile, re, im, pitch).Run();
 }
 
 template <typename T>

@@ -6,11 +6,14 @@
 
 // The code needs vectors of a known size, and these add little to their neighbours.
 #define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+  (HWY_AVX3 | HWY_SSE4 | HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 #include <cstdint>
 
 #include "wavekiln/runtime/cpu/vector/loops.h"
+
+// For a loop whose count is known and small.
+#define WK_UNROLL _Pragma("GCC unroll 16")
 
 // Calls the version of a function for a target.
 #define WK_CALL_FOR(target, function)                                \
@@ -39,6 +42,7 @@ inline constexpr int kTypeOf = static_cast<int>(DTypeOf<T>());
 const Arithmetic& ArithmeticFor(int64_t target);
 const Moves& MovesFor(int64_t target);
 const Products& ProductsFor(int64_t target);
+const Transforms& TransformsFor(int64_t target);
 
 }  // namespace wavekiln::cpu
 

@@ -1,0 +1,211 @@
+#include "wavekiln/runtime/cpu/dots.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace wavekiln::cpu {
+namespace {
+
+using Op = TileCode::Op;
+
+// Whether each total is the sum of its own two.
+bool OnlyAdds(const TileCode& combine) {
+  const auto count = static_cast<int>(combine.results.size());
+  for (int i = 0; i < count; ++i) {
+    const Op& sum = combine.SourceOf(combine.results[i]);
+    if (sum.kind != Op::kApply || sum.opcode != Opcode::kAdd) return false;
+    for (const int operand : sum.operands) {
+      const Op& source = combine.SourceOf(operand);
+      if (source.kind != Op::kArgument || source.number % count != i) return false;
+    }
+    if (sum.operands[0] == sum.operands[1]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<Dot> Dot::Find(const TileCode& term, const TileCode& combine, TileCode lookups,
+                             int variable) {
+  if (!OnlyAdds(combine) ||
+      std::ranges::any_of(lookups.ops, [&](const Op& op) { return op.index.Reads(variable); }))
+    return std::nullopt;
+  Dot dot;
+  dot.part_ = term.SourceOf(term.results[0]).dtype;
+  dot.variable_ = variable;
+  dot.lookups_ = std::move(lookups);
+  for (int result = 0; result < std::ssize(term.results); ++result) {
+    const Op& op = term.SourceOf(term.results[result]);
+    if (op.dtype != dot.part_ || !IsFloating(op.dtype) ||
+        (op.kind != Op::kProducts && (op.kind != Op::kApply || op.opcode != Opcode::kMul)))
+      return std::nullopt;
+    for (size_t i = 0; i < op.operands.size(); i += 2) {
+      const Product product = {result, {}, i > 0, i > 0 && op.opcode == Opcode::kSub ? -1 : 1};
+      if (!dot.AddProduct(term, op.operands[i], op.operands[i + 1], product)) return std::nullopt;
+    }
+  }
+  return dot;
+}
+
+bool Dot::AddProduct(const TileCode& term, int a, int b, Product product) {
+  const auto first = term.LoadOf(a);
+  const auto second = term.LoadOf(b);
+  if (!first || !second || first->first == second->first) return false;
+  if (factors_.empty()) factors_ = {first->first, second->first};
+  const int place = first->first == factors_[0] ? 0 : 1;
+  product.parts[place] = first->second;
+  product.parts[1 - place] = second->second;
+  products_.push_back(product);
+  return first->first == factors_[place] && second->first == factors_[1 - place];
+}
+
+bool Dot::ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_bytes) const {
+  constexpr int kLeastLanes = 8;
+  const std::vector<Axis>& axes = tiling.axes();
+  auto products = static_cast<double>(terms);
+  for (const Axis& axis : axes) products *= static_cast<double>(axis.size);
+  const auto stride = [&](int factor, int axis) {
+    return StrideAlong(factors_[factor].position, axes[axis]);
+  };
+  int lanes = -1;
+  int wide = 0;
+  for (int axis = 0; axis < std::ssize(axes); ++axis) {
+    for (const int factor : {0, 1}) {
+      const Index& position = factors_[factor].position;
+      const int64_t own = stride(factor, axis);
+      const bool is_reused = products >= 2 * static_cast<double>(position.max() - position.min());
+      if (axes[axis].size >= kLeastLanes && stride(1 - factor, axis) == 0 &&
+          (own == 1 || (own > 1 && is_reused)) && (lanes < 0 || own <= stride(wide, lanes)))
+        std::tie(lanes, wide) = std::pair(axis, factor);
+    }
+  }
+  if (lanes < 0) return false;
+  int steps = -1;
+  for (int axis = 0; axis < std::ssize(axes); ++axis) {
+    if (axis != lanes && (steps < 0 || stride(wide, axis) <= stride(wide, steps))) steps = axis;
+  }
+  // Steps that have the wide factor in common hold two vectors of it. Those that share a window
+  // leave room for eight.
+  const int vector = vector_bytes / SizeOf(part_);
+  int most = capacity;
+  if (steps >= 0 && stride(wide, steps) < stride(wide, lanes)) {
+    const auto count = static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(axes[steps].size, capacity)));
+    most = std::max(capacity / count, (stride(wide, steps) == 0 ? 2 : 8) * vector);
+  }
+  if (stride(wide, lanes) > 1) {
+    constexpr int64_t kWindowElements = 1 << 14;
+    const int64_t fitting = kWindowElements / std::min({stride(wide, lanes), terms, int64_t{kMostTerms}});
+    most = std::min(most, std::max<int>(std::bit_floor<uint64_t>(fitting), 8 * vector));
+  }
+  tiling.SetSteps(steps, capacity / tiling.SetLanes(lanes, most));
+  return true;
+}
+
+std::optional<std::array<Pattern, 2>> Dot::Locate(Machine& machine, Tile tile, int64_t first,
+                                                  PatternFinder::Terms terms) const {
+  machine.Run(lookups_, tile);
+  machine.variable(variable_) = {.base = first, .term = 1};
+  PatternFinder finder = machine.Finder(tile, terms);
+  const std::optional<Pattern> a = finder.Find(factors_[0]);
+  const std::optional<Pattern> b = a ? finder.Find(factors_[1]) : std::nullopt;
+  return b ? std::optional(std::array{*a, *b}) : std::nullopt;
+}
+
+bool Dot::IsStraight(Machine& machine, Tile tile, int64_t first, int terms) const {
+  const Scratch::Scope scope(machine.scratch());
+  return Locate(machine, tile, first, {terms}).has_value();
+}
+
+bool Dot::Run(Machine& machine, Tile tile, int64_t first, int terms, const int32_t* counts,
+              const Fields& totals) const {
+  const Scratch::Scope scope(machine.scratch());
+  const std::optional<std::array<Pattern, 2>> at = Locate(machine, tile, first, {terms, counts});
+  if (!at) return false;
+  const int wide = (*at)[1].varies_by_lane() ? 1 : 0;
+  const auto factor = [&](int i) {
+    return DotJob::Factor{machine.memory(factors_[i].memory), (*at)[i], factors_[i].parts};
+  };
+  const DotJob job = {factor(wide), factor(1 - wide), terms, counts, tile};
+  const bool lies_well = job.wide.parts == 1 && (tile.lanes == 1 || job.wide.at.lane == 1);
+  if (job.narrow.at.varies_by_lane() || job.wide.at.lanes != nullptr ||
+      job.wide.at.each != nullptr || (counts != nullptr && !lies_well))
+    return false;
+  AddUp(machine, job, wide, totals);
+  return true;
+}
+
+void Dot::AddUp(Machine& machine, DotJob job, int wide, const Fields& totals) const {
+  const Scratch::Scope scope(machine.scratch());
+  const std::optional<Window> window = WindowFor(machine, job, job.wide.parts);
+  for (int step = 0; !window && step < job.tile.steps; ++step) {
+    DotJob one = job;
+    one.tile.steps = 1;
+    for (Pattern* at : {&one.wide.at, &one.narrow.at})
+      *at = {.base = at->OfStep(step), .lane = at->lane, .term = at->term};
+    AddUp(machine, one, wide, totals + int64_t{step} * job.tile.lanes);
+  }
+  if (!window) return;
+  const auto* const narrow = static_cast<const std::byte*>(job.narrow.memory);
+  job.places = window->places;
+  for (const auto& [result, parts, adds, sign] : products_) {
+    job.wide = {window->planes[parts[wide]], window->at};
+    job.narrow.memory = narrow + int64_t{parts[1 - wide]} * SizeOf(part_);
+    job.adds = adds;
+    job.sign = sign;
+    machine.loops().products.dot[static_cast<int>(part_)](totals.list[result].data, job);
+  }
+}
+
+// Where lanes are `stride` apart and read much the same, all that they read is dealt into that many
+// rows: the lanes then find each term side by side, and nothing is moved twice. Else each term gets
+// a row.
+std::optional<Dot::Window> Dot::WindowFor(Machine& machine, const DotJob& job, int parts) const {
+  constexpr int kManySteps = 16;
+  const Pattern& at = job.wide.at;
+  const int lanes = job.tile.lanes;
+  const bool is_shared = job.tile.steps == 1 || !at.varies_by_step();
+  // Rows that are far apart would push each other out of the cache before the next step.
+  const bool crowds = job.counts == nullptr && is_shared && job.tile.steps >= kManySteps &&
+                      std::abs(at.term) > 2 * int64_t{lanes};
+  if (parts == 1 && (lanes == 1 || at.lane == 1) && !crowds) return Window{{job.wide.memory}, at};
+
+  const int size = SizeOf(part_);
+  std::array<std::byte*, 2> planes = {};
+  const auto move = [&](const Pattern& from, Tile tile, int64_t column, int64_t pitch) {
+    machine.loops().moves.load[std::countr_zero<unsigned>(size)](
+        const_cast<void*>(job.wide.memory), from, tile, planes[0] + column * size,
+        parts == 2 ? planes[1] + column * size : nullptr, pitch);
+  };
+  const auto [min, max] = machine.Finder({job.tile.steps, 1}, {job.terms}).RangeOf(at);
+  const int64_t stride = at.lane;
+  const int64_t span = max - min + 1;
+  const int64_t total = span + (lanes - 1) * stride;
+  const int64_t by_terms = int64_t{job.terms} * lanes * (is_shared ? 1 : job.tile.steps);
+  if (stride < 1 || total >= by_terms) {
+    if (!is_shared) return std::nullopt;
+    for (int i = 0; i < parts; ++i) planes[i] = machine.scratch().Take(by_terms * size);
+    move({.base = at.OfStep(0), .step = at.term, .lane = at.lane}, {job.terms, lanes}, 0, lanes);
+    return Window{{planes[0], planes[1]}, {.lane = 1, .term = lanes}};
+  }
+
+  // Rows are transposed in fours, and an odd number of lines keeps them in other sets of the cache.
+  const int64_t rows = stride > 1 ? CeilDiv(stride, 4) * 4 : 1;
+  const int64_t pitch = (CeilDiv(CeilDiv(total, stride) * size, 64) | 1) * 64 / size;
+  for (int i = 0; i < parts; ++i) planes[i] = machine.scratch().Take(rows * pitch * size);
+  const int64_t whole = total < rows ? 0 : (total - rows) / stride + 1;
+  move({.base = min, .step = 1, .lane = stride}, {static_cast<int>(rows), static_cast<int>(whole)}, 0, pitch);
+  for (int64_t column = whole; column * stride < total; ++column) {
+    move({.base = min + column * stride, .step = 1},
+         {static_cast<int>(std::min(stride, total - column * stride)), 1}, column, pitch);
+  }
+  Window window = {{planes[0], planes[1]}, at};
+  window.at.base -= min;
+  if (stride == 1) return window;
+  auto* const places = machine.scratch().Take<int32_t>(span);
+  for (int64_t i = 0; i < span; ++i)
+    places[i] = i < stride ? static_cast<int32_t>(i * pitch) : places[i - stride] + 1;
+  window.places = places;
+  return window;
+}
+
+}  // namespace wavekiln::cpu
