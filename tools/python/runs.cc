@@ -13,23 +13,29 @@ using Strides = std::map<std::string, std::vector<int64_t>>;
 struct Runner {
   const Signature& signature() const { return executable.plan().signature; }
 
-  // Arrays are read and written where they are, as far as the device can.
-  void Run(const std::map<std::string, Bytes>& inputs,
-           const std::map<std::string, Bytes>& outputs) {
+  // Arrays come in the signature's order. They are read and written where they are, as far as the
+  // device can.
+  void Run(const std::vector<Bytes>& inputs, const std::vector<Bytes>& outputs) {
     const Working working(kind);
     const Plan& plan = executable.plan();
+    const auto given = [](const std::vector<Bytes>& arrays, const TypeMap& types,
+                          const std::string& name) -> const Bytes& {
+      return arrays.at(std::distance(types.begin(), types.find(name)));
+    };
     backend::HostPorts ports;
     for (const auto& [name, region] : plan.inputs) {
       const TensorType& type = signature().inputs.at(name);
+      const Bytes& array = given(inputs, signature().inputs, name);
       const auto layout = plan.placement.inputs.find(name);
-      ports.inputs.emplace_back(std::shared_ptr<void>(),
-                                layout != plan.placement.inputs.end()
-                                    ? inputs.at(name).Lowest(type, layout->second)
-                                    : inputs.at(name).For(type).data());
+      ports.inputs.emplace_back(std::shared_ptr<void>(), layout != plan.placement.inputs.end()
+                                                             ? array.Lowest(type, layout->second)
+                                                             : array.For(type).data());
     }
-    for (const auto& [name, region] : plan.outputs)
-      ports.outputs.push_back(
-          outputs.at(name).For(signature().outputs.at(name), /*writes=*/true).data());
+    for (const auto& [name, region] : plan.outputs) {
+      ports.outputs.push_back(given(outputs, signature().outputs, name)
+                                  .For(signature().outputs.at(name), /*writes=*/true)
+                                  .data());
+    }
     Must(executable.loaded().Run(ports));
   }
 

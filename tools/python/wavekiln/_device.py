@@ -149,6 +149,10 @@ def get_device() -> Device:
     return _default
 
 
+def is_default(device: Device) -> bool:
+    return device is _default
+
+
 def set_device(device: Device | int | str) -> None:
     global _default
     _default = device if isinstance(device, Device) else Device(device)

@@ -282,7 +282,7 @@ class Compiled:
 
     def run(self, arrays: Values) -> Values:
         outputs = {name: empty(type) for name, type in self._outputs.items()}
-        self._runner.run({name: arrays[name] for name in self._inputs}, outputs)
+        self._runner.run([arrays[name] for name in self._inputs], list(outputs.values()))
         return outputs
 
     def enqueue(self, arrays: dict[str, DeviceArray]) -> Values:

@@ -1,5 +1,6 @@
 """Python functions as graphs."""
 
+import contextlib
 import functools
 import inspect
 import sys
@@ -9,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ._device import DeviceArray
-from ._dtypes import Spec, Type, as_array, to_attr, type_of
+from ._device import Device, DeviceArray, get_device, is_default
+from ._dtypes import Spec, Type, as_array, as_dense, to_attr, type_of
+from ._errors import LimitError
 from ._graph import Compiled, Graph, Values, building, types_of
 from ._operand import Operand
 
@@ -25,6 +27,25 @@ def _is_array(x: object) -> bool:
         or hasattr(x, "__dlpack__")
         or hasattr(x, "__array__")
     )
+
+
+def _layout_of(x: Any) -> Hashable:
+    if type(x) is np.ndarray:
+        return x.dtype, x.shape, x.flags.num
+    return x.key if type(x) is DeviceArray else None
+
+
+def _sole_device(args: tuple[Any, ...]) -> Device | None:
+    """If all are arrays that one device can take as they are."""
+    devices = set()
+    for x in args:
+        if type(x) is DeviceArray:
+            devices.add(x.device)
+        elif type(x) is np.ndarray and as_dense(x) is x:
+            devices.add(None)
+        else:
+            return None
+    return devices.pop() or get_device() if len(devices) == 1 else None
 
 
 def _remember(cache: dict[Hashable, Any], key: Hashable, value: object) -> None:
@@ -47,17 +68,20 @@ class Jit:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if building.get():
             return self._function(*args, **kwargs)
-        # Calls on device arrays alone are the ones where microseconds count.
-        key = tuple([x.key for x in args if type(x) is DeviceArray])
-        is_plain = len(key) == len(args) > 0 and not kwargs
-        if is_plain and (found := self._shortcuts.get(key)) and (compiled := found[0]()):
-            return found[1](compiled.enqueue(dict(zip(found[2], args, strict=True))))
+        # Calls on arrays alone are the ones where microseconds count.
+        key = tuple(map(_layout_of, args))
+        if not kwargs and (found := self._shortcuts.get(key)) and (compiled := found[0]()):
+            if type(args[0]) is DeviceArray:
+                return found[1](compiled.enqueue(dict(zip(found[2], args, strict=True))))
+            if is_default(compiled.device):
+                return found[1](compiled.run(dict(zip(found[2], args, strict=True))))
         if Operand in map(type, (*args, *kwargs.values())):
             return self._function(*args, **kwargs)
         (graph, arrange), inputs = self._traced(args, kwargs)
-        if is_plain and all(x.device is args[0].device for x in args):
-            compiled = graph.compiled(args[0].device, types_of(inputs), {})
-            _remember(self._shortcuts, key, (weakref.ref(compiled), arrange, list(inputs)))
+        if not kwargs and (device := _sole_device(args)):
+            with contextlib.suppress(LimitError):  # Host arrays then go in blocks.
+                compiled = graph.compiled(device, types_of(inputs), {})
+                _remember(self._shortcuts, key, (weakref.ref(compiled), arrange, list(inputs)))
         return arrange(graph.run(inputs, {}))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:

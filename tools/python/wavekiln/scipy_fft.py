@@ -5,6 +5,7 @@ doubles, empty arrays, plans, what the device cannot do, and calls that are mist
 raise SciPy's own errors.
 """
 
+import functools
 import inspect
 import operator
 import re
@@ -15,13 +16,15 @@ from typing import Any
 import numpy as np
 
 from . import ops
+from ._dtypes import Spec
 from ._errors import LimitError, UnsupportedError
-from ._jit import jit
+from ._jit import Jit, jit
 
 __ua_domain__ = "numpy.scipy.fft"
 
 Ints = tuple[int, ...]
 _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
+_PLAIN = {int, bool, str, type(None)}
 
 
 def _along(op: str, x: Any, lengths: Ints, axes: Ints, norm: str) -> Any:
@@ -30,7 +33,6 @@ def _along(op: str, x: Any, lengths: Ints, axes: Ints, norm: str) -> Any:
     return getattr(ops, name)(x, fft_length=lengths, axes=axes, norm=norm)
 
 
-@jit
 def _transform(x: Any, kind: str, lengths: Ints, axes: Ints, norm: str, type: int) -> Any:
     if kind == "hfft":
         return _transform(x.conj(), "irfft", lengths, axes, _OPPOSITE[norm], type)
@@ -73,12 +75,12 @@ def _layout(kind: str, shape: Ints, given: dict[str, Any]) -> tuple[Ints, Ints]:
 
 
 def _arguments(kind: str, given: dict[str, Any]) -> tuple[Any, ...] | None:
-    x = np.asarray(given["x"])
+    x = given["x"]
     norm = "backward" if given["norm"] is None else given["norm"]
     type = operator.index(given.get("type", 2))
     workers = given["workers"]
     if (
-        x.size == 0
+        0 in x.shape
         or x.dtype.char not in "?bhilqBHILQefdFD"
         or (kind in ("rfft", "ihfft") and x.dtype.kind == "c")
         or norm not in _OPPOSITE
@@ -88,23 +90,45 @@ def _arguments(kind: str, given: dict[str, Any]) -> tuple[Any, ...] | None:
         or (workers is not None and not (operator.index(workers) > 0 or workers == -1))
     ):
         return None
-    if x.dtype.kind in "biu" or x.dtype.char == "e":
-        x = x.astype("f4" if x.dtype.char == "e" else "f8")
-    return x, kind, *_layout(kind, x.shape, given), norm, type
+    return kind, *_layout(kind, x.shape, given), norm, type
+
+
+@functools.lru_cache(256)
+def _jitted(*arguments: Any) -> Jit:
+    return jit(lambda x: _transform(x, *arguments))
+
+
+def _function_for(method: Callable[..., Any], x: Spec, /, *args: Any, **kwargs: Any) -> Jit | None:
+    match = re.fullmatch("(i?[rh]?fft|i?dct)[2n]?", method.__name__)
+    if not match:
+        return None
+    bound = inspect.signature(method).bind(x, *args, **kwargs)
+    bound.apply_defaults()
+    arguments = _arguments(match[1], bound.arguments)
+    return _jitted(*arguments) if arguments else None
+
+
+# Reading the arguments takes far longer than a short transform.
+_known_function_for = functools.lru_cache(256, typed=True)(_function_for)
 
 
 def __ua_function__(method: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    match = re.fullmatch("(i?[rh]?fft|i?dct)[2n]?", method.__name__)
-    if not match:
-        return NotImplemented
     try:
-        bound = inspect.signature(method).bind(*args, **kwargs)
-        bound.apply_defaults()
-        arguments = _arguments(match[1], bound.arguments)
-    except (TypeError, ValueError, IndexError):
+        if not args:
+            kwargs = dict(kwargs)
+            args = (kwargs.pop("x"),)
+        x, rest = np.asarray(args[0]), args[1:]
+        is_plain = _PLAIN.issuperset(map(type, (*rest, *kwargs.values())))
+        find = _known_function_for if is_plain else _function_for
+        function = find(method, Spec(x.shape, x.dtype), *rest, **kwargs)
+    except (TypeError, ValueError, LookupError):
         return NotImplemented
+    if function is None:
+        return NotImplemented
+    if x.dtype.char not in "fdFD":
+        x = x.astype("f4" if x.dtype.char == "e" else "f8")
     try:
-        return _transform(*arguments) if arguments else NotImplemented
+        return function(x)
     except (LimitError, UnsupportedError):
         return NotImplemented
     except RuntimeError as error:  # After a fork.
