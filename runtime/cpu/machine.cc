@@ -226,14 +226,12 @@ void Machine::Number(const Op& op) {
 void Machine::Guard(const Op& op) {
   const Scratch::Scope scope(scratch_);
   PatternFinder finder = Finder(tile_);
-  const Pattern pattern = finder.Find(op.index);
+  Pattern pattern = finder.Find(op.index);
   const auto [min, max] = finder.RangeOf(pattern);
   const Varies varies = min >= 0 || max < 0 ? Varies::kNot : VariesOf(pattern, tile_);
-  const Tile part = HeldPart(tile_, varies);
-  auto* values = scratch_.Take<int64_t>(part.size());
-  Tabulate(pattern, part, values);
-  std::transform(values, values + part.size(), static_cast<bool*>(Place(op.results[0], varies)),
-                 [](int64_t value) { return value >= 0; });
+  Tile part = HeldPart(tile_, varies);
+  if (part.lanes == 1) Straighten(pattern, part);
+  TabulateSigns(pattern, part, scratch_, static_cast<bool*>(Place(op.results[0], varies)));
 }
 
 void Machine::Lookup(const Op& op) {
@@ -253,36 +251,63 @@ void Machine::Lookup(const Op& op) {
   }
 }
 
+std::pair<Pattern, Tile> Machine::FindPiece(const Op& op, Tile origin, Tile rest) {
+  PatternFinder finder = Finder(rest);
+  finder.CutFrom(origin);
+  const Pattern at = finder.Find(op.index);
+  return {at, finder.tile()};
+}
+
+void Machine::Move(const Transfer& transfer, Tile origin, Tile rest, Pattern at, Tile piece) {
+  const int64_t offset = (int64_t{origin.steps} * transfer.pitch + origin.lanes) * transfer.size;
+  Tile straight = piece;
+  if (piece.lanes == transfer.pitch) Straighten(at, straight);
+  transfer.loop(memories_[transfer.op.number], at, straight, transfer.re + offset,
+                transfer.im != nullptr ? transfer.im + offset : nullptr, transfer.pitch);
+  const auto go_on = [&](Tile from, Tile left) {
+    if (left.size() == 0) return;
+    const auto [next_at, next] = FindPiece(transfer.op, from, left);
+    Move(transfer, from, left, next_at, next);
+  };
+  go_on({origin.steps, origin.lanes + piece.lanes}, {piece.steps, rest.lanes - piece.lanes});
+  go_on({origin.steps + piece.steps, origin.lanes}, {rest.steps - piece.steps, rest.lanes});
+}
+
 void Machine::Load(const Op& op) {
   const Scratch::Scope scope(scratch_);
   const ptrdiff_t number = &op - code_->ops.data();
   const bool is_foreseen = foreseen_ != nullptr && foreseen_[number];
-  Pattern at = is_foreseen ? *foreseen_[number] : Finder(tile_).Find(op.index);
+  auto [at, piece] = is_foreseen ? std::pair(*foreseen_[number], tile_) : FindPiece(op, {}, tile_);
   if (is_foreseen) at.base += first_step_ * at.step;
-  const Varies varies = VariesOf(at, tile_);
-  Tile part = HeldPart(tile_, varies);
-  Straighten(at, part);
+  const bool is_whole = piece.size() == tile_.size();
+  const Varies varies = is_whole ? VariesOf(at, tile_) : Varies::kFully;
+  const Tile held = HeldPart(tile_, varies);
   const int size = code_->registers[op.results[0]].size;
   const bool has_parts = op.results[1] != TileCode::kNone;
-  if (!has_parts && part.steps == 1 && at.is_contiguous_by_lane()) {
-    registers_[op.results[0]] = {memories_[op.number] + at.base * size, varies};
-    return;
+  if (is_whole && !has_parts) {
+    Pattern straight = at;
+    Tile part = held;
+    Straighten(straight, part);
+    if (part.steps == 1 && straight.is_contiguous_by_lane()) {
+      registers_[op.results[0]] = {memories_[op.number] + straight.base * size, varies};
+      return;
+    }
   }
-  loops_.moves.load[SizeClass(size)](memories_[op.number], at, part, Place(op.results[0], varies),
-                                     has_parts ? Place(op.results[1], varies) : nullptr, part.lanes);
+  const auto place = [&](int i) { return static_cast<std::byte*>(Place(op.results[i], varies)); };
+  Move({op, loops_.moves.load[SizeClass(size)], size, held.lanes, place(0),
+        has_parts ? place(1) : nullptr},
+       {}, held, at, is_whole ? held : piece);
 }
 
 void Machine::Store(const Op& op) {
   const Scratch::Scope scope(scratch_);
-  Pattern at = Finder(tile_).Find(op.index);
-  Tile tile = tile_;
-  Straighten(at, tile);
-  const auto part = [&](size_t i) {
-    if (i == op.operands.size()) return static_cast<void*>(nullptr);
-    return const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i]));
+  const auto part = [&](size_t i) -> std::byte* {
+    if (i == op.operands.size()) return nullptr;
+    return static_cast<std::byte*>(const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i])));
   };
-  loops_.moves.store[SizeClass(code_->registers[op.operands[0]].size)](memories_[op.number], at,
-                                                                       tile, part(0), part(1), tile.lanes);
+  const int size = code_->registers[op.operands[0]].size;
+  const auto [at, piece] = FindPiece(op, {}, tile_);
+  Move({op, loops_.moves.store[SizeClass(size)], size, tile_.lanes, part(0), part(1)}, {}, tile_, at, piece);
 }
 
 }  // namespace wavekiln::cpu

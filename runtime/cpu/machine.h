@@ -61,6 +61,16 @@ class Machine {
  private:
   using Op = TileCode::Op;
 
+  // A load or a store of a whole register.
+  struct Transfer {
+    const Op& op;
+    Moves::Move loop;
+    int size;
+    int pitch;
+    std::byte* re;
+    std::byte* im;
+  };
+
   // Where a register is to be computed.
   void* Place(int number, Varies varies);
   // The register's values, written out in `spare` if they vary less than that.
@@ -70,6 +80,10 @@ class Machine {
   void Number(const Op& op);
   void Guard(const Op& op);
   void Lookup(const Op& op);
+  // The first piece of the part `rest` of the tile, which starts at `origin`.
+  std::pair<Pattern, Tile> FindPiece(const Op& op, Tile origin, Tile rest);
+  // That piece, and then the others.
+  void Move(const Transfer& transfer, Tile origin, Tile rest, Pattern at, Tile piece);
   void Load(const Op& op);
   // What a load does over all steps of a sweep, if it keeps to one stride.
   std::optional<Pattern> Foresee(const Op& load, Tile whole);

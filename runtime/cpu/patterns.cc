@@ -10,6 +10,9 @@ namespace {
 
 using Range = PatternFinder::Range;
 
+// Seams that are closer than this are better in a table.
+constexpr int64_t kLeastPiece = 32;
+
 Range RangeOfTable(int64_t stride, const int64_t* table, int64_t count) {
   Range range = {table[0], table[0]};
   for (int64_t i = 1; i < count; ++i) {
@@ -49,6 +52,23 @@ void Tabulate(const Pattern& pattern, Tile tile, int64_t* values) {
   for (int64_t i = 0; at.each != nullptr && i < tile.size(); ++i) values[i] += at.each[i];
 }
 
+void TabulateSigns(const Pattern& pattern, Tile tile, Scratch& scratch, bool* holds) {
+  if (pattern.has_tables() || tile.lanes == 1) {
+    auto* values = scratch.Take<int64_t>(tile.size());
+    Tabulate(pattern, tile, values);
+    std::transform(values, values + tile.size(), holds, [](int64_t value) { return value >= 0; });
+    return;
+  }
+  for (int s = 0; s < tile.steps; ++s, holds += tile.lanes) {
+    const int64_t first = pattern.OfStep(s);
+    const int64_t alike = pattern.lane == 0 || (first >= 0) == (pattern.lane > 0) ? tile.lanes
+                          : first >= 0 ? first / -pattern.lane + 1
+                                       : CeilDiv(-first, pattern.lane);
+    bool* const turn = std::fill_n(holds, std::min<int64_t>(alike, tile.lanes), first >= 0);
+    std::fill(turn, holds + tile.lanes, first < 0);
+  }
+}
+
 Pattern PatternFinder::Find(const Index& index) {
   Pattern sum = {index.constant()};
   const auto add = [&](const Pattern& part, int64_t factor) {
@@ -62,7 +82,7 @@ Pattern PatternFinder::Find(const Index& index) {
   };
   for (const auto& [atom, factor] : index.multiples()) {
     if (atom->kind == Index::Kind::kVariable) {
-      add(variables_[atom->number], factor);
+      add(origin_.steps + origin_.lanes == 0 ? variables_[atom->number] : OfVariable(atom->number), factor);
     } else {
       add(FindAtom(*atom), factor);
     }
@@ -108,6 +128,31 @@ Range PatternFinder::RangeOf(const Pattern& pattern) const {
   return range;
 }
 
+void PatternFinder::CutFrom(Tile origin) {
+  origin_ = origin;
+  cuts_ = std::ranges::none_of(variables_, [](const Pattern& v) { return v.each != nullptr; });
+}
+
+Pattern PatternFinder::OfVariable(int id) const {
+  Pattern at = variables_[id];
+  at.base += origin_.steps * at.step + origin_.lanes * at.lane;
+  if (at.steps != nullptr) at.steps += origin_.steps;
+  if (at.lanes != nullptr) at.lanes += origin_.lanes;
+  return at;
+}
+
+std::optional<int64_t> PatternFinder::SlopeOf(const Pattern& a) const {
+  const int64_t step = tile_.steps > 1 ? a.step : 0;
+  const int64_t lane = tile_.lanes > 1 ? a.lane : 0;
+  if (!cuts_ || a.has_tables() || (step != 0) == (lane != 0)) return std::nullopt;
+  return step + lane;
+}
+
+void PatternFinder::CutAlong(const Pattern& a, int64_t count) {
+  int& size = tile_.steps > 1 && a.step != 0 ? tile_.steps : tile_.lanes;
+  size = static_cast<int>(std::min<int64_t>(size, count));
+}
+
 // Strides that the divisor goes into pass straight to the quotient.
 Pattern PatternFinder::Divided(const Index::Atom& atom, Pattern a) {
   const int64_t divisor = atom.number;
@@ -115,6 +160,10 @@ Pattern PatternFinder::Divided(const Index::Atom& atom, Pattern a) {
   for (int64_t Pattern::*stride : {&Pattern::step, &Pattern::lane, &Pattern::term}) {
     if (std::abs(a.*stride) >= divisor && a.*stride % divisor == 0)
       whole.*stride = std::exchange(a.*stride, 0) / divisor;
+  }
+  if (const auto slope = SlopeOf(a); slope && divisor >= kLeastPiece * std::abs(*slope)) {
+    const int64_t place = a.base % divisor;
+    CutAlong(a, (*slope > 0 ? divisor - 1 - place : place) / std::abs(*slope) + 1);
   }
   const Range range = RangeOf(a);
   const int64_t quotient = range.min / divisor;
@@ -138,8 +187,15 @@ Pattern PatternFinder::FindAtom(const Index::Atom& atom) {
   const bool is_bound = atom.b.multiples().empty();
   const Pattern b = is_bound ? Pattern{atom.b.constant()} : Find(atom.b);
   const Range of_b = is_bound ? Range{b.base, b.base} : RangeOf(b);
-  if (of_a.max > of_b.min && of_b.max > of_a.min) return ByTable(atom, a, b);
-  return (of_a.max <= of_b.min) == (atom.kind == Index::Kind::kMin) ? a : b;
+  bool is_less = of_a.max <= of_b.min;
+  if (!is_less && of_b.max > of_a.min) {
+    const Pattern gap = {a.base - b.base, a.step - b.step, a.lane - b.lane};
+    const std::optional<int64_t> slope = SlopeOf(gap);
+    if (!slope || a.has_tables() || b.has_tables()) return ByTable(atom, a, b);
+    is_less = gap.base != 0 ? gap.base < 0 : *slope < 0;
+    if (is_less == (*slope > 0)) CutAlong(gap, std::abs(gap.base / *slope) + 1);
+  }
+  return is_less == (atom.kind == Index::Kind::kMin) ? a : b;
 }
 
 Pattern PatternFinder::ByTable(const Index::Atom& atom, const Pattern& a, const Pattern& b) {
@@ -166,7 +222,9 @@ Pattern PatternFinder::ByTable(const Index::Atom& atom, const Pattern& a, const 
   }
   if (count == 1) return {values[0]};
   if (part.lanes == 1) return {.steps = values};
-  return part.steps == 1 ? Pattern{.lanes = values} : Pattern{.each = values};
+  if (part.steps == 1) return {.lanes = values};
+  cuts_ = false;
+  return {.each = values};
 }
 
 }  // namespace wavekiln::cpu

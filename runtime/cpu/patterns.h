@@ -30,6 +30,8 @@ inline Tile HeldPart(Tile tile, Varies varies) {
 
 // Writes the values of a tile, or of its HeldPart.
 void Tabulate(const Pattern& pattern, Tile tile, int64_t* values);
+// The same for whether each is 0 or more.
+void TabulateSigns(const Pattern& pattern, Tile tile, Scratch& scratch, bool* holds);
 
 // Tables are taken from the scratch.
 class PatternFinder {
@@ -48,6 +50,10 @@ class PatternFinder {
       : variables_(variables), tile_(tile), scratch_(scratch), terms_(terms) {}
 
   Pattern Find(const Index& index);
+  // For the part of a larger tile that starts so many steps and lanes into it. Where an index meets
+  // an edge or a seam, the tile then ends there, which saves a table.
+  void CutFrom(Tile origin);
+  Tile tile() const { return tile_; }
   // Nothing, if it is bent or a guard may fail.
   std::optional<Pattern> Find(const PlainAccess& access);
   // It may be wider than the values are.
@@ -58,6 +64,10 @@ class PatternFinder {
 
  private:
   Pattern FindAtom(const Index::Atom& atom);
+  Pattern OfVariable(int id) const;
+  // If the pattern is a stride in just one direction, and the tile may be cut: that stride.
+  std::optional<int64_t> SlopeOf(const Pattern& a) const;
+  void CutAlong(const Pattern& a, int64_t count);
   Pattern Divided(const Index::Atom& atom, Pattern a);
   Pattern ByTable(const Index::Atom& atom, const Pattern& a, const Pattern& b);
   void Add(const int64_t*& sum, const int64_t* table, int64_t factor, int64_t count);
@@ -67,6 +77,8 @@ class PatternFinder {
   Scratch& scratch_;
   Terms terms_;
   bool is_bent_ = false;
+  bool cuts_ = false;
+  Tile origin_ = {};
 };
 
 }  // namespace wavekiln::cpu

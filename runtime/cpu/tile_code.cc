@@ -205,6 +205,16 @@ TileBuilder::Parts TileBuilder::Select(int condition, const Parts& a, const Part
 }
 
 TileBuilder::Parts TileBuilder::Load(int memory, DType dtype, const Index& position) {
+  // An even element and the next are loaded as the parts of one.
+  if (Op* last = ops_.empty() ? nullptr : &ops_.back();
+      last != nullptr && last->kind == Op::kLoad && last->number == memory && last->dtype == dtype &&
+      SizeOf(dtype) >= 4 && last->results[1] == kNone && position == last->index + 1 &&
+      last->index % 2 == 0 && memory >= frame_->own_memories) {
+    last->index = last->index / 2;
+    last->results[1] = static_cast<int>(sources_.size());
+    sources_.push_back(static_cast<int>(ops_.size()) - 1);
+    return {last->results[1]};
+  }
   const bool is_packed = dtype == DType::kCint16;
   Parts parts = Add({.kind = Op::kLoad,
                      .dtype = is_packed ? DType::kUint32 : PartOf(dtype),

@@ -16,15 +16,6 @@ Value Stretch(const Value& like, int64_t start, int64_t count) {
   return Broadcast(Padded(yes, 0, start, like.size(like.rank() - 1) - start - count), like.shape());
 }
 
-// Exchanges the last two axes, and has the result stored as it then lies.
-Value StoredTransposed(const Value& x) {
-  TensorType type = x.type();
-  std::swap(type.shape.back(), type.shape[type.rank() - 2]);
-  Coords index = AxesOf(type.shape);
-  std::swap(index.back(), index[type.rank() - 2]);
-  return x.builder().Add(prim::View{.index = index, .is_stored = true}, {x}, type);
-}
-
 }  // namespace
 
 FftJob FftJob::Of(const Program& program, ValueId fft) {
@@ -105,7 +96,8 @@ Value InPasses(const Value& x, const FftJob& job, Shape lengths, Twiddler twiddl
     FftJob pass = {job.fft, data.shape(), job.dtype};
     if (rest > 1) pass.fft.scale = 1;
     if (job.fft.is_modular()) pass.fft.root = PowMod(job.fft.root, rest * span, job.fft.modulus);
-    data = rest > 1 ? StoredTransposed(pass.Apply(data)) : MovedAxis(pass.Apply(data), 3, 2);
+    data = MovedAxis(pass.Apply(data), 3, 2);
+    if (rest > 1) data = Stored(data);
     span *= radix;
   }
   return Reshaped(data, x.shape());
@@ -130,6 +122,10 @@ Shape PassLengths(int64_t length, int64_t most) {
       *std::ranges::min_element(lengths) *= *prime;
     if (std::ranges::max(lengths) <= most) return lengths;
   }
+}
+
+Value Stored(const Value& x) {
+  return x.builder().Add(prim::View{.index = AxesOf(x.shape()), .is_stored = true}, {x}, x.type());
 }
 
 Shape PrimeFactors(int64_t n) {

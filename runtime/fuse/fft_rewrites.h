@@ -52,6 +52,9 @@ Shape PassLengths(int64_t length, int64_t most);
 // From the least up.
 Shape PrimeFactors(int64_t n);
 
+// Has it stored, in just this order.
+Value Stored(const Value& x);
+
 }  // namespace wavekiln
 
 #endif  // WAVEKILN_RUNTIME_FUSE_FFT_REWRITES_H_

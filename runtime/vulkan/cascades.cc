@@ -6,6 +6,7 @@
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
+#include "wavekiln/runtime/fuse/fft_rewrites.h"
 
 namespace wavekiln::vulkan {
 namespace {
@@ -61,7 +62,7 @@ Value AsScans(const Values& inputs, const prim::Cascade& cascade) {
     x = Map({x, weight(0, x.shape()), state(0, length)},
             [](const Terms& t) { return Add(Mul(t[0], t[1]), t[2]); });
     if (section + 1 < inputs[1].size(0))
-      x = x.builder().Add(prim::View{.index = AxesOf(x.shape()), .is_stored = true}, {x}, x.type());
+      x = Stored(x);
   }
   return cascade.gives_states ? Joined(states, last) : x;
 }

@@ -25,6 +25,7 @@ struct Tile {
 struct Pattern {
   int64_t OfStep(int s) const { return base + s * step + (steps != nullptr ? steps[s] : 0); }
   int64_t OfLane(int l) const { return l * lane + (lanes != nullptr ? lanes[l] : 0); }
+  bool has_tables() const { return steps != nullptr || lanes != nullptr || each != nullptr; }
   bool varies_by_step() const { return step != 0 || steps != nullptr || each != nullptr; }
   bool varies_by_lane() const { return lane != 0 || lanes != nullptr || each != nullptr; }
   bool is_contiguous_by_step() const { return step == 1 && steps == nullptr && each == nullptr; }

@@ -2,6 +2,9 @@
 
 #include "wavekiln/runtime/cpu/vector/targets.h"
 
+#include <algorithm>
+#include <cstring>
+
 #define HWY_TARGET_INCLUDE "wavekiln/runtime/cpu/vector/moves.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -12,7 +15,9 @@ HWY_BEFORE_NAMESPACE();
 namespace wavekiln::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr size_t kCacheLine = 64;
+constexpr int64_t kCacheLine = 64;
+static const int64_t kLinesAhead = getenv("AH") ? atoi(getenv("AH")) : 24;
+#define PFL 2
 
 // Part of a tile.
 struct Block {
@@ -52,6 +57,10 @@ class Mover {
     const Block whole = {0, steps, 0, lanes};
     if (at_.is_contiguous_by_lane()) return Copy(whole);
     if (at_.is_contiguous_by_step()) return Across(whole);
+    if (!kStores && steps > 1 && !at_.varies_by_step()) return Repeat();
+    if constexpr (sizeof(T) >= 4) {
+      if (at_.lane == -1 && at_.lanes == nullptr && at_.each == nullptr) return Copy<-1>(whole);
+    }
     if (at_.each != nullptr) return OneByOne(whole);
     if (at_.steps != nullptr) {
       return ForEachRun(
@@ -80,18 +89,36 @@ class Mover {
   HWY_NOINLINE void OneByOne(Block block) const {
     const Pattern at = at_;
     for (int s = block.first_step; s < block.end_step; ++s) {
-      const int64_t first = at.OfStep(s);
-      const int64_t row = int64_t{s} * tile_.lanes;
+      T* const first = memory_ + at.OfStep(s) * kParts;
       T* const re = parts_[0] + s * pitch_;
       T* const im = parts_[kParts - 1] + s * pitch_;
-      for (int l = block.first_lane; l < block.end_lane; ++l) {
-        const int64_t position = first + at.OfLane(l) + (at.each != nullptr ? at.each[row + l] : 0);
-        Move(memory_ + position * kParts, re + l, im + l);
+      const auto move_all = [&](auto position) HWY_ATTR {
+        for (int l = block.first_lane; l < block.end_lane; ++l)
+          Move(first + position(l) * kParts, re + l, im + l);
+      };
+      if (at.each != nullptr) {
+        move_all([&, each = at.each + int64_t{s} * tile_.lanes](int l) { return at.OfLane(l) + each[l]; });
+      } else if (at.lanes != nullptr) {
+        move_all([&](int l) { return l * at.lane + at.lanes[l]; });
+      } else if (at.lane == 0) {
+        move_all([](int) { return 0; });
+      } else {
+        move_all([&](int l) { return l * at.lane; });
       }
     }
   }
 
-  // Neighbouring lanes are neighbours in memory.
+  // As in a padding, where all steps load the same.
+  HWY_NOINLINE void Repeat() const {
+    Mover(memory_, at_, {1, tile_.lanes}, parts_[0], parts_[1], pitch_).Run();
+    for (int part = 0; part < kParts; ++part) {
+      for (int s = 1; s < tile_.steps; ++s)
+        std::memcpy(parts_[part] + s * pitch_, parts_[part], tile_.lanes * sizeof(T));
+    }
+  }
+
+  // Neighbouring lanes are neighbours in memory, in either direction.
+  template <int kDirection = 1>
   HWY_NOINLINE void Copy(Block block) const {
     const D d;
     const Pattern at = at_;
@@ -100,25 +127,34 @@ class Mover {
     T* const memory = memory_ + at.OfLane(block.first_lane) * kParts;
     T* re = parts_[0] + block.first_step * pitch + block.first_lane;
     T* im = parts_[kParts - 1] + block.first_step * pitch + block.first_lane;
+    const auto turned = [&](hn::Vec<D> v) HWY_ATTR {
+      if constexpr (kDirection < 0) return hn::Reverse(d, v);
+      return v;
+    };
+    // The processor does not foresee short rows that lie far apart.
+    const int64_t bytes = int64_t{count} * kParts * sizeof(T);
+    const bool is_far = std::abs(at.step) * kParts * sizeof(T) > 4 * kCacheLine && bytes <= 8 * kCacheLine;
+    const int64_t ahead = kLinesAhead * kCacheLine / std::max<int64_t>(bytes, kCacheLine) * at.step * kParts;
     for (int s = block.first_step; s < block.end_step; ++s, re += pitch, im += pitch) {
       T* const row = memory + at.OfStep(s) * kParts;
-      // The next tile goes on from there, and the rows may be too many for the processor to follow.
-      __builtin_prefetch(row + int64_t{count} * kParts + kCacheLine / sizeof(T) - 1, 0, 2);
+      for (int64_t byte = 0; is_far && byte < bytes + kCacheLine - 1; byte += kCacheLine)
+        __builtin_prefetch(reinterpret_cast<char*>(row + ahead) + std::min(byte, bytes - 1), kStores, PFL);
       int l = 0;
       for (; l + kLanes <= count; l += kLanes) {
+        T* const lowest = row + (kDirection > 0 ? l : 1 - l - kLanes) * kParts;
         if constexpr (kParts == 1) {
-          hn::StoreU(hn::LoadU(d, (kStores ? re : row) + l), d, (kStores ? row : re) + l);
+          hn::StoreU(turned(hn::LoadU(d, kStores ? re + l : lowest)), d, kStores ? lowest : re + l);
         } else if constexpr (kStores) {
-          StorePairs(hn::LoadU(d, re + l), hn::LoadU(d, im + l), d, row + 2 * l);
+          StorePairs(turned(hn::LoadU(d, re + l)), turned(hn::LoadU(d, im + l)), d, lowest);
         } else {
           hn::Vec<D> x;
           hn::Vec<D> y;
-          LoadPairs(d, row + 2 * l, x, y);
-          hn::StoreU(x, d, re + l);
-          hn::StoreU(y, d, im + l);
+          LoadPairs(d, lowest, x, y);
+          hn::StoreU(turned(x), d, re + l);
+          hn::StoreU(turned(y), d, im + l);
         }
       }
-      for (; l < count; ++l) Move(row + l * kParts, re + l, im + l);
+      for (; l < count; ++l) Move(row + kDirection * l * kParts, re + l, im + l);
     }
   }
 
@@ -180,6 +216,11 @@ template <typename T, bool kStores>
 void MoveTile(void* memory, const Pattern& at, Tile tile, void* re, void* im, int64_t pitch) {
   if constexpr (sizeof(T) >= 4) {
     if (im != nullptr) return Mover<T, 2, kStores>(memory, at, tile, re, im, pitch).Run();
+    // Two steps that lie side by side are as good as two parts.
+    if (tile.steps == 2 && at.step == 1 && at.lane == 2 && !at.has_tables()) {
+      return MoveTile<T, kStores>(static_cast<T*>(memory) + at.base, {.lane = 1}, {1, tile.lanes},
+                                  re, static_cast<T*>(re) + pitch, 0);
+    }
   }
   Mover<T, 1, kStores>(memory, at, tile, re, im, pitch).Run();
 }

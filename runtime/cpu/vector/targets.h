@@ -15,6 +15,8 @@
 // For a loop whose count is known and small.
 #define WK_UNROLL _Pragma("GCC unroll 16")
 
+#define WK_INLINE_LAMBDA __attribute__((always_inline)) HWY_ATTR
+
 // Calls the version of a function for a target.
 #define WK_CALL_FOR(target, function)                                \
   wavekiln::cpu::CallFor<decltype(HWY_STATIC_DISPATCH(function)())>( \

@@ -116,7 +116,7 @@ class Fft {
     int64_t out_stride = (orders ? std::ssize(schedule_.places) : stage.span) * out.pitch;
     const int64_t wrap = orders && schedule_.is_inverse ? radix * out_stride : 0;
     if (wrap != 0) out_stride = -out_stride;
-    const auto butterfly = [&](const Part* from, Part* to, const Part* twiddles) HWY_ATTR {
+    const auto butterfly = [&](const Part* from, Part* to, const Part* twiddles) WK_INLINE_LAMBDA {
       Point x[kRadix != 0 ? kRadix : kLargestRadix];
       WK_UNROLL for (int i = 0; i < radix; ++i) {
         if (i > 0) Advance(from, in_stride);
