@@ -7,7 +7,6 @@
 namespace wavekiln {
 namespace {
 
-constexpr size_t kCacheLine = 64;
 constexpr size_t kHugePage = 2 << 20;
 
 // Small pages fault so often that filling a new block takes longer than most jobs.

@@ -9,6 +9,8 @@
 
 namespace wavekiln {
 
+inline constexpr int64_t kCacheLine = 64;
+
 enum class Contents { kUnset, kZeros };
 
 // It starts on a cache line. Null, if the host has no room.

@@ -100,6 +100,8 @@ Term Wide::Saturated(DType dtype) const {
   if (SizeOf(dtype) == 8) low = term::BitOr(low, term::ShiftLeft(Cast(Limb(1), dtype), 32));
   const Term lowest = Term::Literal(Lowest(dtype), dtype);
   const Term highest = Term::Literal(Highest(dtype), dtype);
+  if (limbs_.size() == 1 && SizeOf(dtype) < 4)
+    return Cast(term::Min(term::Max(Signed(Limb(0)), Signed(lowest)), Signed(highest)), dtype);
   return term::Select(Less(Wide(lowest)), lowest,
                       term::Select(Wide(highest).Less(*this), highest, low));
 }
@@ -141,9 +143,13 @@ Wide Wide::Shifted(int count) const {
   const int bits = -count & 31;
   Terms limbs;
   for (int i = skipped; i < skipped + LimbCount(bound); ++i) {
-    limbs.push_back(bits == 0 ? Limb(i)
-                              : term::BitOr(term::ShiftRight(Limb(i), bits),
-                                            term::ShiftLeft(Limb(i + 1), 32 - bits)));
+    if (bits == 0) {
+      limbs.push_back(Limb(i));
+    } else if (i + 1 >= std::ssize(limbs_)) {
+      limbs.push_back(Cast(term::ShiftRight(Signed(Limb(i)), bits), kLimb));
+    } else {
+      limbs.push_back(term::BitOr(term::ShiftRight(Limb(i), bits), term::ShiftLeft(Limb(i + 1), 32 - bits)));
+    }
   }
   return {std::move(limbs), bound};
 }

@@ -43,6 +43,7 @@ void Fields::CopyFrom(const Fields& source, int64_t elements) const {
 Machine::Machine(const Frame& frame, const Launch& launch)
     : loops_(launch.loops),
       capacity_(frame.capacity()),
+      own_memories_(frame.own_memories),
       memories_(frame.own_memories),
       variables_(frame.variable_count),
       registers_(scratch_.Take<Register>(frame.registers)),
@@ -88,9 +89,11 @@ void Machine::Run(const TileCode& code, Tile tile, const Fields& results, const 
         [[fallthrough]];
       case Op::kApply:
         Apply(op);
+        foresight_.Fetch();
         break;
       case Op::kProducts:
         Products(op);
+        foresight_.Fetch();
         break;
       case Op::kNumber:
         Number(op);
@@ -188,6 +191,11 @@ void Machine::Apply(const Op& op) {
           result, a.data, b.data, is_one ? Tile{1, whole.steps * whole.lanes} : whole);
     }
   }
+  if (const Arithmetic::Loop loop = loops_.arithmetic.apply_with_one[opcode][type];
+      loop != nullptr && registers_[op.operands[1]].varies == Varies::kNot) {
+    return loop(result, registers_[op.operands[0]].data, registers_[op.operands[1]].data, nullptr,
+                whole.size());
+  }
   std::array<const void*, 3> operands = {};
   for (size_t i = 0; i < op.operands.size(); ++i)
     operands[i] = Spread(op.operands[i], varies, spares_[i]);
@@ -251,6 +259,10 @@ void Machine::Lookup(const Op& op) {
   }
 }
 
+void Machine::Expect(const Op& op, int64_t offset, int64_t bytes) {
+  if (op.number >= own_memories_) foresight_.Expect(memories_[op.number] + offset + bytes, bytes);
+}
+
 std::pair<Pattern, Tile> Machine::FindPiece(const Op& op, Tile origin, Tile rest) {
   PatternFinder finder = Finder(rest);
   finder.CutFrom(origin);
@@ -262,6 +274,10 @@ void Machine::Move(const Transfer& transfer, Tile origin, Tile rest, Pattern at,
   const int64_t offset = (int64_t{origin.steps} * transfer.pitch + origin.lanes) * transfer.size;
   Tile straight = piece;
   if (piece.lanes == transfer.pitch) Straighten(at, straight);
+  if (straight.steps == 1 && at.is_contiguous_by_lane()) {
+    const int64_t size = transfer.im != nullptr ? 2 * transfer.size : transfer.size;
+    Expect(transfer.op, at.base * size, straight.lanes * size);
+  }
   transfer.loop(memories_[transfer.op.number], at, straight, transfer.re + offset,
                 transfer.im != nullptr ? transfer.im + offset : nullptr, transfer.pitch);
   const auto go_on = [&](Tile from, Tile left) {
@@ -290,6 +306,7 @@ void Machine::Load(const Op& op) {
     Straighten(straight, part);
     if (part.steps == 1 && straight.is_contiguous_by_lane()) {
       registers_[op.results[0]] = {memories_[op.number] + straight.base * size, varies};
+      Expect(op, straight.base * size, part.size() * size);
       return;
     }
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "wavekiln/runtime/cpu/foresight.h"
 #include "wavekiln/runtime/cpu/kernel.h"
 #include "wavekiln/runtime/cpu/patterns.h"
 
@@ -80,6 +81,8 @@ class Machine {
   void Number(const Op& op);
   void Guard(const Op& op);
   void Lookup(const Op& op);
+  // The next tile is likely to go on where these bytes of its memory end.
+  void Expect(const Op& op, int64_t offset, int64_t bytes);
   // The first piece of the part `rest` of the tile, which starts at `origin`.
   std::pair<Pattern, Tile> FindPiece(const Op& op, Tile origin, Tile rest);
   // That piece, and then the others.
@@ -93,6 +96,7 @@ class Machine {
 
   const Loops& loops_;
   const int capacity_;
+  const int own_memories_;
   Scratch& scratch_ = Scratch::OfThisThread();
   const Scratch::Scope scope_{scratch_};
   std::vector<std::byte*> memories_;
@@ -100,6 +104,7 @@ class Machine {
   Register* registers_;
   std::byte** slots_;
   std::array<std::byte*, 4> spares_;
+  Foresight foresight_;
 
   // Of the run that is under way.
   const TileCode* code_ = nullptr;

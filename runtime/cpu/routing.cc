@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/term_math.h"
@@ -23,12 +24,20 @@ constexpr int64_t kMostPassPoints = 2048;
 // A larger table of twiddles is held as two, whose entries are multiplied.
 constexpr int64_t kMostTwiddles = 1 << 14;
 
-// A table for the last one or two axes.
+// A table for the last one or two axes. Its parts lie apart, as they do in registers.
 Value Times(const Value& x, const Tensor& table, absl::FunctionRef<Index(const Index&)> column) {
-  const Value factors = Viewed(x.builder().Constant(table), x.shape(), [&](const Coords& at) {
-    return Coords{table.shape()[0] > 1 ? at[at.size() - 2] : 0, column(at.back())};
-  });
-  return Map({x, factors}, [](const Terms& t) { return term::Mul(t[0], t[1]); });
+  const auto part = [&](int i) {
+    Tensor plane = Tensor::Uninitialized({PartOf(table.dtype()), table.shape()});
+    const size_t size = SizeOf(plane.dtype());
+    const std::span<std::byte> bytes = plane.mutable_bytes();
+    for (size_t at = 0; at < bytes.size(); at += size)
+      std::memcpy(&bytes[at], &table.bytes()[2 * at + i * size], size);
+    return Viewed(x.builder().Constant(plane), x.shape(), [&](const Coords& at) {
+      return Coords{table.shape()[0] > 1 ? at[at.size() - 2] : 0, column(at.back())};
+    });
+  };
+  return Map({x, part(0), part(1)},
+             [](const Terms& t) { return term::Mul(t[0], term::Complex(t[1], t[2])); });
 }
 
 // Multiplies element [..., r, i] by factor(r, i), where factor(r, i + j) is factor(r, i) times
@@ -49,10 +58,10 @@ Value TimesPowers(const Value& x, int64_t rows,
                [&](const Index& i) { return i / fine; });
 }
 
-// The least with no prime factor above 5.
+// The least that is a power of two but for a stage or two.
 int64_t SmoothLength(int64_t least) {
   auto best = static_cast<int64_t>(std::bit_ceil<uint64_t>(least));
-  for (const int64_t odd : {3, 5, 9, 15, 25})
+  for (const int64_t odd : {3, 5, 7, 9, 15, 25, 35})
     best = std::min<int64_t>(best, odd * std::bit_ceil<uint64_t>(CeilDiv(least, odd)));
   return best;
 }
@@ -71,10 +80,10 @@ class Router {
   Value operator()(const Value& x, const FftJob& job) const {
     if (job.fft.rank == 3) return FirstAxisApart(x, job);
     if (job.fft.rank == 2) return LastAxisApart(x, job, *this);
+    const bool is_smooth = PrimeFactors(job.length()).back() <= kLargestRadix;
     if (job.fft.real && (job.length() % 2 != 0 || job.length() == 2))
-      return ThroughComplex(x, job, *this);
+      return is_smooth ? ThroughComplex(x, job, *this) : Bluestein(x, job);
     const int64_t points = PointsOf(job.fft, job.length());
-    const bool is_smooth = PrimeFactors(points).back() <= kLargestRadix;
     const int64_t lanes = limits_.subgroup_size * 4 / SizeOf(PartOf(job.dtype));
     const bool are_few =
         4 * Elements(job.signal) / job.length() <= lanes && points >= kLeastSplitPoints;
@@ -152,11 +161,17 @@ class Router {
     return Reshaped(Joined({part(term::Real), part(term::Imag)}, last + 1), job.signal);
   }
 
-  // Any length, as a convolution with a chirp.
+  // Any length, as a convolution with a chirp. A real row has an odd length here, and its convolution
+  // is shorter by the bins that it lacks.
   Value Bluestein(const Value& x, const FftJob& job) const {
     const int last = x.rank() - 1;
     const int64_t length = job.length();
-    const int64_t padded = SmoothLength(2 * length - 1);
+    const int64_t inputs = x.size(last);
+    const bool gives_real = job.fft.real && job.fft.inverse;
+    const int64_t outputs = job.fft.real && !gives_real ? length / 2 + 1 : length;
+    // The chirp is even, so where it reaches equally far both ways its ends may meet.
+    const int64_t padded = SmoothLength(inputs + outputs - (inputs == outputs ? 2 : 1));
+    const DType dtype = *ComplexOf(PartOf(x.dtype()));
     const Roots roots(2 * length);
     const auto chirp = [&](int64_t k) {
       const std::complex<double> root = roots[static_cast<int64_t>(__int128{k} * k % (2 * length))];
@@ -165,14 +180,20 @@ class Router {
     const Tensor filter =
         SpectrumOf(ComplexTable({DType::kComplex128, {padded}},
                                 [&](int64_t k) {
-                                  const int64_t distance = std::min(k, padded - k);
-                                  return distance < length ? std::conj(chirp(distance)) : 0;
+                                  if (k < outputs) return std::conj(chirp(k));
+                                  return padded - k < inputs ? std::conj(chirp(padded - k)) : 0;
                                 }),
-                   job.fft.scale / static_cast<double>(padded), x.dtype());
-    const Tensor chirps = ComplexTable({x.dtype(), {1, length}}, chirp);
+                   job.fft.scale / static_cast<double>(padded), dtype);
     const auto same = [](const Index& k) { return k; };
-    const Value bins = Complex(Resized(Times(x, chirps, same), last, padded), false, 1);
-    return Times(Resized(Complex(Times(bins, filter, same), true, 1), last, length), chirps, same);
+    // Each bin of a real row but the first stands for its mirror too.
+    const Value turned =
+        Times(gives_real ? Hermitian(x, job) : x, ComplexTable({dtype, {1, inputs}}, [&](int64_t k) {
+          return chirp(k) * (gives_real && k > 0 ? 2.0 : 1.0);
+        }), same);
+    const Value bins = Complex(Resized(turned, last, padded), false, 1);
+    const Value sums = Resized(Complex(Times(bins, filter, same), true, 1), last, outputs);
+    const Value result = Times(sums, ComplexTable({dtype, {1, outputs}}, chirp), same);
+    return gives_real ? Map(result, term::Real) : result;
   }
 
   // As a table of one row. This back end computes it, here and now.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace wavekiln::cpu {
 namespace {
@@ -12,6 +13,25 @@ constexpr int kNone = TileCode::kNone;
 bool HasEffect(const Op& op) {
   return op.kind == Op::kStore || op.kind == Op::kLookup || op.kind == Op::kSkipUnless ||
          op.kind == Op::kSkipIf;
+}
+
+bool IsSymmetric(Opcode opcode, DType dtype) {
+  using enum Opcode;
+  return !IsFloating(dtype) &&
+         std::ranges::count(std::array{kAdd, kMul, kMulHigh, kMin, kMax, kBitAnd, kBitOr, kBitXor, kEqual}, opcode) > 0;
+}
+
+// A cast that changes only the sign's meaning leaves the bits as they are.
+void DropSignCasts(std::vector<Op>& ops, size_t registers) {
+  std::vector<int> same(registers);
+  std::iota(same.begin(), same.end(), 0);
+  const auto is_integer = [](DType dtype) { return !IsFloating(dtype) && dtype != DType::kBool; };
+  for (Op& op : ops) {
+    for (int& operand : op.operands) operand = same[operand];
+    if (op.kind == Op::kApply && op.opcode == Opcode::kCast && is_integer(op.dtype) &&
+        is_integer(op.loop_type) && SizeOf(op.dtype) == SizeOf(op.loop_type))
+      same[op.results[0]] = op.operands[0];
+  }
 }
 
 // Skips learn their new targets.
@@ -54,16 +74,17 @@ void JoinOps(TileCode& code) {
     return reads[operand] == 1 && sources[operand] != nullptr && sources[operand]->opcode == opcode;
   };
   for (Op& op : code.ops) {
-    if (op.kind != Op::kApply || !IsFloating(op.dtype)) continue;
+    if (op.kind != Op::kApply) continue;
     const int a = op.operands.front();
     const int b = op.operands.back();
-    if ((op.opcode == Opcode::kAdd || op.opcode == Opcode::kSub) && is_own(a, Opcode::kMul) &&
+    if (IsFloating(op.dtype) && (op.opcode == Opcode::kAdd || op.opcode == Opcode::kSub) && is_own(a, Opcode::kMul) &&
         is_own(b, Opcode::kMul)) {
       op.kind = Op::kProducts;
       op.operands = sources[a]->operands;
       op.operands.insert(op.operands.end(), sources[b]->operands.begin(),
                          sources[b]->operands.end());
-    } else if (op.opcode == Opcode::kCast && op.dtype == DType::kFloat32 &&
+    } else if (op.opcode == Opcode::kCast &&
+               (op.dtype == DType::kFloat32 || op.dtype == DType::kInt32) &&
                (is_own(a, Opcode::kReal) || is_own(a, Opcode::kImag))) {
       op.opcode = sources[a]->opcode;
       op.operands = sources[a]->operands;
@@ -138,7 +159,7 @@ std::optional<std::pair<PlainAccess, int>> TileCode::LoadOf(int result) const {
 }
 
 int Frame::capacity() const {
-  constexpr int kBytes = 64 << 10;
+  static const int kBytes = (getenv("KB") ? atoi(getenv("KB")) : 64) << 10;
   return static_cast<int>(
       std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 2048)));
 }
@@ -186,8 +207,10 @@ int TileBuilder::Number(const Index& index, DType dtype) {
   return Apply(Opcode::kCast, dtype, {wide[0]});
 }
 
-int TileBuilder::Apply(Opcode opcode, DType dtype, const TileCode::Operands& operands) {
+int TileBuilder::Apply(Opcode opcode, DType dtype, TileCode::Operands operands) {
   const DType loop_type = ops_[sources_[operands.back()]].dtype;
+  if (IsSymmetric(opcode, loop_type) && ops_[sources_[operands[0]]].kind == Op::kLiteral)
+    std::swap(operands[0], operands[1]);
   return Add({.kind = Op::kApply,
               .dtype = dtype,
               .operands = operands,
@@ -318,6 +341,7 @@ TileCode TileBuilder::Finish(const Values& results) const {
   }
   for (const int source : builder.sources_)
     code.registers.push_back({SizeOf(builder.ops_[source].dtype)});
+  DropSignCasts(builder.ops_, code.registers.size());
   code.ops = NeededOps(builder.ops_, code.results, code.registers.size());
   JoinOps(code);
   code.ops = NeededOps(code.ops, code.results, code.registers.size());

@@ -108,7 +108,7 @@ class TileBuilder {
   Parts Literal(Scalar value, DType dtype);
   int Number(const Index& index, DType dtype);
   // On real values.
-  int Apply(Opcode opcode, DType dtype, const TileCode::Operands& operands);
+  int Apply(Opcode opcode, DType dtype, TileCode::Operands operands);
   Parts Select(int condition, const Parts& a, const Parts& b);
   Parts Load(int memory, DType dtype, const Index& position);
 

@@ -5,10 +5,11 @@
 #include <numeric>
 #include <optional>
 
+#include "wavekiln/graph/host_memory.h"
+
 namespace wavekiln {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
 
 // An arena that several slots may use. It searches its gaps, which are few, and not its slots.
 class Pool {

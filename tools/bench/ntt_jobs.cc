@@ -83,6 +83,11 @@ absl::Status Ntts(const Setting& setting) {
   WK_RETURN_IF_ERROR(FactorThree(setting, 256));
   if (setting.quick) return Product(setting, 1 << 12, std::nullopt);
   WK_RETURN_IF_ERROR(FactorThree(setting, 1 << 19));
+  if (!setting.is_vulkan()) {
+    for (const int bits : {21, 24, 26, 28})
+      WK_RETURN_IF_ERROR(Product(setting, int64_t{1} << bits, 1.5));
+    return absl::OkStatus();
+  }
   const int64_t bits = setting.Scale(1 << 24);
   for (const int64_t fewer : {bits / 128, bits / 8})
     WK_RETURN_IF_ERROR(Product(setting, fewer, std::nullopt));

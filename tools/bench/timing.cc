@@ -2,12 +2,30 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <iostream>
+#include <thread>
 
 #include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln::bench {
+namespace {
+
+Work Memcpy(int threads, int64_t bytes) {
+  const int64_t share = CeilDiv(bytes, threads);
+  const Tensor source = Noise({DType::kUint8, {threads * share}});
+  return [=, target = Tensor(source.type())]() mutable {
+    std::byte* const to = target.mutable_bytes().data();
+    const auto copy = [&](int64_t i) { std::memcpy(to + i * share, &source.bytes()[i * share], share); };
+    std::vector<std::jthread> others;
+    for (int i = 1; i < threads; ++i) others.emplace_back(copy, i);
+    copy(0);
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace
 
 absl::StatusOr<double> Milliseconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -40,6 +58,7 @@ absl::StatusOr<Ready> Prepare(const Setting& setting, const Graph& graph, const 
 }
 
 absl::StatusOr<Work> DeviceCopy(const Device& device, int64_t bytes_moved) {
+  if (device.info().kind == DeviceKind::kCpu) return Memcpy(device.threads(), bytes_moved / 2);
   const auto stream = std::make_shared<Stream>(device);
   WK_ASSIGN_OR_RETURN(const DeviceTensor source,
                       stream->Upload(Noise({DType::kUint32, {CeilDiv(bytes_moved, 8)}})));
@@ -56,10 +75,14 @@ absl::StatusOr<Comparison> Compare(const Setting& setting, const Work& ours, con
   std::vector<double> ratios;
   WK_RETURN_IF_ERROR(ours());
   WK_RETURN_IF_ERROR(theirs());
-  for (int round = 0; round < setting.rounds(); ++round) {
+  constexpr int kLeastRounds = 5;
+  constexpr double kEnoughMs = 10e3;
+  double spent = 0;
+  for (int round = 0; round < setting.rounds() && (round < kLeastRounds || spent < kEnoughMs); ++round) {
     WK_ASSIGN_OR_RETURN(our_times.emplace_back(), Milliseconds(ours));
     WK_ASSIGN_OR_RETURN(their_times.emplace_back(), Milliseconds(theirs));
     ratios.push_back(their_times.back() / our_times.back());
+    spent += their_times.back() + our_times.back();
   }
   return Comparison{Quartile(our_times, 2), Quartile(their_times, 2), Quartile(ratios, 1),
                     Quartile(ratios, 2), Quartile(ratios, 3)};

@@ -23,6 +23,10 @@ struct Setting {
   std::optional<double> OnGpu(double goal) const {
     return device.info().is_software() ? std::nullopt : std::optional(goal);
   }
+  // The same with one for the CPU.
+  std::optional<double> Goal(double on_cpu, double on_gpu) const {
+    return is_vulkan() ? OnGpu(on_gpu) : on_cpu;
+  }
 };
 
 using Work = std::function<absl::Status()>;
@@ -43,7 +47,8 @@ absl::StatusOr<Ready> Prepare(const Setting& setting, const Graph& graph, const 
 absl::StatusOr<double> Milliseconds(const Work& work);
 double Quartile(std::vector<double> values, size_t which);
 
-// The device's own copy, of a size that reads and writes that many bytes in all.
+// The device's own copy, of a size that reads and writes that many bytes in all. On the CPU it is
+// memcpy, on each of the device's threads.
 absl::StatusOr<Work> DeviceCopy(const Device& device, int64_t bytes_moved);
 
 struct Comparison {

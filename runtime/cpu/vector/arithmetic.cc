@@ -59,6 +59,16 @@ constexpr Arithmetic::Loop LoopOf(Result (*)(Operands...)) {
 template <auto kFunction>
 constexpr Arithmetic::Loop kLoop = LoopOf<kFunction>(kFunction);
 
+template <auto kFunction, typename Result, typename A, typename B>
+constexpr Arithmetic::Loop LoopWithOne(Result (*)(A, B)) {
+  return [](void* result, const void* a, const void* b, const void*, int64_t count) HWY_ATTR {
+    auto* out = static_cast<Stored<Result>*>(result);
+    const auto* x = static_cast<const A*>(a);
+    const B y = *static_cast<const B*>(b);
+    WK_INDEPENDENT WK_UNROLLED for (int64_t i = 0; i < count; ++i) out[i] = kFunction(x[i], y);
+  };
+}
+
 // Conversions to an integer are selected away where the value does not fit.
 template <typename To, typename From>
 To Cast(From x) {
@@ -126,12 +136,37 @@ struct Float {
 };
 
 bool Not(uint8_t x) { return x == 0; }
-uint32_t MulHigh(uint32_t a, uint32_t b) { return uint64_t{a} * b >> 32; }
 uint16_t LowHalf(uint32_t pair) { return pair; }
 uint16_t HighHalf(uint32_t pair) { return pair >> 16; }
-float LowFloat(int32_t pair) { return static_cast<float>(pair << 16 >> 16); }
-float HighFloat(int32_t pair) { return static_cast<float>(pair >> 16); }
+template <typename T>
+T LowHalfAs(int32_t pair) {
+  return static_cast<T>(pair << 16 >> 16);
+}
+template <typename T>
+T HighHalfAs(int32_t pair) {
+  return static_cast<T>(pair >> 16);
+}
 uint32_t Paired(uint16_t low, uint16_t high) { return low | uint32_t{high} << 16; }
+
+// The compiler would widen each operand, and narrow the product.
+template <bool kHasOne>
+void MulHighs(void* result, const void* a, const void* b, const void*, int64_t count) {
+  auto* out = static_cast<uint32_t*>(result);
+  const auto* x = static_cast<const uint32_t*>(a);
+  const auto* y = static_cast<const uint32_t*>(b);
+  const uint32_t one = *y;
+  int64_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<uint32_t> d;
+  for (constexpr int64_t kLanes = hn::MaxLanes(d); i + kLanes <= count; i += kLanes) {
+    const auto p = hn::LoadU(d, x + i);
+    const auto q = kHasOne ? hn::Set(d, one) : hn::LoadU(d, y + i);
+    const auto odd = hn::BitCast(d, hn::MulEven(hn::DupOdd(p), hn::DupOdd(q)));
+    hn::StoreU(hn::OddEven(odd, hn::DupOdd(hn::BitCast(d, hn::MulEven(p, q)))), d, out + i);
+  }
+#endif
+  for (; i < count; ++i) out[i] = uint64_t{x[i]} * (kHasOne ? one : y[i]) >> 32;
+}
 
 template <Opcode kOpcode, typename V>
 HWY_INLINE V OnVectors(V a, V b) {
@@ -231,11 +266,14 @@ class Table : public Arithmetic {
     Set<bool>(kAnd, kLoop<Integer<uint8_t>::And>);
     Set<bool>(kOr, kLoop<Integer<uint8_t>::Or>);
     Set<bool>(kNot, kLoop<Not>);
-    Set<uint32_t>(kMulHigh, kLoop<MulHigh>);
+    Set<uint32_t>(kMulHigh, MulHighs<false>);
+    apply_with_one[static_cast<int>(kMulHigh)][kTypeOf<uint32_t>] = MulHighs<true>;
     Set<int16_t>(kReal, kLoop<LowHalf>);
     Set<int16_t>(kImag, kLoop<HighHalf>);
-    Set<float>(kReal, kLoop<LowFloat>);
-    Set<float>(kImag, kLoop<HighFloat>);
+    Set<int32_t>(kReal, kLoop<LowHalfAs<int32_t>>);
+    Set<int32_t>(kImag, kLoop<HighHalfAs<int32_t>>);
+    Set<float>(kReal, kLoop<LowHalfAs<float>>);
+    Set<float>(kImag, kLoop<HighHalfAs<float>>);
     Set<int16_t>(kComplex, kLoop<Paired>);
   }
 
@@ -243,6 +281,14 @@ class Table : public Arithmetic {
   template <typename T>
   void Set(Opcode opcode, Loop loop) {
     apply[static_cast<int>(opcode)][kTypeOf<T>] = loop;
+  }
+
+  // Narrow integers are mostly widened first, so they do without the second loop.
+  template <typename T, auto kFunction>
+  void SetBinary(Opcode opcode) {
+    Set<T>(opcode, kLoop<kFunction>);
+    if constexpr (sizeof(T) >= 4)
+      apply_with_one[static_cast<int>(opcode)][kTypeOf<T>] = LoopWithOne<kFunction>(kFunction);
   }
 
   template <typename From, typename... To>
@@ -261,21 +307,21 @@ class Table : public Arithmetic {
     using U = std::make_unsigned_t<T>;
     AddCasts<T>();
     Set<T>(kSelect, kLoop<Select<U>>);
-    Set<T>(kEqual, kLoop<Equal<U>>);
-    Set<T>(kAdd, kLoop<Integer<U>::Add>);
-    Set<T>(kSub, kLoop<Integer<U>::Sub>);
-    Set<T>(kMul, kLoop<Integer<U>::Mul>);
+    SetBinary<T, Equal<U>>(kEqual);
+    SetBinary<T, Integer<U>::Add>(kAdd);
+    SetBinary<T, Integer<U>::Sub>(kSub);
+    SetBinary<T, Integer<U>::Mul>(kMul);
     Set<T>(kDiv, kLoop<Integer<U>::Div>);
     Set<T>(kNeg, kLoop<Integer<U>::Neg>);
-    Set<T>(kBitAnd, kLoop<Integer<U>::And>);
-    Set<T>(kBitOr, kLoop<Integer<U>::Or>);
-    Set<T>(kBitXor, kLoop<Integer<U>::Xor>);
-    Set<T>(kShiftLeft, kLoop<Integer<U>::ShiftLeft>);
-    Set<T>(kShiftRight, kLoop<Integer<T>::ShiftRight>);
-    Set<T>(kLess, kLoop<Less<T>>);
+    SetBinary<T, Integer<U>::And>(kBitAnd);
+    SetBinary<T, Integer<U>::Or>(kBitOr);
+    SetBinary<T, Integer<U>::Xor>(kBitXor);
+    SetBinary<T, Integer<U>::ShiftLeft>(kShiftLeft);
+    SetBinary<T, Integer<T>::ShiftRight>(kShiftRight);
+    SetBinary<T, Less<T>>(kLess);
     Set<T>(kAbs, kLoop<Integer<T>::Abs>);
-    Set<T>(kMin, kLoop<Integer<T>::Min>);
-    Set<T>(kMax, kLoop<Integer<T>::Max>);
+    SetBinary<T, Integer<T>::Min>(kMin);
+    SetBinary<T, Integer<T>::Max>(kMax);
     Set<T>(kPow, kLoop<Integer<T>::Pow>);
   }
   template <typename... T>
@@ -298,8 +344,8 @@ class Table : public Arithmetic {
     two_products[kTypeOf<T>] = {{{TwoProducts<T, kAdd, false>, TwoProducts<T, kAdd, true>},
                                  {TwoProducts<T, kSub, false>, TwoProducts<T, kSub, true>}}};
     Set<T>(kSelect, kLoop<Select<hwy::MakeUnsigned<T>>>);
-    Set<T>(kLess, kLoop<Less<T>>);
-    Set<T>(kEqual, kLoop<Equal<T>>);
+    SetBinary<T, Less<T>>(kLess);
+    SetBinary<T, Equal<T>>(kEqual);
     Set<T>(kNeg, kLoop<Float<T>::Neg>);
     Set<T>(kAbs, kLoop<Float<T>::Abs>);
     Set<T>(kTrunc, kLoop<Float<T>::Trunc>);

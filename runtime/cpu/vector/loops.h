@@ -52,8 +52,10 @@ struct Arithmetic {
   using StepLoop = void (*)(void* result, const void* a, const void* b, Tile tile);
 
   // By the type of the last operand. kReal, kImag and kComplex take apart and make a cint16 that is
-  // held as a uint32. They are under int16; and the first two, converting, under float32 too.
+  // held as a uint32. They are under int16; and the first two, converting, under int32 and float32 too.
   std::array<ByType<Loop>, kOpcodeCount> apply;
+  // The last of two operands is one element. It is for those that have no loop by step.
+  std::array<ByType<Loop>, kOpcodeCount> apply_with_one;
   ByType<ByType<Loop>> cast;  // From, to.
   // By which operand that is.
   std::array<ByType<std::array<StepLoop, 2>>, kOpcodeCount> apply_by_step;

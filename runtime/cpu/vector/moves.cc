@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "wavekiln/graph/host_memory.h"
+
 #define HWY_TARGET_INCLUDE "wavekiln/runtime/cpu/vector/moves.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -15,7 +17,6 @@ HWY_BEFORE_NAMESPACE();
 namespace wavekiln::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
 static const int64_t kLinesAhead = getenv("AH") ? atoi(getenv("AH")) : 24;
 #define PFL 2
 
