@@ -2,7 +2,6 @@
 
 #include "wavekiln/graph/modular.h"
 #include "wavekiln/graph/residues.h"
-#include "wavekiln/graph/wide.h"
 #include "wavekiln/ops/family.h"
 #include "wavekiln/ops/ntt.h"
 
@@ -56,8 +55,9 @@ absl::StatusOr<Value> ExpandPolyMul(const OpCall& call) {
   return Convolution(call.input(0), call.input(1), shape, ring);
 }
 
-// The number below the primes' product that has these residues, by Garner's method.
-Wide FromResidues(const Terms& residues) {
+// By Garner's method, the number below the primes' product that has these residues is
+// d0 + p0 d1 + p0 p1 d2. The first digit is its own residue, and the others come as one value's parts.
+Term UpperDigits(const Terms& residues) {
   Terms digits;
   for (size_t i = 0; i < residues.size(); ++i) {
     const Residues ring(kApfloatModuli[i], kLimb);
@@ -68,13 +68,7 @@ Wide FromResidues(const Terms& residues) {
     }
     digits.push_back(digit);
   }
-  Wide number = Wide::Zero();
-  for (size_t i = digits.size(); i-- > 0;) {
-    const auto prime = static_cast<double>(kApfloatModuli[i]);
-    number = number * Wide({Term::Literal({kApfloatModuli[i]}, kLimb)}, prime) +
-             Wide({digits[i]}, prime);
-  }
-  return number;
+  return term::Complex(term::Cast(digits[1], DType::kInt32), term::Cast(digits[2], DType::kInt32));
 }
 
 // `length` elements, moved up the last axis by `places`.
@@ -85,15 +79,25 @@ Value Raised(const Value& x, int64_t places, int64_t length) {
 // Each coefficient has three limbs. This adds up those that fall on each place, and gives the sum's
 // two limbs as the parts of one value.
 Value ColumnSums(const Values& residues, int64_t length) {
-  Values limbs;
-  for (int i = 0; i < 3; ++i) {
-    Values below;
-    for (const Value& residue : residues) below.push_back(Raised(residue, i, length));
-    limbs.push_back(Map(below, [&](const Terms& x) { return FromResidues(x).limbs()[i]; }));
-  }
-  return Map(limbs, [](const Terms& x) {
-    const Terms sum = (Wide(x[0]) + Wide(x[1]) + Wide(x[2])).limbs();
-    return term::Complex(term::Cast(sum[0], DType::kInt32), term::Cast(sum[1], DType::kInt32));
+  const Value digits = Map(residues, UpperDigits);
+  const Values columns = {Raised(residues[0], 0, length), Raised(digits, 0, length),
+                          Raised(digits, 1, length), Raised(digits, 2, length)};
+  return Map(columns, [](const Terms& x) {
+    const auto limb = [](uint64_t value) { return Term::Literal({value & UINT32_MAX}, kLimb); };
+    const auto d1 = [&](int below) { return term::Cast(term::Real(x[1 + below]), kLimb); };
+    const auto d2 = [&](int below) { return term::Cast(term::Imag(x[1 + below]), kLimb); };
+    const Term first = limb(kApfloatModuli[0]);
+    const Term low = limb(kApfloatModuli[0] * kApfloatModuli[1]);
+    const Term high = limb(kApfloatModuli[0] * kApfloatModuli[1] >> 32);
+    // With primes below 2^31, these three do not overflow.
+    Term sum = term::Add(x[0], term::Add(term::MulHigh(d1(1), first), term::MulHigh(d2(2), high)));
+    Term carries = limb(0);
+    for (const Term& part : {term::Mul(d1(0), first), term::Mul(d2(0), low),
+                             term::MulHigh(d2(1), low), term::Mul(d2(1), high)}) {
+      sum = term::Add(sum, part);
+      carries = term::Add(carries, term::Cast(term::Less(sum, part), kLimb));
+    }
+    return term::Complex(term::Cast(sum, DType::kInt32), term::Cast(carries, DType::kInt32));
   });
 }
 

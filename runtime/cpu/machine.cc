@@ -234,12 +234,24 @@ void Machine::Number(const Op& op) {
 void Machine::Guard(const Op& op) {
   const Scratch::Scope scope(scratch_);
   PatternFinder finder = Finder(tile_);
-  Pattern pattern = finder.Find(op.index);
-  const auto [min, max] = finder.RangeOf(pattern);
-  const Varies varies = min >= 0 || max < 0 ? Varies::kNot : VariesOf(pattern, tile_);
-  Tile part = HeldPart(tile_, varies);
-  if (part.lanes == 1) Straighten(pattern, part);
-  TabulateSigns(pattern, part, scratch_, static_cast<bool*>(Place(op.results[0], varies)));
+  absl::InlinedVector<Pattern, 2> mixed;
+  Varies varies = Varies::kNot;
+  for (const Index& bound : op.bounds) {
+    const Pattern pattern = finder.Find(bound);
+    const auto [min, max] = finder.RangeOf(pattern);
+    if (max < 0) {
+      *static_cast<bool*>(Place(op.results[0], Varies::kNot)) = false;
+      return;
+    }
+    if (min < 0) varies = std::max(varies, VariesOf(mixed.emplace_back(pattern), tile_));
+  }
+  auto* const holds = static_cast<bool*>(Place(op.results[0], varies));
+  std::fill_n(holds, HeldPart(tile_, varies).size(), true);
+  for (Pattern& pattern : mixed) {
+    Tile part = HeldPart(tile_, varies);
+    Straighten(pattern, part);
+    ClearNegatives(pattern, part, scratch_, holds);
+  }
 }
 
 void Machine::Lookup(const Op& op) {

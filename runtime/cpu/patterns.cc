@@ -52,11 +52,11 @@ void Tabulate(const Pattern& pattern, Tile tile, int64_t* values) {
   for (int64_t i = 0; at.each != nullptr && i < tile.size(); ++i) values[i] += at.each[i];
 }
 
-void TabulateSigns(const Pattern& pattern, Tile tile, Scratch& scratch, bool* holds) {
+void ClearNegatives(const Pattern& pattern, Tile tile, Scratch& scratch, bool* holds) {
   if (pattern.has_tables() || tile.lanes == 1) {
     auto* values = scratch.Take<int64_t>(tile.size());
     Tabulate(pattern, tile, values);
-    std::transform(values, values + tile.size(), holds, [](int64_t value) { return value >= 0; });
+    for (int64_t i = 0; i < tile.size(); ++i) holds[i] = holds[i] && values[i] >= 0;
     return;
   }
   for (int s = 0; s < tile.steps; ++s, holds += tile.lanes) {
@@ -64,8 +64,8 @@ void TabulateSigns(const Pattern& pattern, Tile tile, Scratch& scratch, bool* ho
     const int64_t alike = pattern.lane == 0 || (first >= 0) == (pattern.lane > 0) ? tile.lanes
                           : first >= 0 ? first / -pattern.lane + 1
                                        : CeilDiv(-first, pattern.lane);
-    bool* const turn = std::fill_n(holds, std::min<int64_t>(alike, tile.lanes), first >= 0);
-    std::fill(turn, holds + tile.lanes, first < 0);
+    bool* const turn = holds + std::min<int64_t>(alike, tile.lanes);
+    std::fill(first < 0 ? holds : turn, first < 0 ? turn : holds + tile.lanes, false);
   }
 }
 
@@ -128,11 +128,6 @@ Range PatternFinder::RangeOf(const Pattern& pattern) const {
   return range;
 }
 
-void PatternFinder::CutFrom(Tile origin) {
-  origin_ = origin;
-  cuts_ = std::ranges::none_of(variables_, [](const Pattern& v) { return v.each != nullptr; });
-}
-
 Pattern PatternFinder::OfVariable(int id) const {
   Pattern at = variables_[id];
   at.base += origin_.steps * at.step + origin_.lanes * at.lane;
@@ -144,7 +139,9 @@ Pattern PatternFinder::OfVariable(int id) const {
 std::optional<int64_t> PatternFinder::SlopeOf(const Pattern& a) const {
   const int64_t step = tile_.steps > 1 ? a.step : 0;
   const int64_t lane = tile_.lanes > 1 ? a.lane : 0;
-  if (!cuts_ || a.has_tables() || (step != 0) == (lane != 0)) return std::nullopt;
+  if (!cuts_ || a.has_tables() || (step != 0) == (lane != 0) ||
+      std::ranges::any_of(variables_, [](const Pattern& v) { return v.each != nullptr; }))
+    return std::nullopt;
   return step + lane;
 }
 

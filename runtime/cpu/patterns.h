@@ -30,8 +30,8 @@ inline Tile HeldPart(Tile tile, Varies varies) {
 
 // Writes the values of a tile, or of its HeldPart.
 void Tabulate(const Pattern& pattern, Tile tile, int64_t* values);
-// The same for whether each is 0 or more.
-void TabulateSigns(const Pattern& pattern, Tile tile, Scratch& scratch, bool* holds);
+// Clears `holds` wherever a value is negative.
+void ClearNegatives(const Pattern& pattern, Tile tile, Scratch& scratch, bool* holds);
 
 // Tables are taken from the scratch.
 class PatternFinder {
@@ -52,7 +52,10 @@ class PatternFinder {
   Pattern Find(const Index& index);
   // For the part of a larger tile that starts so many steps and lanes into it. Where an index meets
   // an edge or a seam, the tile then ends there, which saves a table.
-  void CutFrom(Tile origin);
+  void CutFrom(Tile origin) {
+    origin_ = origin;
+    cuts_ = true;
+  }
   Tile tile() const { return tile_; }
   // Nothing, if it is bent or a guard may fail.
   std::optional<Pattern> Find(const PlainAccess& access);

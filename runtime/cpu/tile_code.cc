@@ -15,6 +15,16 @@ bool HasEffect(const Op& op) {
          op.kind == Op::kSkipIf;
 }
 
+// The least of two is negative if either is, and each alone needs no table where they cross.
+std::vector<Index> BoundsOf(const Index& guard) {
+  if (guard.multiples().size() != 1) return {guard};
+  const auto& [atom, factor] = guard.multiples()[0];
+  if (atom->kind != (factor > 0 ? Index::Kind::kMin : Index::Kind::kMax)) return {guard};
+  std::vector<Index> bounds = BoundsOf(atom->a * factor + guard.constant());
+  for (const Index& bound : BoundsOf(atom->b * factor + guard.constant())) bounds.push_back(bound);
+  return bounds;
+}
+
 bool IsSymmetric(Opcode opcode, DType dtype) {
   using enum Opcode;
   return !IsFloating(dtype) &&
@@ -149,8 +159,10 @@ const Op& TileCode::SourceOf(int result) const {
 
 std::optional<std::pair<PlainAccess, int>> TileCode::LoadOf(int result) const {
   std::vector<Index> guards;
-  for (; SourceOf(result).kind == Op::kChoose; result = SourceOf(result).operands[1])
-    guards.push_back(SourceOf(SourceOf(result).operands[0]).index);
+  for (; SourceOf(result).kind == Op::kChoose; result = SourceOf(result).operands[1]) {
+    const std::vector<Index>& bounds = SourceOf(SourceOf(result).operands[0]).bounds;
+    guards.insert(guards.end(), bounds.begin(), bounds.end());
+  }
   const Op& load = SourceOf(result);
   if (load.kind != Op::kLoad) return std::nullopt;
   return std::pair(
@@ -294,7 +306,7 @@ TileBuilder::Values TileBuilder::Splice(const Code& code, const Values& argument
     if (const auto* apply = line.as<ir::Apply>()) value = ApplyLine(apply->opcode, dtype, operands);
     if (line.as<ir::Number>() != nullptr) value = {Number(index, dtype)};
     if (line.as<ir::Guard>() != nullptr)
-      value = Add({.kind = Op::kGuard, .dtype = dtype, .index = index});
+      value = Add({.kind = Op::kGuard, .dtype = dtype, .index = index, .bounds = BoundsOf(index)});
     if (const auto* bin = line.as<ir::Bin>()) value = bins_(*this, bin->link, index);
     if (const auto* load = line.as<ir::Load>())
       value = Load(frame_->MemoryOf({load->home, false}), dtype, index);

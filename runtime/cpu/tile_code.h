@@ -38,7 +38,7 @@ struct TileCode {
       kChoose,    // A select by a guard, which costs nothing where that is the same everywhere.
       kProducts,  // The `opcode`, kAdd or kSub, of the products of two pairs of operands.
       kNumber,
-      kGuard,
+      kGuard,  // Whether none of `bounds` is negative.
       kLookup,  // Sets the variable `number` to its operand, clamped to [0, `bits`).
       kLoad,    // From the memory `number`, into a register for each part.
       kStore,
@@ -55,6 +55,7 @@ struct TileCode {
     int number = 0;
     uint64_t bits = 0;
     Index index = {};
+    std::vector<Index> bounds = {};
   };
 
   struct Register {

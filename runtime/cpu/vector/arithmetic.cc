@@ -3,6 +3,7 @@
 #include "wavekiln/runtime/cpu/vector/targets.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <type_traits>
@@ -77,6 +78,13 @@ To Cast(From x) {
     const bool fits = x > static_cast<From>(std::numeric_limits<To>::min()) &&
                       x < static_cast<From>(std::numeric_limits<To>::max());
     return static_cast<To>(fits ? x : 0);
+  } else if constexpr (std::is_same_v<To, double> && std::is_integral_v<From> && sizeof(From) == 8) {
+    // Few processors convert these as vectors. Each half goes into the low bits of a large number.
+    constexpr uint64_t kSign = std::is_signed_v<From> ? uint64_t{1} << 63 : 0;
+    const uint64_t bits = static_cast<uint64_t>(x) ^ kSign;
+    const auto high = std::bit_cast<double>(std::bit_cast<uint64_t>(0x1p84) | bits >> 32);
+    const auto low = std::bit_cast<double>(std::bit_cast<uint64_t>(0x1p52) | (bits & UINT32_MAX));
+    return high - (0x1p84 + 0x1p52 + static_cast<double>(kSign)) + low;
   } else {
     return static_cast<To>(x);
   }
@@ -147,6 +155,19 @@ T HighHalfAs(int32_t pair) {
   return static_cast<T>(pair >> 16);
 }
 uint32_t Paired(uint16_t low, uint16_t high) { return low | uint32_t{high} << 16; }
+
+// The compiler would load whole vectors, and then take them apart.
+template <typename To, typename From>
+void Widen(void* result, const void* a, const void*, const void*, int64_t count) {
+  const hn::ScalableTag<To> d;
+  constexpr int64_t kLanes = hn::MaxLanes(d);
+  auto* out = static_cast<To*>(result);
+  const auto* x = static_cast<const From*>(a);
+  int64_t i = 0;
+  WK_UNROLLED for (; i + kLanes <= count; i += kLanes)
+    hn::StoreU(hn::PromoteTo(d, hn::LoadU(hn::Rebind<From, decltype(d)>(), x + i)), d, out + i);
+  for (; i < count; ++i) out[i] = x[i];
+}
 
 // The compiler would widen each operand, and narrow the product.
 template <bool kHasOne>
@@ -262,6 +283,13 @@ class Table : public Arithmetic {
     AddFloat<float>();
     AddFloat<double>();
     AddCasts<bool>();
+    SetWidening<float, double>();
+    SetWidening<int32_t, int64_t, uint64_t>();
+    SetWidening<uint32_t, uint64_t, int64_t>();
+    SetWidening<int16_t, int32_t, uint32_t>();
+    SetWidening<uint16_t, uint32_t, int32_t>();
+    SetWidening<uint8_t, uint32_t, int32_t>();
+    cast[kTypeOf<bool>][kTypeOf<uint32_t>] = Widen<uint32_t, uint8_t>;
     Set<bool>(kSelect, kLoop<Select<uint8_t>>);
     Set<bool>(kAnd, kLoop<Integer<uint8_t>::And>);
     Set<bool>(kOr, kLoop<Integer<uint8_t>::Or>);
@@ -289,6 +317,11 @@ class Table : public Arithmetic {
     Set<T>(opcode, kLoop<kFunction>);
     if constexpr (sizeof(T) >= 4)
       apply_with_one[static_cast<int>(opcode)][kTypeOf<T>] = LoopWithOne<kFunction>(kFunction);
+  }
+
+  template <typename From, typename To, typename... Alike>
+  void SetWidening() {
+    for (const int to : {kTypeOf<To>, kTypeOf<Alike>...}) cast[kTypeOf<From>][to] = Widen<To, From>;
   }
 
   template <typename From, typename... To>
