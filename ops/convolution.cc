@@ -51,6 +51,8 @@ absl::StatusOr<Value> Direct(const Value& x, const Value& h, Part part) {
 absl::StatusOr<Value> OverlapSave(const Value& x, const Value& h, Part part) {
   const int64_t overlap = LengthOf(h) - 1;
   auto size = static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(4 * overlap, 512)));
+  // Two real samples make one point of a row, so their blocks can waste less.
+  if (!IsComplex(x.dtype()) && 8 * overlap > size && size < kSharedRow) size *= 2;
   if (2 * overlap <= kSharedRow) size = std::min(size, kSharedRow);
   size = std::min(size, FastLength(part.count + overlap));
   const int64_t hop = size - overlap;

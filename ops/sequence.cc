@@ -90,17 +90,16 @@ absl::StatusOr<Value> ExpandCfarNoise(const OpCall& call, const Value& given) {
   if (LengthOf(given) < 2 * guard + 2)
     return Invalid("with guard ", guard, ", some of the ", LengthOf(given),
                    " cells have no others to average");
-  const Shape terms = WithLast(given.shape(), {LengthOf(given), 2, train});
-  WK_RETURN_IF_ERROR(CheckShape(terms));
+  const int64_t length = LengthOf(given);
+  const int64_t apart = train + 2 * guard + 1;
+  WK_RETURN_IF_ERROR(CheckShape(WithLast(given.shape(), {length + apart, train})));
+  // The window after one cell is the window before another.
   const auto sums = [&](const Value& x) {
-    const Value cells = Viewed(
-        Padded(x, LastAxis(x), guard + train, guard + train),
-        WithLast(x.shape(), {LengthOf(x), 2, train}), [&](Coords at) {
-          at[LastAxis(x)] = at[LastAxis(x)] + at[x.rank()] * (train + 2 * guard + 1) + at.back();
-          at.resize(x.rank());
-          return at;
-        });
-    return Reduce({cells}, {x.rank(), x.rank() + 1}, Fold::Sum(x.dtype()));
+    const int last = LastAxis(x);
+    const Value windows = Reduce({Framed(Padded(x, last, guard + train, guard + train), last, train, 1)},
+                                 {last + 1}, Fold::Sum(x.dtype()));
+    return Map({Sliced(windows, last, 0, length), Sliced(windows, last, apart, length)},
+               [](const Terms& t) { return term::Add(t[0], t[1]); });
   };
   const Value x = CastTo(given, Inexact(given.dtype()));
   const Value counts =

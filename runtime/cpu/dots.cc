@@ -8,6 +8,11 @@ namespace {
 
 using Op = TileCode::Op;
 
+// The memory of the other factor of a plain sum.
+constexpr int kOne = -1;
+constexpr float kFloatOne = 1;
+constexpr double kDoubleOne = 1;
+
 // Whether each total is the sum of its own two.
 bool OnlyAdds(const TileCode& combine) {
   const auto count = static_cast<int>(combine.results.size());
@@ -36,20 +41,23 @@ std::optional<Dot> Dot::Find(const TileCode& term, const TileCode& combine, Tile
   dot.lookups_ = std::move(lookups);
   for (int result = 0; result < std::ssize(term.results); ++result) {
     const Op& op = term.SourceOf(term.results[result]);
-    if (op.dtype != dot.part_ || !IsFloating(op.dtype) ||
-        (op.kind != Op::kProducts && (op.kind != Op::kApply || op.opcode != Opcode::kMul)))
+    if (op.dtype != dot.part_ || !IsFloating(op.dtype)) return std::nullopt;
+    if (const Loaded alone = term.LoadOf(term.results[result])) {
+      if (!dot.AddProduct(alone, std::pair(PlainAccess{kOne, 0, 1}, 0), {result, {}, false, 1}))
+        return std::nullopt;
+      continue;
+    }
+    if (op.kind != Op::kProducts && (op.kind != Op::kApply || op.opcode != Opcode::kMul))
       return std::nullopt;
     for (size_t i = 0; i < op.operands.size(); i += 2) {
       const Product product = {result, {}, i > 0, i > 0 && op.opcode == Opcode::kSub ? -1 : 1};
-      if (!dot.AddProduct(term, op.operands[i], op.operands[i + 1], product)) return std::nullopt;
+      if (!dot.AddProduct(term.LoadOf(op.operands[i]), term.LoadOf(op.operands[i + 1]), product)) return std::nullopt;
     }
   }
   return dot;
 }
 
-bool Dot::AddProduct(const TileCode& term, int a, int b, Product product) {
-  const auto first = term.LoadOf(a);
-  const auto second = term.LoadOf(b);
+bool Dot::AddProduct(const Loaded& first, const Loaded& second, Product product) {
   if (!first || !second || first->first == second->first) return false;
   if (factors_.empty()) factors_ = {first->first, second->first};
   const int place = first->first == factors_[0] ? 0 : 1;
@@ -80,6 +88,8 @@ bool Dot::ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_byt
     }
   }
   if (lanes < 0) return false;
+  // A plain sum of what is read once is bound by memory, which a few lanes would read badly.
+  if (factors_[1].memory == kOne && axes[lanes].size < 8 * kLeastLanes) return false;
   int steps = -1;
   for (int axis = 0; axis < std::ssize(axes); ++axis) {
     if (axis != lanes && (steps < 0 || stride(wide, axis) <= stride(wide, steps))) steps = axis;
@@ -92,6 +102,9 @@ bool Dot::ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_byt
     const auto count = static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(axes[steps].size, capacity)));
     most = std::max(capacity / count, (stride(wide, steps) == 0 ? 2 : 8) * vector);
   }
+  // Short lines share the trouble at their ends.
+  if (steps >= 0 && axes[lanes].size < 8 * int64_t{capacity})
+    most = std::min(most, std::max<int>(capacity / std::bit_floor<uint64_t>(axes[steps].size), 32 * vector));
   if (stride(wide, lanes) > 1) {
     constexpr int64_t kWindowElements = 1 << 14;
     const int64_t fitting = kWindowElements / std::min({stride(wide, lanes), terms, int64_t{kMostTerms}});
@@ -123,7 +136,9 @@ bool Dot::Run(Machine& machine, Tile tile, int64_t first, int terms, const int32
   if (!at) return false;
   const int wide = (*at)[1].varies_by_lane() ? 1 : 0;
   const auto factor = [&](int i) {
-    return DotJob::Factor{machine.memory(factors_[i].memory), (*at)[i], factors_[i].parts};
+    const void* one = part_ == DType::kFloat32 ? static_cast<const void*>(&kFloatOne) : &kDoubleOne;
+    const int memory = factors_[i].memory;
+    return DotJob::Factor{memory == kOne ? one : machine.memory(memory), (*at)[i], factors_[i].parts};
   };
   const DotJob job = {factor(wide), factor(1 - wide), terms, counts, tile};
   const bool lies_well = job.wide.parts == 1 && (tile.lanes == 1 || job.wide.at.lane == 1);
@@ -189,14 +204,14 @@ std::optional<Dot::Window> Dot::WindowFor(Machine& machine, const DotJob& job, i
   }
 
   // Rows are transposed in fours, and an odd number of lines keeps them in other sets of the cache.
-  const int64_t rows = stride > 1 ? CeilDiv(stride, 4) * 4 : 1;
-  const int64_t pitch = (CeilDiv(CeilDiv(total, stride) * size, 64) | 1) * 64 / size;
+  const int64_t rows = stride > 1 ? CeilDiv(std::min(stride, span), 4) * 4 : 1;
+  const int64_t pitch = (CeilDiv(CeilDiv(total, stride) * size, kCacheLine) | 1) * kCacheLine / size;
   for (int i = 0; i < parts; ++i) planes[i] = machine.scratch().Take(rows * pitch * size);
   const int64_t whole = total < rows ? 0 : (total - rows) / stride + 1;
   move({.base = min, .step = 1, .lane = stride}, {static_cast<int>(rows), static_cast<int>(whole)}, 0, pitch);
   for (int64_t column = whole; column * stride < total; ++column) {
     move({.base = min + column * stride, .step = 1},
-         {static_cast<int>(std::min(stride, total - column * stride)), 1}, column, pitch);
+         {static_cast<int>(std::min({stride, span, total - column * stride})), 1}, column, pitch);
   }
   Window window = {{planes[0], planes[1]}, at};
   window.at.base -= min;

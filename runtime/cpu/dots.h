@@ -1,5 +1,5 @@
-// Sums of products of two loads, as in a FIR filter, a resampler, `matmul` or mel bands. They have a
-// loop that keeps its sums in registers.
+// Sums of products of two loads, as in a FIR filter, a resampler, `matmul` or mel bands; and sums of
+// one. They have a loop that keeps its sums in registers.
 
 #ifndef WAVEKILN_RUNTIME_CPU_DOTS_H_
 #define WAVEKILN_RUNTIME_CPU_DOTS_H_
@@ -46,7 +46,9 @@ class Dot {
     const int32_t* places = nullptr;
   };
 
-  bool AddProduct(const TileCode& term, int a, int b, Product product);
+  using Loaded = std::optional<std::pair<PlainAccess, int>>;
+
+  bool AddProduct(const Loaded& first, const Loaded& second, Product product);
   std::optional<std::array<Pattern, 2>> Locate(Machine& machine, Tile tile, int64_t first,
                                                PatternFinder::Terms terms) const;
   void AddUp(Machine& machine, DotJob job, int wide, const Fields& totals) const;

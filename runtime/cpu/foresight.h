@@ -8,7 +8,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 
 #include "wavekiln/graph/host_memory.h"
 
@@ -27,13 +26,13 @@ class Foresight {
   void Fetch() {
     if (next_ == end_) return;
     auto& [address, bytes] = wishes_[next_ % wishes_.size()];
-    static const int64_t kLinesAtOnce = std::getenv("FL") ? std::atoi(std::getenv("FL")) : 16;
     for (int64_t line = 0; line < kLinesAtOnce; ++line, address += kCacheLine)
       __builtin_prefetch(reinterpret_cast<void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
     if ((bytes -= kLinesAtOnce * kCacheLine) <= 0) ++next_;
   }
 
  private:
+  static constexpr int64_t kLinesAtOnce = 32;
   static constexpr int64_t kLeastBytes = 1024;
 
   struct Wish {

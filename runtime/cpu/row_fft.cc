@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -14,17 +13,15 @@ namespace wavekiln::cpu {
 namespace {
 
 // The largest comes last, where it needs no twiddles.
-std::vector<int> RadicesOf(int points, bool is_modular) {
+std::vector<int> RadicesOf(int points) {
   std::vector<int> radices;
   int twos = 0;
   for (const int64_t prime : PrimeFactors(points)) {
     if (prime == 2) ++twos;
     if (prime != 2) radices.push_back(static_cast<int>(prime));
   }
-  static const int most = std::getenv("R16") ? std::atoi(std::getenv("R16")) : 1;
-  for (int sixteens = 0; twos > 0;) {
-    const bool takes_four = !is_modular && twos >= 4 && twos % 3 != 0 && sixteens++ < most;
-    const int bits = takes_four ? 4 : std::min(twos, twos == 4 ? 2 : 3);
+  while (twos > 0) {
+    const int bits = std::min(twos, twos == 4 ? 2 : 3);
     radices.push_back(1 << bits);
     twos -= bits;
   }
@@ -97,7 +94,7 @@ void RowFft::MakeStages(int points) {
   std::vector<int> powers;
   std::vector<std::pair<size_t, size_t>> starts;  // Of each stage's roots and twiddles.
   int span = points;
-  for (const int radix : RadicesOf(points, fft_.is_modular())) {
+  for (const int radix : RadicesOf(points)) {
     // Between an output of a butterfly and the digit of the bin, from the lowest up.
     const auto digit = [&](int i) { return schedule_.is_inverse && i > 0 ? radix - i : i; };
     const int step = points_ / span;
@@ -181,9 +178,9 @@ void RowFft::RunAlong(const Transforms& loops, Line samples, Line bins, void* wo
     loops.along[type](schedule_, samples, work, bins);
   } else if (fft_.inverse) {
     loops.untangle_along[type](tangles_, samples, after);
-    loops.along[type](schedule_, after, work, {bins.re});
+    loops.along[type](schedule_, after, work, {bins.re, nullptr, bins.is_far});
   } else {
-    loops.along[type](schedule_, {samples.re}, work, before);
+    loops.along[type](schedule_, {samples.re, nullptr, samples.is_far}, work, before);
     loops.untangle_along[type](tangles_, before, bins);
   }
 }

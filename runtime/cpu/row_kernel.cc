@@ -18,8 +18,13 @@ namespace {
 // The kernel's own memories: the two planes of the latest bins, and then the totals of the means.
 constexpr int kBinsMemory = 0;
 constexpr int kMeansMemory = 2;
-// Short rows come in wider tiles, of up to this many points.
-constexpr int64_t kTilePoints = 8192;
+// Short rows come in wider tiles, of up to this many points; or more, where memory runs across them.
+constexpr int64_t kTilePoints = 1024;
+constexpr int64_t kWideTilePoints = 8192;
+// Rows are taken alone from this length on; or the second, if there is nothing to interpret.
+constexpr int64_t kLeastLonePoints = 2048;
+constexpr int64_t kLeastPlainPoints = 256;
+constexpr int64_t kMostCachedPoints = 1 << 20;
 constexpr int kMostLanes = 64;
 constexpr int64_t kGapBytes = 17 * 64;
 // Tiles of rows that one task adds up.
@@ -31,7 +36,9 @@ class RowKernel final : public TiledKernel {
  public:
   explicit RowKernel(const KernelJob& job)
       : accumulates_(job.kernel.rows()->accumulates),
-        row_count_(RowCount(job.kernel.shape, *job.kernel.rows())) {
+        row_count_(RowCount(job.kernel.shape, *job.kernel.rows())),
+        period_(job.kernel.rows()->period),
+        last_size_(job.kernel.shape.empty() ? 1 : job.kernel.shape.back()) {
     const Accesses accesses(job.code);
     const bool is_across = NameVariables(job, accesses);
     const bool is_lone = TakesLoneRows(job, is_across);
@@ -41,7 +48,7 @@ class RowKernel final : public TiledKernel {
       details_.push_back(absl::StrCat(DescribeFft(job.program, job.kernel.rows()->chain[link].fft),
                                       " as ", links_.back().fft.Describe()));
     }
-    ChooseLanes(job, is_lone);
+    ChooseLanes(job, is_lone, is_across);
     CompileCodes(job.code);
     if (is_lone) FindPlainEnds(job);
 
@@ -96,25 +103,22 @@ class RowKernel final : public TiledKernel {
       if (StrandsOf(link, job.limits) == 0) return false;
       longest = std::max(longest, PointsOf(link.fft, link.length));
     }
-    if (longest > kMostPoints || 2 * side_by_side(job) < StrandsOf(job.code.links[0], job.limits))
+    if (period_ > 0 || longest > kMostPoints || 2 * side_by_side(job) < StrandsOf(job.code.links[0], job.limits))
       return true;
-    static const int least = std::getenv("LONE") ? std::atoi(std::getenv("LONE")) : 512;
-    // Only plain rows cost nothing to interpret.
     const bool is_plain = job.code.links.size() == 1 && job.code.links[0].load.lines.size() == 1 &&
                           job.code.store.lines.size() == 2;
-    return !is_across && (!job.code.fold || accumulates_) && (is_plain || longest >= least);
+    return !is_across && (!job.code.fold || accumulates_) && longest >= (is_plain ? kLeastPlainPoints : kLeastLonePoints);
   }
 
-  void ChooseLanes(const KernelJob& job, bool is_lone) {
+  void ChooseLanes(const KernelJob& job, bool is_lone, bool is_across) {
     for (const Link& link : links_)
       longest_ = std::max({longest_, link.fft.samples(), link.fft.bins()});
     if (is_lone) {
-      rows_per_task_ = static_cast<int>(CeilDiv(kTilePoints, longest_));
+      rows_per_task_ = static_cast<int>(CeilDiv(kWideTilePoints, longest_));
       return;
     }
-    static const int points = std::getenv("TILE") ? std::atoi(std::getenv("TILE")) : kTilePoints;
     lanes_ = job.limits.subgroup_size * 4 / SizeOf(links_[0].fft.part());
-    while (2 * lanes_ * longest_ <= points &&
+    while (2 * lanes_ * longest_ <= (is_across ? kWideTilePoints : kTilePoints) &&
            lanes_ < std::min<int64_t>(kMostLanes, side_by_side(job)))
       lanes_ *= 2;
     rows_per_task_ = lanes_;
@@ -145,17 +149,24 @@ class RowKernel final : public TiledKernel {
     frame_.variables = VariablesOf(job);
     std::vector<int> axes = job.kernel.rows()->axes;
     items_ = Tiling(accesses.Collapse(shape, AxesBut(shape, axes), frame_.variables));
+    if (period_ > 0) axes.pop_back();
     std::vector<Axis> joined = accesses.Collapse(shape, axes, frame_.variables);
+    const int last = static_cast<int>(shape.size()) - 1;
+    if (period_ > 0) joined.push_back({last, CeilDiv(last_size_, period_)});
     if (joined.empty()) return false;
     const auto best =
         std::ranges::min_element(joined.rbegin(), joined.rend(), {},
                                  [&](const Axis& axis) { return accesses.LaneCost(axis); });
-    std::rotate(std::prev(best.base()), best.base(), joined.end());
+    if (period_ == 0) std::rotate(std::prev(best.base()), best.base(), joined.end());
     row_variable_ = joined[0].variable;
     Shape sizes;
     for (const Axis& axis : joined) sizes.push_back(axis.size);
     const Coords coords = Unflatten(Index::Variable(*row_variable_, row_count_), sizes);
     for (size_t i = 0; i < joined.size(); ++i) frame_.variables[joined[i].variable] = coords[i];
+    if (period_ > 0) {
+      items_ = Tiling({{last + 1, period_}});
+      frame_.variables[last] = coords.back() * period_ + Index::Variable(last + 1, period_);
+    }
     return joined.back().size >= 4 && accesses.RunAlong(joined.back());
   }
 
@@ -227,6 +238,8 @@ class RowKernel final : public TiledKernel {
 
   const bool accumulates_;
   const int64_t row_count_;
+  const int64_t period_;
+  const int64_t last_size_;  // Of the roots.
   std::vector<Link> links_;  // In the order in which they run.
   std::vector<std::string> details_;
   int64_t longest_ = 0;  // Of their samples and bins.
@@ -290,10 +303,18 @@ class RowKernel::Worker {
     Transform(source, target);
     if (target != nullptr) return;
     for (int64_t number = 0, count = kernel_.items_.count(); number < count; ++number) {
-      const Tile tile = {kernel_.items_.Enter(number, machine_).steps, lanes_};
+      Tile tile = {kernel_.items_.Enter(number, machine_).steps, lanes_};
+      if (kernel_.period_ > 0) {
+        const int64_t first = first_row % CeilDiv(kernel_.last_size_, kernel_.period_) * kernel_.period_ +
+                              number * kernel_.items_.largest().steps;
+        if (first >= kernel_.last_size_) break;
+        tile.steps = static_cast<int>(std::min<int64_t>(tile.steps, kernel_.last_size_ - first));
+      }
       machine_.Run(kernel_.store_, tile, {},
                    folder_ ? folder_->Fold(tile, 0, kernel_.fold_->terms) : Fields());
     }
+    // Loads may name the place in a period, though all places give the same.
+    if (kernel_.period_ > 0) machine_.variable(kernel_.items_.axes()[0].variable) = {};
   }
 
   // Each lane adds up its own rows, and then the lanes are merged.
@@ -386,14 +407,15 @@ class RowKernel::Worker {
       for (int memory = kMeansMemory; const Fields::Field& total : totals.list)
         machine_.memory(memory++) = total.data;
     }
+    const bool is_far = kernel_.row_count_ * kernel_.longest_ > kMostCachedPoints;
     const Line samples = {samples_.list[0].data, samples_.list[1].data};
     const Line bins = {bins_.list[0].data, bins_.list[1].data};
     const auto offer = [&](const Fields& kept) {
       for (int i = 0; i < 2; ++i) machine_.memory(kBinsMemory + i) = kept.list[i].data;
     };
     for (const Link& link : kernel_.links_) {
-      const Line from = source != nullptr ? Line{std::exchange(source, nullptr)} : samples;
-      const Line to = target != nullptr && &link == &kernel_.links_.back() ? Line{target} : bins;
+      const Line from = source != nullptr ? Line{std::exchange(source, nullptr), nullptr, is_far} : samples;
+      const Line to = target != nullptr && &link == &kernel_.links_.back() ? Line{target, nullptr, is_far} : bins;
       if (from.im != nullptr) Sweep(link.load, link.fft.samples(), samples_);
       if (lanes_ > 1) {
         link.fft.RunAcross(machine_.loops().transforms, samples, bins, lanes_);

@@ -1,5 +1,6 @@
 #include "wavekiln/runtime/cpu/target.h"
 
+#include "wavekiln/graph/host_memory.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/cpu/kernel.h"
 #include "wavekiln/runtime/cpu/routing.h"
@@ -20,17 +21,23 @@ int64_t TotalsOf(const Program& program, std::span<const Kernel::Fold> folds) {
   return totals;
 }
 
-// A row that is too long for the lanes needs all others of its chain to be lone rows too.
+int64_t PointsOf(const Program& program, ValueId fft) {
+  return cpu::PointsOf(*program[fft].as<prim::Fft>(), FftLengths(program, fft)[0]);
+}
+
+bool HasStrands(const Program& program, ValueId fft, const DeviceLimits& limits) {
+  return StrandsFor(PointsOf(program, fft), PartOf(program[fft].type.dtype), limits) > 0;
+}
+
+// A row that is too long for the lanes, or has a period, needs its whole chain to be lone rows.
 bool CanShareTile(const Program& program, const Kernel::Rows& rows, const DeviceLimits& limits) {
   bool are_short = true;
   bool have_strands = true;
   for (const Kernel::Link& link : rows.chain) {
-    const int64_t points =
-        PointsOf(*program[link.fft].as<prim::Fft>(), FftLengths(program, link.fft)[0]);
-    are_short = are_short && points <= kMostPoints;
-    have_strands = have_strands && StrandsFor(points, PartOf(program[link.fft].type.dtype), limits) > 0;
+    are_short = are_short && PointsOf(program, link.fft) <= kMostPoints;
+    have_strands = have_strands && HasStrands(program, link.fft, limits);
   }
-  return are_short || have_strands;
+  return (are_short && rows.period == 0) || have_strands;
 }
 
 class CpuTarget final : public Target {
@@ -41,6 +48,12 @@ class CpuTarget final : public Target {
     return cpu::RouteFfts(program, limits());
   }
   bool FitsRowKernel(const Program&, ValueId, bool) const override { return true; }
+
+  // For shorter rows, taking them alone costs more than the pass that it saves.
+  bool TakesPeriods(const Program& program, ValueId fft) const override {
+    constexpr int64_t kLeastPoints = 512;
+    return PointsOf(program, fft) >= kLeastPoints && HasStrands(program, fft, limits());
+  }
 
   bool RowsFit(const Program& program, const Kernel& kernel) const override {
     const Kernel::Rows& rows = *kernel.rows();
@@ -60,6 +73,14 @@ class CpuTarget final : public Target {
 
   // The loop for sums of products takes only what is in memory.
   double most_repeats() const override { return 4; }
+
+  // A later pass reads a few columns at a time. An odd number of whole cache lines spreads those
+  // over all sets of the caches.
+  int64_t PitchOf(const TensorType& type) const override {
+    const int size = SizeOf(type.dtype);
+    const int64_t lines = CeilDiv(type.shape.back() * size, kCacheLine);
+    return lines < 16 ? type.shape.back() : (lines | 1) * kCacheLine / size;
+  }
 
   int index_bits() const override { return 56; }
 

@@ -31,15 +31,19 @@ bool IsSymmetric(Opcode opcode, DType dtype) {
          std::ranges::count(std::array{kAdd, kMul, kMulHigh, kMin, kMax, kBitAnd, kBitOr, kBitXor, kEqual}, opcode) > 0;
 }
 
-// A cast that changes only the sign's meaning leaves the bits as they are.
-void DropSignCasts(std::vector<Op>& ops, size_t registers) {
-  std::vector<int> same(registers);
+// Of integers: a cast that changes only the sign's meaning, and adding 0 and the like.
+void DropIdentities(std::vector<Op>& ops, const std::vector<int>& sources) {
+  using enum Opcode;
+  std::vector<int> same(sources.size());
   std::iota(same.begin(), same.end(), 0);
   const auto is_integer = [](DType dtype) { return !IsFloating(dtype) && dtype != DType::kBool; };
   for (Op& op : ops) {
     for (int& operand : op.operands) operand = same[operand];
-    if (op.kind == Op::kApply && op.opcode == Opcode::kCast && is_integer(op.dtype) &&
-        is_integer(op.loop_type) && SizeOf(op.dtype) == SizeOf(op.loop_type))
+    if (op.kind != Op::kApply || !is_integer(op.dtype) || !is_integer(op.loop_type)) continue;
+    const Op& last = ops[sources[op.operands.back()]];
+    const bool ignores_zero = std::ranges::count(std::array{kAdd, kSub, kBitOr, kBitXor, kShiftLeft, kShiftRight}, op.opcode) > 0;
+    if ((op.opcode == kCast && SizeOf(op.dtype) == SizeOf(op.loop_type)) ||
+        (ignores_zero && last.kind == Op::kLiteral && last.bits == 0))
       same[op.results[0]] = op.operands[0];
   }
 }
@@ -171,7 +175,7 @@ std::optional<std::pair<PlainAccess, int>> TileCode::LoadOf(int result) const {
 }
 
 int Frame::capacity() const {
-  static const int kBytes = (getenv("KB") ? atoi(getenv("KB")) : 64) << 10;
+  constexpr int kBytes = 64 << 10;
   return static_cast<int>(
       std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 2048)));
 }
@@ -353,7 +357,7 @@ TileCode TileBuilder::Finish(const Values& results) const {
   }
   for (const int source : builder.sources_)
     code.registers.push_back({SizeOf(builder.ops_[source].dtype)});
-  DropSignCasts(builder.ops_, code.registers.size());
+  DropIdentities(builder.ops_, builder.sources_);
   code.ops = NeededOps(builder.ops_, code.results, code.registers.size());
   JoinOps(code);
   code.ops = NeededOps(code.ops, code.results, code.registers.size());

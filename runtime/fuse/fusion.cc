@@ -320,7 +320,7 @@ class Fuser {
     Draft& draft = drafts_[index];
     Kernel& kernel = draft.kernel;
     const ValueId fft = *spectra_[spectrum];
-    WK_ASSIGN_OR_RETURN(Kernel::Rows rows, HostSpectrum(program_, kernel, spectrum, fft, needs));
+    WK_ASSIGN_OR_RETURN(Kernel::Rows rows, HostSpectrum(program_, kernel, spectrum, fft, needs, target_));
     if (!TrySetRows(kernel, std::move(rows)))
       return Invalid("would need more fast memory than its reader has left");
 

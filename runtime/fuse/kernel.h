@@ -76,6 +76,8 @@ struct Kernel {
     std::optional<int> bin_axis = {};
     // Reductions of each row that the loads read, such as its mean.
     Folds means = {};
+    // If set, the last of `axes` is the roots' last, and so many of its places in turn need one row.
+    int64_t period = 0;
   };
   // The one root is an FFT that the target's library computes.
   struct LibraryFft {};
@@ -122,7 +124,7 @@ inline Coords CascadeCoords(const Program& program, ValueId cascade, size_t i) {
 struct Fusion {
   static constexpr ValueId kInlined = -1;
 
-  // An output that is not dense.
+  // An output that is not dense, or an intermediate with padded rows.
   struct Strided {
     Shape shape;
     Layout layout;
@@ -134,7 +136,7 @@ struct Fusion {
   // For each value: the value whose memory holds it (itself, unless it is a reshape or is computed
   // in place), or kInlined.
   std::vector<ValueId> home;
-  // For the values that such an output holds.
+  // For the values that those hold.
   std::map<ValueId, Strided> strided = {};
 };
 

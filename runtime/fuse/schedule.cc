@@ -179,6 +179,36 @@ class Scheduler {
   std::vector<std::pair<int, Tensor>> tables_;  // The few of those that kernels asked for.
 };
 
+// For what only row kernels write and read, and has no other shape.
+void PadRows(const Program& program, const Target& target, Fusion& fusion) {
+  std::set<ValueId> dense;
+  for (const ValueId result : ResultsOf(program)) dense.insert(fusion.home[result]);
+  for (ValueId id = 0; id < program.size(); ++id) {
+    const ValueId home = fusion.home[id];
+    if (home != Fusion::kInlined && program[id].type != program[home].type) dense.insert(home);
+  }
+  for (const Kernel& kernel : fusion.kernels) {
+    for (const Kernel::Read& read : kernel.reads) {
+      if (!kernel.rows()) dense.insert(fusion.home[read.value]);
+    }
+  }
+  std::map<ValueId, Fusion::Strided> padded;
+  for (const Kernel& kernel : fusion.kernels) {
+    const ValueId root = kernel.roots[0];
+    if (!kernel.rows() || kernel.shape.size() < 2 || dense.contains(fusion.home[root])) continue;
+    Shape strides(kernel.shape.size(), 1);
+    strides.rbegin()[1] = target.PitchOf(program[root].type);
+    for (size_t axis = strides.size() - 2; axis > 0; --axis)
+      strides[axis - 1] = strides[axis] * kernel.shape[axis];
+    if (strides.rbegin()[1] != kernel.shape.back())
+      padded[root] = {kernel.shape, Layout::Of(kernel.shape, strides)};
+  }
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (const auto found = padded.find(fusion.home[id]); found != padded.end())
+      fusion.strided.emplace(id, found->second);
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Plan> Schedule(const Program& program, const Target& target, bool fuse,
@@ -188,6 +218,7 @@ absl::StatusOr<Plan> Schedule(const Program& program, const Target& target, bool
   WK_RETURN_IF_ERROR(Verify(routed));
   Fusion fusion = Fuse(routed, target, fuse, StridedResults(routed, placement));
   PlaceOutputs(placement, routed, fusion);
+  PadRows(routed, target, fusion);
   WK_ASSIGN_OR_RETURN(Plan plan, Scheduler(routed, fusion, target).Run());
   plan.placement = placement;
   plan.backend = target.limits().backend;

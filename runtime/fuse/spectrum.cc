@@ -60,6 +60,22 @@ bool HasOneForEachRow(const Program& program, const Kernel& kernel, const Kernel
          Elements({RowCount(kernel.shape, rows), RowsAddedUp(program, kernel, rows)}) <= count;
 }
 
+// The divisor, if the coordinates read the last axis only as a whole quotient; else 0.
+int64_t PeriodOf(const Coords& at, const Shape& shape) {
+  const int last = static_cast<int>(shape.size()) - 1;
+  std::set<int64_t> periods;
+  for (const Index& index : at) {
+    for (const auto& [atom, factor] : index.multiples()) {
+      if (atom->kind == Index::Kind::kVariable ? atom->number != last
+                                               : !atom->a.Reads(last) && !atom->b.Reads(last))
+        continue;
+      const bool is_plain = atom->kind == Index::Kind::kQuotient && atom->a == AxesOf(shape).back();
+      periods.insert(is_plain ? atom->number : 0);
+    }
+  }
+  return periods.size() == 1 ? *periods.begin() : 0;
+}
+
 // Rows for a kernel that has none yet. `bins` are all that it needs of the row at `at`.
 Kernel::Rows StartRows(const Program& program, const Kernel& kernel, const Coords& at,
                        const Coords& bins, int64_t length) {
@@ -120,7 +136,7 @@ Coords BinCoords(const Program& program, ValueId spectrum, Coords at) {
 
 absl::StatusOr<Kernel::Rows> HostSpectrum(const Program& program, const Kernel& kernel,
                                           ValueId spectrum, ValueId fft,
-                                          const std::vector<Need>& needs) {
+                                          const std::vector<Need>& needs, const Target& target) {
   if (kernel.is<Kernel::Scan>()) return Invalid("goes to a scan");
   if (kernel.is<Kernel::Cascade>()) return Invalid("goes to a cascade");
   if (kernel.rows()) WK_RETURN_IF_ERROR(CheckChain(program, *kernel.rows(), fft, needs));
@@ -137,7 +153,13 @@ absl::StatusOr<Kernel::Rows> HostSpectrum(const Program& program, const Kernel& 
   const TensorType& result = program[fft].type;
   Kernel::Rows rows =
       kernel.rows() ? *kernel.rows() : StartRows(program, kernel, row, bins, result.shape.back());
-  if (!HasOneForEachRow(program, kernel, rows, row, result.elements() / result.shape.back())) {
+  if (kernel.is<Kernel::Map>() && target.TakesPeriods(program, fft) && !kernel.shape.empty() &&
+      std::ssize(kernel.shape) < kMaxRank && std::ssize(rows.axes) == std::ranges::count_if(kernel.shape, [](int64_t size) { return size > 1; }))
+    rows.period = PeriodOf(row, kernel.shape);
+  // Earlier links must keep to the periods too.
+  const bool leaves_period = rows.period > 0 && VariablesOf(row).contains(rows.axes.back()) &&
+                             PeriodOf(row, kernel.shape) != rows.period;
+  if (leaves_period || !HasOneForEachRow(program, kernel, rows, row, result.elements() / result.shape.back())) {
     return Invalid("is not read row by row, each row once");
   }
   rows.chain.push_back({fft, std::move(row), rows.chain.empty() && rows.bin_axis ? fft : spectrum});
@@ -153,7 +175,7 @@ bool IsRowMean(const Program& program, const Kernel& kernel, ValueId reduce,
       !std::ranges::all_of(needs, is_load))
     return false;
   const int64_t length = FftLengths(program, kernel.rows()->chain[needs[0].phase.link].fft)[0];
-  return Elements(FoldedShape(program, reduce)) <= 2 * length &&
+  return kernel.rows()->period == 0 && Elements(FoldedShape(program, reduce)) <= 2 * length &&
          HasOneForEachRow(program, kernel, *kernel.rows(), needs[0].at,
                           program[reduce].type.elements());
 }
@@ -178,7 +200,7 @@ std::string DescribeFft(const Program& program, ValueId fft) {
 int64_t RowCount(const Shape& shape, const Kernel::Rows& rows) {
   int64_t count = 1;
   for (const int axis : rows.axes) count *= shape[axis];
-  return count;
+  return rows.period > 0 ? count / shape.back() * CeilDiv(shape.back(), rows.period) : count;
 }
 
 int64_t RowsAddedUp(const Program& program, const Kernel& kernel, const Kernel::Rows& rows) {

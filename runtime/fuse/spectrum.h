@@ -29,7 +29,7 @@ struct Need {
 // The kernel's rows, once they hold the spectrum too; or an error that says why they cannot.
 absl::StatusOr<Kernel::Rows> HostSpectrum(const Program& program, const Kernel& kernel,
                                           ValueId spectrum, ValueId fft,
-                                          const std::vector<Need>& needs);
+                                          const std::vector<Need>& needs, const Target& target);
 
 // Whether a reduction can be one of the means of the kernel's rows.
 bool IsRowMean(const Program& program, const Kernel& kernel, ValueId reduce,

@@ -54,11 +54,16 @@ class Target {
   // Whether that is the better choice for one that has nothing to fuse with.
   virtual bool PrefersLibrary(const Program&, ValueId) const { return false; }
 
+  // Whether its row kernel can have a Kernel::Rows::period, as for the blocks of a convolution.
+  virtual bool TakesPeriods(const Program&, ValueId) const { return false; }
+
   // Whether a kernel that is still growing fits with its rows, and whether folds fit one loop.
   virtual bool RowsFit(const Program& program, const Kernel& kernel) const = 0;
   virtual bool FoldsFit(const Program& program, std::span<const Kernel::Fold> folds) const = 0;
   // How often the terms of a fold may compute a cheap value again, before it is better stored.
   virtual double most_repeats() const { return std::numeric_limits<double>::infinity(); }
+  // How many elements apart the rows of an intermediate between row kernels are to lie.
+  virtual int64_t PitchOf(const TensorType& type) const { return type.shape.back(); }
   // The most elements of a tensor in memory, as a power of two.
   virtual int index_bits() const = 0;
 

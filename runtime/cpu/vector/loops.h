@@ -114,6 +114,7 @@ struct Points {
 struct Line {
   void* re;
   void* im = nullptr;
+  bool is_far = false;  // Whether it is likely to be in no cache, and to have the next row after it.
 };
 
 // A transform by decimation in frequency. Factors are (re, im) pairs, or Montgomery's. Butterflies

@@ -17,8 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace wavekiln::cpu::HWY_NAMESPACE {
 namespace {
 
-static const int64_t kLinesAhead = getenv("AH") ? atoi(getenv("AH")) : 24;
-#define PFL 2
+constexpr int64_t kLinesAhead = 32;
 
 // Part of a tile.
 struct Block {
@@ -139,7 +138,7 @@ class Mover {
     for (int s = block.first_step; s < block.end_step; ++s, re += pitch, im += pitch) {
       T* const row = memory + at.OfStep(s) * kParts;
       for (int64_t byte = 0; is_far && byte < bytes + kCacheLine - 1; byte += kCacheLine)
-        __builtin_prefetch(reinterpret_cast<char*>(row + ahead) + std::min(byte, bytes - 1), kStores, PFL);
+        __builtin_prefetch(reinterpret_cast<char*>(row + ahead) + std::min(byte, bytes - 1), kStores, 2);
       int l = 0;
       for (; l + kLanes <= count; l += kLanes) {
         T* const lowest = row + (kDirection > 0 ? l : 1 - l - kLanes) * kParts;
@@ -165,6 +164,12 @@ class Mover {
     if constexpr (sizeof(T) >= 4) {
       constexpr int kSteps = 16 / sizeof(T) / kParts;
       const int steps = (block.end_step - block.first_step) / kSteps * kSteps;
+      // The last lanes go again with their neighbours, which is quicker than alone.
+      const int last = block.end_lane - kLanes;
+      if (last > block.first_lane && (last - block.first_lane) % kLanes > 1) {
+        Across({block.first_step, block.end_step, last, block.end_lane});
+        block.end_lane -= (last - block.first_lane) % kLanes;
+      }
       for (; block.first_lane + kLanes <= block.end_lane; block.first_lane += kLanes) {
         AcrossVector(block.first_step, steps, block.first_lane);
         if (block.first_step + steps == block.end_step) continue;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "wavekiln/graph/host_memory.h"
+
 #define HWY_TARGET_INCLUDE "wavekiln/runtime/cpu/vector/transforms.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -45,8 +47,12 @@ class Fft {
     const int strands = schedule.join.radix;
     const int pitch = Ring::kParts * strands;
     const Points work = {memory, static_cast<Part*>(memory) + strands, pitch, strands};
-    const Fft fft(schedule, {samples.re, samples.im, samples.im ? strands : pitch, strands}, work,
+    Fft fft(schedule, {samples.re, samples.im, samples.im ? strands : pitch, strands}, work,
                   work);
+    if (const int64_t parts = int64_t{pitch} * schedule.join.span; parts * sizeof(Part) <= kMostAheadBytes) {
+      if (samples.is_far) fft.ahead_.source = static_cast<Part*>(samples.re) + parts;
+      if (bins.is_far) fft.ahead_.target = static_cast<Part*>(bins.re);
+    }
     fft.Descend(0, schedule.stages.size(), 0);
     if (strands == 4) fft.Join<4>(bins);
     if (strands == 8) fft.Join<8>(bins);
@@ -61,9 +67,19 @@ class Fft {
 
   // What stays in the first cache.
   static constexpr int64_t kNearBytes = 16 << 10;
+  // And in the second, beside the work of a lone row.
+  static constexpr size_t kMostAheadBytes = 64 << 10;
 
   Fft(const FftSchedule& schedule, Points samples, Points work, Points bins)
       : schedule_(schedule), samples_(samples), work_(work), bins_(bins) {}
+
+  static HWY_INLINE void Prefetch(const Part*& next, int points) {
+    constexpr int kLine = kCacheLine / sizeof(Part);
+    if (next == nullptr) return;
+    const int parts = points * Ring::kLanes * Ring::kParts;
+    for (int i = 0; i < parts; i += kLine) __builtin_prefetch(next + i, 0, 2);
+    next += parts;
+  }
 
   // The stages from `number` to `last`, for the first one's block at `first`. Depth first, until
   // the block is near.
@@ -93,7 +109,6 @@ class Fft {
     if (stage.radix == 3) return RunStage<3, kKind>(stage, in, first, end);
     if (stage.radix == 2) return RunStage<2, kKind>(stage, in, first, end);
     if constexpr (Ring::kParts == 2) {
-      if (stage.radix == 16) return RunStage<16, kKind>(stage, in, first, end);
       if (stage.radix == 5) return RunStage<5, kKind>(stage, in, first, end);
       if (stage.radix == 7) return RunStage<7, kKind>(stage, in, first, end);
       if (stage.radix == 11) return RunStage<11, kKind>(stage, in, first, end);
@@ -112,6 +127,7 @@ class Fft {
     const ptrdiff_t out_im = ToIm<Part>(out);
     const int radix = kRadix != 0 ? kRadix : stage.radix;
     const bool orders = first == end;
+    const Part* target = ahead_.target;
     const int64_t in_stride = stage.span * in.pitch;
     int64_t out_stride = (orders ? std::ssize(schedule_.places) : stage.span) * out.pitch;
     const int64_t wrap = orders && schedule_.is_inverse ? radix * out_stride : 0;
@@ -144,8 +160,10 @@ class Fft {
       for (int block = first; block < end; block += radix * stage.span) {
         const auto* twiddles = static_cast<const Part*>(stage.twiddles);
         const Part* from = source + block * in.pitch;
-        for (const Part* last = from + in_stride; from != last; from += in.pitch, to += out.pitch)
+        for (const Part* last = from + in_stride; from != last; from += in.pitch, to += out.pitch) {
+          if (kKind == kFromPairs) Prefetch(target, radix);
           butterfly(from, to, std::exchange(twiddles, twiddles + (radix - 1) * Ring::kParts));
+        }
         to += (radix - 1) * out_stride;
       }
     }
@@ -172,6 +190,7 @@ class Fft {
     const int32_t* const places = schedule_.places.data();
     const auto* twiddles = static_cast<const Part*>(join.twiddles);
     const ptrdiff_t to_im = ToIm<Part>(bins);
+    const Part* source = ahead_.source;
     const int64_t stride = (schedule_.is_inverse ? -kWidth : kWidth) * int64_t{join.span};
     const int64_t wrap = schedule_.is_inverse ? -kStrands * stride : 0;
     for (int next = 0; next < join.span; next += kStrands, twiddles += kStrands * kPitch) {
@@ -179,6 +198,7 @@ class Fft {
         const int64_t k = std::min(next, join.span - kStrands) + lane;
         const Part* rows[Ring::kLanes];
         for (int l = 0; l < Ring::kLanes; ++l) rows[l] = work + int64_t{places[k + l]} * kPitch;
+        Prefetch(source, kStrands);
         Point x[kStrands];
         Ring::template LoadAcross<kStrands>(rows, x);
         WK_UNROLL for (int j = 0; j < kStrands; ++j)
@@ -197,6 +217,12 @@ class Fft {
   const Points samples_;
   const Points work_;
   const Points bins_;
+  // A lone row reads and writes memory in several streams, each too short for the processor to
+  // foresee. So its first stage asks for its bins' memory, and its last for the next row.
+  struct {
+    const Part* source = nullptr;
+    const Part* target = nullptr;
+  } ahead_;
 };
 
 template <typename T>
