@@ -109,10 +109,12 @@ absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<doub
   if (!IsFloating(type.dtype))
     return Invalid("dtype must be a floating type, not ", Name(type.dtype));
   Tensor table(type);
-  std::byte* bytes = table.mutable_bytes().data();
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    StoreScalar(Scalar::Float(values[i]), type.dtype, bytes, i);
-  }
+  const auto fill = [&]<typename T>(std::span<T> parts) {
+    const size_t step = IsComplex(type.dtype) ? 2 : 1;
+    for (size_t i = 0; !parts.empty() && i < values.size(); ++i) parts[i * step] = static_cast<T>(values[i]);
+  };
+  fill(table.mutable_values<float>());
+  fill(table.mutable_values<double>());
   return builder.Constant(std::move(table));
 }
 

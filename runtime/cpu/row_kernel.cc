@@ -107,7 +107,9 @@ class RowKernel final : public TiledKernel {
       return true;
     const bool is_plain = job.code.links.size() == 1 && job.code.links[0].load.lines.size() == 1 &&
                           job.code.store.lines.size() == 2;
-    return !is_across && (!job.code.fold || accumulates_) && longest >= (is_plain ? kLeastPlainPoints : kLeastLonePoints);
+    // Means load a row once more, which is cheaper if it need not be transposed.
+    const int64_t least = is_plain ? kLeastPlainPoints : kLeastLonePoints / (job.code.means ? 2 : 1);
+    return !is_across && (!job.code.fold || accumulates_) && longest >= least;
   }
 
   void ChooseLanes(const KernelJob& job, bool is_lone, bool is_across) {

@@ -6,3 +6,6 @@ wavekiln_layer(io NO_INSTALL
           thumbnail.cc tiff.cc wav.cc)
 target_link_libraries(wavekiln_io PUBLIC wavekiln_graph
   PRIVATE PkgConfig::WAVEKILN_MEDIA PkgConfig::WAVEKILN_GMP nlohmann_json::nlohmann_json)
+# Decoding keeps pace with the kernels only if its loops are vectorized.
+set_source_files_properties(samples.cc PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)

@@ -105,7 +105,7 @@ Tensor SampleDecoder::Decode(std::span<const std::byte> frames) const {
   }
   const TensorType type = TypeFor(std::ssize(frames) / frame_bytes());
   const bool is_double = PartOf(type.dtype) == DType::kFloat64;
-  Tensor samples(TensorType{type.dtype, {type.shape.back(), channels}});
+  Tensor samples = Tensor::Uninitialized({type.dtype, {type.shape.back(), channels}});
   is_double ? Scale(format.part, frames, samples.mutable_values<double>())
             : Scale(format.part, frames, samples.mutable_values<float>());
   if (samples.elements() != type.elements())
@@ -117,7 +117,8 @@ Tensor SampleDecoder::Decode(std::span<const std::byte> frames) const {
 TensorSource Interleaved(const SampleDecoder& decoder, int64_t frames, FrameReader read) {
   return {decoder.TypeFor(frames),
           [decoder, read = std::move(read)](const Region& region) -> absl::StatusOr<Tensor> {
-            std::vector<std::byte> bytes(region.shape.back() * decoder.frame_bytes());
+            Tensor raw = Tensor::Uninitialized({DType::kUint8, {region.shape.back() * decoder.frame_bytes()}});
+            const std::span<std::byte> bytes = raw.mutable_bytes();
             WK_RETURN_IF_ERROR(read(region.start.back(), bytes));
             const Tensor all = decoder.Decode(bytes);
             return Reframed(all,

@@ -135,27 +135,37 @@ class Mover {
     const int64_t bytes = int64_t{count} * kParts * sizeof(T);
     const bool is_far = std::abs(at.step) * kParts * sizeof(T) > 4 * kCacheLine && bytes <= 8 * kCacheLine;
     const int64_t ahead = kLinesAhead * kCacheLine / std::max<int64_t>(bytes, kCacheLine) * at.step * kParts;
-    for (int s = block.first_step; s < block.end_step; ++s, re += pitch, im += pitch) {
-      T* const row = memory + at.OfStep(s) * kParts;
-      for (int64_t byte = 0; is_far && byte < bytes + kCacheLine - 1; byte += kCacheLine)
-        __builtin_prefetch(reinterpret_cast<char*>(row + ahead) + std::min(byte, bytes - 1), kStores, 2);
-      int l = 0;
-      for (; l + kLanes <= count; l += kLanes) {
-        T* const lowest = row + (kDirection > 0 ? l : 1 - l - kLanes) * kParts;
-        if constexpr (kParts == 1) {
-          hn::StoreU(turned(hn::LoadU(d, kStores ? re + l : lowest)), d, kStores ? lowest : re + l);
-        } else if constexpr (kStores) {
-          StorePairs(turned(hn::LoadU(d, re + l)), turned(hn::LoadU(d, im + l)), d, lowest);
-        } else {
-          hn::Vec<D> x;
-          hn::Vec<D> y;
-          LoadPairs(d, lowest, x, y);
-          hn::StoreU(turned(x), d, re + l);
-          hn::StoreU(turned(y), d, im + l);
+    const auto copy_rows = [&](auto count) WK_INLINE_LAMBDA {
+      for (int s = block.first_step; s < block.end_step; ++s, re += pitch, im += pitch) {
+        T* const row = memory + at.OfStep(s) * kParts;
+        if (is_far) Prefetch(row + ahead, count * kParts);
+        int l = 0;
+        for (; l + kLanes <= count; l += kLanes) {
+          T* const lowest = row + (kDirection > 0 ? l : 1 - l - kLanes) * kParts;
+          if constexpr (kParts == 1) {
+            hn::StoreU(turned(hn::LoadU(d, kStores ? re + l : lowest)), d, kStores ? lowest : re + l);
+          } else if constexpr (kStores) {
+            StorePairs(turned(hn::LoadU(d, re + l)), turned(hn::LoadU(d, im + l)), d, lowest);
+          } else {
+            hn::Vec<D> x;
+            hn::Vec<D> y;
+            LoadPairs(d, lowest, x, y);
+            hn::StoreU(turned(x), d, re + l);
+            hn::StoreU(turned(y), d, im + l);
+          }
         }
+        for (; l < count; ++l) Move(row + kDirection * l * kParts, re + l, im + l);
       }
-      for (; l < count; ++l) Move(row + kDirection * l * kParts, re + l, im + l);
-    }
+    };
+    // Rows' tiles are this narrow, where an inner loop would cost more than its work.
+    if (sizeof(T) >= 4 && count == kLanes) return copy_rows(std::integral_constant<int, kLanes>());
+    if (sizeof(T) >= 4 && count == 2 * kLanes) return copy_rows(std::integral_constant<int, 2 * kLanes>());
+    copy_rows(count);
+  }
+
+  static HWY_INLINE void Prefetch(const T* first, int count) {
+    for (int i = 0; i < count; i += kCacheLine / sizeof(T)) __builtin_prefetch(first + i, 0, 2);
+    __builtin_prefetch(first + count - 1, 0, 2);
   }
 
   // Neighbouring steps are, so vectors are transposed on the way.
