@@ -13,26 +13,12 @@ constexpr int kOne = -1;
 constexpr float kFloatOne = 1;
 constexpr double kDoubleOne = 1;
 
-// Whether each total is the sum of its own two.
-bool OnlyAdds(const TileCode& combine) {
-  const auto count = static_cast<int>(combine.results.size());
-  for (int i = 0; i < count; ++i) {
-    const Op& sum = combine.SourceOf(combine.results[i]);
-    if (sum.kind != Op::kApply || sum.opcode != Opcode::kAdd) return false;
-    for (const int operand : sum.operands) {
-      const Op& source = combine.SourceOf(operand);
-      if (source.kind != Op::kArgument || source.number % count != i) return false;
-    }
-    if (sum.operands[0] == sum.operands[1]) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 std::optional<Dot> Dot::Find(const TileCode& term, const TileCode& combine, TileCode lookups,
                              int variable) {
-  if (!OnlyAdds(combine) ||
+  const std::vector<Op> merges = combine.FieldwiseOps();
+  if (std::ranges::count(merges, Opcode::kAdd, &Op::opcode) != std::ssize(term.results) ||
       std::ranges::any_of(lookups.ops, [&](const Op& op) { return op.index.Reads(variable); }))
     return std::nullopt;
   Dot dot;

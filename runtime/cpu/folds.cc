@@ -18,6 +18,7 @@ TiledFold::TiledFold(Frame& frame, const FoldCode& code, const TileBuilder::BinR
   for (const TileBuilder::Parts& total : combiner.ArgumentsLike(code.identity))
     pair.push_back(total);
   combine = combiner.Finish(combiner.Splice(code.combine, pair));
+  fieldwise = combine.FieldwiseOps();
   if (code.count) count = Compile(frame, *code.count);
 
   TileBuilder builder(frame, bins);
@@ -46,7 +47,16 @@ Folder::Folder(const TiledFold& fold, Machine& machine, int capacity)
     stack_.push_back(machine.Take(fold.term, capacity));
 }
 
+void Folder::MergeFields(const Fields& totals, const Fields& more, int64_t offset, int64_t count) const {
+  for (size_t i = 0; const TileCode::Op& op : fold_.fieldwise) {
+    const auto [data, size] = totals.list[i];
+    machine_.loops().arithmetic.apply[static_cast<int>(op.opcode)][static_cast<int>(op.loop_type)](
+        data, data, more.list[i++].data + offset * size, nullptr, count);
+  }
+}
+
 void Folder::Merge(const Fields& totals, const Fields& more, int64_t count) {
+  if (!fold_.fieldwise.empty()) return MergeFields(totals, more, 0, count);
   for (int64_t done = 0; done < count; done += capacity_) {
     const Fields into = totals + done;
     machine_.Run(fold_.combine, {1, static_cast<int>(std::min<int64_t>(capacity_, count - done))},
@@ -55,8 +65,11 @@ void Folder::Merge(const Fields& totals, const Fields& more, int64_t count) {
 }
 
 void Folder::MergeRows(const Fields& totals, int64_t rows, int64_t width) {
-  for (; rows > 1; rows -= rows / 2)
-    Merge(totals, totals + (rows - rows / 2) * width, rows / 2 * width);
+  for (; rows > 1; rows -= rows / 2) {
+    const int64_t offset = (rows - rows / 2) * width;
+    fold_.fieldwise.empty() ? Merge(totals, totals + offset, rows / 2 * width)
+                            : MergeFields(totals, totals, offset, rows / 2 * width);
+  }
 }
 
 Fields Folder::Fold(Tile results, int64_t first, int64_t end) {

@@ -20,6 +20,7 @@ struct TiledFold {
   int64_t terms;
   TileCode term;  // The identity, past a ragged fold's count.
   TileCode combine;
+  std::vector<TileCode::Op> fieldwise;  // The same, if it needs no interpreting.
   std::optional<TileCode> count = {};
   std::optional<Dot> dot = {};
   // The terms in a tile, along its steps. With 1, the steps are left to the results.
@@ -42,6 +43,7 @@ class Folder {
   void MergeRows(const Fields& totals, int64_t rows, int64_t width);
 
  private:
+  void MergeFields(const Fields& totals, const Fields& more, int64_t offset, int64_t count) const;
   // Each takes some terms from `first` on, and gives how many.
   int64_t TakeBlock(Tile results, int64_t first, int64_t end, const Fields& totals, int64_t& rows);
   int64_t TakeDot(Tile results, int64_t first, int64_t end, const Fields& totals);

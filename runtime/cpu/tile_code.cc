@@ -161,6 +161,21 @@ const Op& TileCode::SourceOf(int result) const {
       ops, [&](const Op& op) { return std::ranges::count(op.results, result) > 0; });
 }
 
+std::vector<Op> TileCode::FieldwiseOps() const {
+  const auto is_argument = [&](int operand, size_t number) {
+    return SourceOf(operand).kind == Op::kArgument && SourceOf(operand).number == static_cast<int>(number);
+  };
+  std::vector<Op> own;
+  for (const int result : results) {
+    const Op& op = SourceOf(result);
+    if (op.kind != Op::kApply || op.operands.size() != 2 || !is_argument(op.operands[0], own.size()) ||
+        !is_argument(op.operands[1], own.size() + results.size()))
+      return {};
+    own.push_back(op);
+  }
+  return own;
+}
+
 std::optional<std::pair<PlainAccess, int>> TileCode::LoadOf(int result) const {
   std::vector<Index> guards;
   for (; SourceOf(result).kind == Op::kChoose; result = SourceOf(result).operands[1]) {

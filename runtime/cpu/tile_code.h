@@ -67,6 +67,9 @@ struct TileCode {
 
   // The op that gives a register its value.
   const Op& SourceOf(int result) const;
+  // For a code that merges two lists of totals. If each result is one op on its own two, in that
+  // order: those ops; else none.
+  std::vector<Op> FieldwiseOps() const;
   // If the register is just what an op loads: that, and which part of it.
   std::optional<std::pair<PlainAccess, int>> LoadOf(int result) const;
 

@@ -147,25 +147,27 @@ class Fft {
                    Advance(to, out_stride), out_im);
       }
     };
-    for (int lane = 0; lane < in.lanes; lane += Ring::kLanes) {
-      const Part* const source = static_cast<Part*>(in.re) + lane * (kKind == kFromPairs ? 2 : 1);
-      Part* to = static_cast<Part*>(out.re) + lane + first * out.pitch;
-      if constexpr (kKind == kLast) {
-        const int32_t* const places = schedule_.places.data();
-        const int count = orders ? static_cast<int>(schedule_.places.size()) : (end - first) / radix;
-        for (int i = 0; i < count; ++i, to += orders ? out.pitch : radix * out.pitch)
-          butterfly(orders ? source + places[i] * in.pitch : to, to, nullptr);
-        continue;
+    const auto all_lanes = [&](const Part* from, Part* to, const Part* twiddles) WK_INLINE_LAMBDA {
+      for (const Part* const last = to + in.lanes; to != last; to += Ring::kLanes)
+        butterfly(std::exchange(from, from + (kKind == kFromPairs ? 2 : 1) * Ring::kLanes), to, twiddles);
+    };
+    const auto* const source = static_cast<const Part*>(in.re);
+    Part* to = static_cast<Part*>(out.re) + first * out.pitch;
+    if constexpr (kKind == kLast) {
+      const int32_t* const places = schedule_.places.data();
+      const int count = orders ? static_cast<int>(schedule_.places.size()) : (end - first) / radix;
+      for (int i = 0; i < count; ++i, to += orders ? out.pitch : radix * out.pitch)
+        all_lanes(orders ? source + places[i] * in.pitch : to, to, nullptr);
+      return;
+    }
+    for (int block = first; block < end; block += radix * stage.span) {
+      const auto* twiddles = static_cast<const Part*>(stage.twiddles);
+      const Part* from = source + block * in.pitch;
+      for (const Part* last = from + in_stride; from != last; from += in.pitch, to += out.pitch) {
+        if (kKind == kFromPairs) Prefetch(target, radix);
+        all_lanes(from, to, std::exchange(twiddles, twiddles + (radix - 1) * Ring::kParts));
       }
-      for (int block = first; block < end; block += radix * stage.span) {
-        const auto* twiddles = static_cast<const Part*>(stage.twiddles);
-        const Part* from = source + block * in.pitch;
-        for (const Part* last = from + in_stride; from != last; from += in.pitch, to += out.pitch) {
-          if (kKind == kFromPairs) Prefetch(target, radix);
-          butterfly(from, to, std::exchange(twiddles, twiddles + (radix - 1) * Ring::kParts));
-        }
-        to += (radix - 1) * out_stride;
-      }
+      to += (radix - 1) * out_stride;
     }
   }
 

@@ -4,14 +4,17 @@ import functools
 import os
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar, Token
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
 from ._device import Device, DeviceArray, get_device, to_device
 from ._dtypes import (
+    DTYPES,
     Spec,
     Type,
     as_array,
@@ -259,6 +262,7 @@ class Compiled:
         self._runner = self.device.core.compile(graph.core, types, params, dict(strides))
         self._version = graph._version
         self._inputs, self._outputs = self._runner.inputs, self._runner.outputs
+        self._specs = [(shape, DTYPES[name]) for name, shape in self._outputs.values()]
         self.device_bytes = self._runner.device_bytes
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -281,9 +285,9 @@ class Compiled:
         return self.run(arrays)
 
     def run(self, arrays: Values) -> Values:
-        outputs = {name: empty(type) for name, type in self._outputs.items()}
-        self._runner.run([arrays[name] for name in self._inputs], list(outputs.values()))
-        return outputs
+        outputs = list(starmap(np.empty, self._specs))
+        self._runner.run(list(map(arrays.__getitem__, self._inputs)), outputs)
+        return dict(zip(self._outputs, outputs))  # noqa: B905
 
     def enqueue(self, arrays: dict[str, DeviceArray]) -> Values:
         device = self.device

@@ -71,10 +71,11 @@ class Jit:
         # Calls on arrays alone are the ones where microseconds count.
         key = tuple(map(_layout_of, args))
         if not kwargs and (found := self._shortcuts.get(key)) and (compiled := found[0]()):
+            arrays = dict(zip(found[2], args))  # noqa: B905
             if type(args[0]) is DeviceArray:
-                return found[1](compiled.enqueue(dict(zip(found[2], args, strict=True))))
+                return found[1](compiled.enqueue(arrays))
             if is_default(compiled.device):
-                return found[1](compiled.run(dict(zip(found[2], args, strict=True))))
+                return found[1](compiled.run(arrays))
         if Operand in map(type, (*args, *kwargs.values())):
             return self._function(*args, **kwargs)
         (graph, arrange), inputs = self._traced(args, kwargs)

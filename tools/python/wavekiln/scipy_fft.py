@@ -98,11 +98,13 @@ def _jitted(*arguments: Any) -> Jit:
     return jit(lambda x: _transform(x, *arguments))
 
 
-def _function_for(method: Callable[..., Any], x: Spec, /, *args: Any, **kwargs: Any) -> Jit | None:
+def _function_for(
+    method: Callable[..., Any], shape: Ints, dtype: np.dtype[Any], /, *args: Any, **kwargs: Any
+) -> Jit | None:
     match = re.fullmatch("(i?[rh]?fft|i?dct)[2n]?", method.__name__)
     if not match:
         return None
-    bound = inspect.signature(method).bind(x, *args, **kwargs)
+    bound = inspect.signature(method).bind(Spec(shape, dtype), *args, **kwargs)
     bound.apply_defaults()
     arguments = _arguments(match[1], bound.arguments)
     return _jitted(*arguments) if arguments else None
@@ -120,7 +122,7 @@ def __ua_function__(method: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         x, rest = np.asarray(args[0]), args[1:]
         is_plain = _PLAIN.issuperset(map(type, (*rest, *kwargs.values())))
         find = _known_function_for if is_plain else _function_for
-        function = find(method, Spec(x.shape, x.dtype), *rest, **kwargs)
+        function = find(method, x.shape, x.dtype, *rest, **kwargs)
     except (TypeError, ValueError, LookupError):
         return NotImplemented
     if function is None:
