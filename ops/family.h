@@ -50,6 +50,8 @@ absl::StatusOr<Value> Elementwise(const OpCall& call, const std::vector<DType>& 
 // The inputs in their common shape, for an op that works along their last axis. Unlike the others,
 // that axis does not broadcast from a length of 1.
 absl::StatusOr<Values> SignalInputs(const OpCall& call);
+// a * b, real or complex, with its parts multiplied as those of `dtype`.
+Term ProductIn(const Term& a, const Term& b, DType dtype);
 inline int LastAxis(const Value& x) { return x.rank() - 1; }
 
 // The type of a sum: integers are added in 64 bits.

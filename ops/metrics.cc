@@ -47,7 +47,9 @@ Term Error(const Term& a, const Term& b) { return Gap(a, b, DType::kFloat64); }
 Term RelativeError(const Term& a, const Term& b) {
   constexpr DType kReal = DType::kFloat64;
   const Term zero = term::Number(0, a);
-  const auto ratio = [](const Term& gap, const Term& size) {
+  const auto ratio = [&](const Term& gap, const Term& size) {
+    // No size of a narrower type lies between 0 and that.
+    if (PartOf(a.dtype()) != kReal) return term::Div(gap, term::Max(size, term::Number(0x1p-1000, size)));
     return term::Select(term::IsZero(size), size, term::Div(gap, size));
   };
   if (IsComplex(a.dtype()) && SquaresFit(a.dtype(), kReal)) {
@@ -124,17 +126,6 @@ Term RealProduct(const Term& a, const Term& b, DType real) {
   return term::Cast(term::Mul(term::Cast(a, within), term::Cast(b, within)), real);
 }
 
-Term Product(const Term& a, const Term& b, DType dtype) {
-  if (IsComplex(a.dtype()) && !IsComplex(b.dtype())) return Product(b, a, dtype);
-  const auto times = [&](const Term& p, const Term& q) { return RealProduct(p, q, PartOf(dtype)); };
-  if (!IsComplex(b.dtype())) return term::Cast(times(a, b), dtype);
-  using term::Imag;
-  using term::Real;
-  if (!IsComplex(a.dtype())) return term::Complex(times(a, Real(b)), times(a, Imag(b)));
-  return term::Complex(term::Sub(times(Real(a), Real(b)), times(Imag(a), Imag(b))),
-                       term::Add(times(Real(a), Imag(b)), times(Imag(a), Real(b))));
-}
-
 absl::StatusOr<Value> ExpandDotProduct(const OpCall& call) {
   WK_ASSIGN_OR_RETURN(const Values pair, SignalInputs(call));
   const DType given = call.CommonType();
@@ -143,7 +134,7 @@ absl::StatusOr<Value> ExpandDotProduct(const OpCall& call) {
     return Invalid("products of ", Name(given), " cannot be added in ", Name(dtype));
   }
   Fold fold = Fold::Sum(dtype);
-  fold.term = [&](const Terms& x) { return Terms{Product(x[0], x[1], dtype)}; };
+  fold.term = [&](const Terms& x) { return Terms{ProductIn(x[0], x[1], dtype)}; };
   return Reduce(pair, {LastAxis(pair[0])}, fold);
 }
 
@@ -155,6 +146,17 @@ Operand BuildNorm(absl::string_view op, const std::vector<Arg>& inputs,
 }
 
 }  // namespace
+
+Term ProductIn(const Term& a, const Term& b, DType dtype) {
+  if (IsComplex(a.dtype()) && !IsComplex(b.dtype())) return ProductIn(b, a, dtype);
+  const auto times = [&](const Term& p, const Term& q) { return RealProduct(p, q, PartOf(dtype)); };
+  if (!IsComplex(b.dtype())) return term::Cast(times(a, b), dtype);
+  using term::Imag;
+  using term::Real;
+  if (!IsComplex(a.dtype())) return term::Complex(times(a, Real(b)), times(a, Imag(b)));
+  return term::Complex(term::Sub(times(Real(a), Real(b)), times(Imag(a), Imag(b))),
+                       term::Add(times(Real(a), Imag(b)), times(Imag(a), Real(b))));
+}
 
 absl::StatusOr<Values> SignalInputs(const OpCall& call) {
   for (int i = 0; i < call.input_count(); ++i) {

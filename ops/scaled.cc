@@ -226,6 +226,14 @@ absl::StatusOr<Value> ExpandScaledDotProduct(const OpCall& call) {
       product({Term::Literal({}, signals[0].dtype()), Term::Literal({}, signals[1].dtype())});
   const int axis = LastAxis(signals[0]);
   const double bound = sample.re.bound() * static_cast<double>(signals[0].size(axis));
+  // Such a result needs 64-bit integers anyway, and those add faster than limbs.
+  if (SizeOf(PartOf(end.dtype())) == 8 && bound < 0x1p62) {
+    const DType wide = sample.im ? DType::kCint64 : DType::kInt64;
+    Fold fold = Fold::Sum(wide);
+    fold.term = [&](const Terms& x) { return Terms{ProductIn(x[0], x[1], wide)}; };
+    fold.finish = [&](const Terms& sum) { return end(Exact::Of(sum[0])); };
+    return Reduce(signals, {axis}, fold);
+  }
   const auto pack = [&](const Exact& x) {
     Terms limbs = x.re.WithBound(bound).limbs();
     if (!sample.im) return limbs;

@@ -35,9 +35,11 @@ std::optional<Dot> Dot::Find(const TileCode& term, const TileCode& combine, Tile
     }
     if (op.kind != Op::kProducts && (op.kind != Op::kApply || op.opcode != Opcode::kMul))
       return std::nullopt;
+    const bool is_imaginary = term.results[result] == op.results[1];
     for (size_t i = 0; i < op.operands.size(); i += 2) {
-      const Product product = {result, {}, i > 0, i > 0 && op.opcode == Opcode::kSub ? -1 : 1};
-      if (!dot.AddProduct(term.LoadOf(op.operands[i]), term.LoadOf(op.operands[i + 1]), product)) return std::nullopt;
+      const bool subtracts = i > 0 && op.opcode == Opcode::kSub && !is_imaginary;
+      const int other = op.operands[is_imaginary ? 3 - i : i + 1];
+      if (!dot.AddProduct(term.LoadOf(op.operands[i]), term.LoadOf(other), {result, {}, i > 0, subtracts ? -1 : 1})) return std::nullopt;
     }
   }
   return dot;

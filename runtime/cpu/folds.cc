@@ -52,6 +52,7 @@ void Folder::MergeFields(const Fields& totals, const Fields& more, int64_t offse
     const auto [data, size] = totals.list[i];
     machine_.loops().arithmetic.apply[static_cast<int>(op.opcode)][static_cast<int>(op.loop_type)](
         data, data, more.list[i++].data + offset * size, nullptr, count);
+    if (offset == 0) machine_.foresight().Fetch();
   }
 }
 

@@ -20,20 +20,27 @@ class Foresight {
     if (bytes < kLeastBytes) return;
     wishes_[end_++ % wishes_.size()] = {reinterpret_cast<uintptr_t>(first), bytes};
     next_ = std::max(next_, end_ - std::min(end_, wishes_.size()));
+    wished_ += bytes;
+    share_ = std::min(wished_ / turns_ * 5 / 4, kMostShare);
   }
 
-  // Asks for as much as the processor can have under way.
+  // Asks for an even share of what is wished between two turns, and a little more.
   void Fetch() {
-    if (next_ == end_) return;
-    auto& [address, bytes] = wishes_[next_ % wishes_.size()];
-    for (int64_t line = 0; line < kLinesAtOnce; ++line, address += kCacheLine)
-      __builtin_prefetch(reinterpret_cast<void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-    if ((bytes -= kLinesAtOnce * kCacheLine) <= 0) ++next_;
+    ++turns_;
+    for (int64_t left = share_; left > 0 && next_ < end_;) {
+      Wish& wish = wishes_[next_ % wishes_.size()];
+      const int64_t bytes = std::min(left, wish.bytes);
+      for (int64_t at = 0; at < bytes; at += kCacheLine)
+        __builtin_prefetch(reinterpret_cast<void*>(wish.address + at), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+      wish = {wish.address + bytes, wish.bytes - bytes};
+      left -= bytes;
+      if (wish.bytes == 0) ++next_;
+    }
   }
 
  private:
-  static constexpr int64_t kLinesAtOnce = 32;
   static constexpr int64_t kLeastBytes = 1024;
+  static constexpr int64_t kMostShare = 48 * kCacheLine;
 
   struct Wish {
     uintptr_t address;
@@ -43,6 +50,9 @@ class Foresight {
   std::array<Wish, 4> wishes_ = {};
   size_t next_ = 0;
   size_t end_ = 0;
+  int64_t wished_ = 0;
+  int64_t turns_ = 1;
+  int64_t share_ = 0;
 };
 
 }  // namespace wavekiln::cpu

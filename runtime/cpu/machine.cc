@@ -27,6 +27,22 @@ void Straighten(Pattern& at, Tile& tile) {
     at = {.base = at.OfStep(0), .lane = at.lane, .lanes = at.lanes, .each = at.each};
 }
 
+// No more than `most`. A tile that ends where a guard changes need not choose element by element.
+int StepsToEdge(const TileCode& code, int variable, int first, int most) {
+  for (const TileCode::Op& op : code.ops) {
+    for (const Index& bound : op.bounds) {
+      if (bound.multiples().size() != 1) continue;
+      const auto& [atom, factor] = bound.multiples().front();
+      if (atom->kind != Index::Kind::kVariable ||
+          atom->number != variable || std::abs(factor) != 1)
+        continue;
+      const int64_t edge = factor > 0 ? -bound.constant() : bound.constant() + 1;
+      if (edge > first) most = static_cast<int>(std::min<int64_t>(most, edge - first));
+    }
+  }
+  return most;
+}
+
 }  // namespace
 
 Fields Fields::operator+(int64_t elements) const {
@@ -135,8 +151,9 @@ void Machine::Sweep(const TileCode& code, int variable, Tile whole, Fields resul
       std::construct_at(patterns++, op.kind == Op::kLoad ? Foresee(op, whole) : std::nullopt);
   }
   results.list.resize(code.results.size());
-  for (first_step_ = 0; first_step_ < whole.steps; first_step_ += most) {
-    const Tile tile = {std::min(most, whole.steps - first_step_), whole.lanes};
+  Tile tile = whole;
+  for (first_step_ = 0; first_step_ < whole.steps; first_step_ += tile.steps) {
+    tile.steps = StepsToEdge(code, variable, first_step_, std::min(most, whole.steps - first_step_));
     const int64_t done = int64_t{first_step_} * whole.lanes;
     variables_[variable] = {.base = first_step_, .step = tile.steps > 1 ? 1 : 0};
     Run(code, tile, results + done, arguments + done);
@@ -208,8 +225,10 @@ void Machine::Apply(const Op& op) {
 void Machine::Products(const Op& op) {
   std::array<int, 4> x = {op.operands[0], op.operands[1], op.operands[2], op.operands[3]};
   const auto varies_of = [&](int i) { return registers_[x[i]].varies; };
+  const bool is_complex = op.results[1] != TileCode::kNone;
+  const bool turns = std::max(varies_of(0), varies_of(2)) < std::max(varies_of(1), varies_of(3));
   for (const int i : {0, 2}) {
-    if (varies_of(i) < varies_of(i + 1)) std::swap(x[i], x[i + 1]);
+    if (is_complex ? turns : varies_of(i) < varies_of(i + 1)) std::swap(x[i], x[i + 1]);
   }
   const Varies varies = std::max(varies_of(0), varies_of(2));
   const Varies of_factors = std::max(varies_of(1), varies_of(3));
@@ -219,6 +238,10 @@ void Machine::Products(const Op& op) {
   Tile whole = HeldPart(tile_, varies);
   if (of_factors != Varies::kByStep || varies != Varies::kFully)
     whole = {1, whole.steps * whole.lanes};
+  if (is_complex) {
+    return loops_.arithmetic.complex_product[static_cast<int>(op.dtype)][of_factors < varies ? 1 : 0](
+        Place(op.results[0], varies), Place(op.results[1], varies), operands, whole);
+  }
   const auto& loops = loops_.arithmetic.two_products[static_cast<int>(op.dtype)];
   loops[op.opcode == Opcode::kSub ? 1 : 0][of_factors < varies ? 1 : 0](
       Place(op.results[0], varies), operands, whole);

@@ -41,6 +41,7 @@ class Machine {
   const Loops& loops() const { return loops_; }
   Pattern& variable(int id) { return variables_[id]; }
   std::byte*& memory(int number) { return memories_[number]; }
+  Foresight& foresight() { return foresight_; }
   // These last as long as the machine. The second has room for a code's results.
   Scratch& scratch() { return scratch_; }
   Fields Take(const TileCode& code, int64_t elements);

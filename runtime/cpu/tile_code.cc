@@ -31,7 +31,7 @@ bool IsSymmetric(Opcode opcode, DType dtype) {
          std::ranges::count(std::array{kAdd, kMul, kMulHigh, kMin, kMax, kBitAnd, kBitOr, kBitXor, kEqual}, opcode) > 0;
 }
 
-// Of integers: a cast that changes only the sign's meaning, and adding 0 and the like.
+// Subtracting 0; and of integers, a cast that changes only the sign's meaning, adding 0 and the like.
 void DropIdentities(std::vector<Op>& ops, const std::vector<int>& sources) {
   using enum Opcode;
   std::vector<int> same(sources.size());
@@ -39,7 +39,7 @@ void DropIdentities(std::vector<Op>& ops, const std::vector<int>& sources) {
   const auto is_integer = [](DType dtype) { return !IsFloating(dtype) && dtype != DType::kBool; };
   for (Op& op : ops) {
     for (int& operand : op.operands) operand = same[operand];
-    if (op.kind != Op::kApply || !is_integer(op.dtype) || !is_integer(op.loop_type)) continue;
+    if (op.kind != Op::kApply || (op.opcode != kSub && (!is_integer(op.dtype) || !is_integer(op.loop_type)))) continue;
     const Op& last = ops[sources[op.operands.back()]];
     const bool ignores_zero = std::ranges::count(std::array{kAdd, kSub, kBitOr, kBitXor, kShiftLeft, kShiftRight}, op.opcode) > 0;
     if ((op.opcode == kCast && SizeOf(op.dtype) == SizeOf(op.loop_type)) ||
@@ -104,6 +104,21 @@ void JoinOps(TileCode& code) {
       op.operands = sources[a]->operands;
       op.loop_type = op.dtype;
     }
+  }
+}
+
+// The two halves of a complex product read the same four registers.
+void JoinComplexProducts(std::vector<Op>& ops) {
+  for (auto re = ops.begin(); re != ops.end(); ++re) {
+    if (re->kind != Op::kProducts || re->opcode != Opcode::kSub) continue;
+    const auto im = std::find_if(re + 1, ops.end(), [](const Op& op) {
+      return op.kind == Op::kProducts || HasEffect(op);
+    });
+    const TileCode::Operands& x = re->operands;
+    if (im == ops.end() || im->kind != Op::kProducts || im->opcode != Opcode::kAdd ||
+        im->operands != TileCode::Operands{x[0], x[3], x[2], x[1]})
+      continue;
+    re->results[1] = std::exchange(im->results[0], kNone);
   }
 }
 
@@ -190,7 +205,7 @@ std::optional<std::pair<PlainAccess, int>> TileCode::LoadOf(int result) const {
 }
 
 int Frame::capacity() const {
-  constexpr int kBytes = 64 << 10;
+  constexpr int kBytes = 32 << 10;
   return static_cast<int>(
       std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 2048)));
 }
@@ -375,6 +390,7 @@ TileCode TileBuilder::Finish(const Values& results) const {
   DropIdentities(builder.ops_, builder.sources_);
   code.ops = NeededOps(builder.ops_, code.results, code.registers.size());
   JoinOps(code);
+  JoinComplexProducts(code.ops);
   code.ops = NeededOps(code.ops, code.results, code.registers.size());
   MarkDirectResults(code);
   frame_->slots = std::max(frame_->slots, AssignSlots(code));

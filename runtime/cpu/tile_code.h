@@ -36,7 +36,9 @@ struct TileCode {
       kArgument,  // That of `number`.
       kApply,     // `opcode`, with the loop for `loop_type`.
       kChoose,    // A select by a guard, which costs nothing where that is the same everywhere.
-      kProducts,  // The `opcode`, kAdd or kSub, of the products of two pairs of operands.
+      // The `opcode`, kAdd or kSub, of the products of two pairs of operands. With a second result,
+      // those are the real and the imaginary parts of two factors, and it gives their product.
+      kProducts,
       kNumber,
       kGuard,  // Whether none of `bounds` is negative.
       kLookup,  // Sets the variable `number` to its operand, clamped to [0, `bits`).

@@ -257,6 +257,18 @@ void TwoProducts(void* result, const std::array<const void*, 4>& operands, Tile 
   });
 }
 
+template <typename T, bool kIsByStep>
+void ComplexProduct(void* re, void* im, const std::array<const void*, 4>& operands, Tile tile) {
+  ForVectors<T>(re, tile, [x = operands, im](auto tag, int step, int64_t i) HWY_ATTR {
+    const auto a = Fetch<false>(tag, x[0], step, i);
+    const auto b = Fetch<kIsByStep>(tag, x[1], step, i);
+    const auto c = Fetch<false>(tag, x[2], step, i);
+    const auto d = Fetch<kIsByStep>(tag, x[3], step, i);
+    hn::StoreU(a * d + c * b, tag, static_cast<T*>(im) + i);
+    return a * b - c * d;
+  });
+}
+
 // The last elements go through a whole vector too, so that a value does not depend on its place.
 template <typename T, typename Function>
 void Transcendental(void* result, const void* a, const void* b, const void*, int64_t count) {
@@ -376,6 +388,7 @@ class Table : public Arithmetic {
     AddByStep<T, kAdd, kSub, kMul, kDiv, kMin, kMax>();
     two_products[kTypeOf<T>] = {{{TwoProducts<T, kAdd, false>, TwoProducts<T, kAdd, true>},
                                  {TwoProducts<T, kSub, false>, TwoProducts<T, kSub, true>}}};
+    complex_product[kTypeOf<T>] = {ComplexProduct<T, false>, ComplexProduct<T, true>};
     Set<T>(kSelect, kLoop<Select<hwy::MakeUnsigned<T>>>);
     SetBinary<T, Less<T>>(kLess);
     SetBinary<T, Equal<T>>(kEqual);

@@ -64,6 +64,9 @@ struct Arithmetic {
   // element for each step.
   using PairLoop = void (*)(void* result, const std::array<const void*, 4>& operands, Tile tile);
   ByType<std::array<std::array<PairLoop, 2>, 2>> two_products;
+  // (a + ic)(b + id), likewise.
+  using ComplexLoop = void (*)(void* re, void* im, const std::array<const void*, 4>& operands, Tile tile);
+  ByType<std::array<ComplexLoop, 2>> complex_product;
 };
 
 // Each array is by the logarithm of a part's size.

@@ -6,7 +6,7 @@
 
 // The code needs vectors of a known size, and these add little to their neighbours.
 #define HWY_DISABLED_TARGETS \
-  (HWY_AVX3 | HWY_SSE4 | HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 #include <cstdint>
 
