@@ -8,6 +8,9 @@ namespace {
 
 using Op = TileCode::Op;
 
+// With fewer, adding up the lanes of a vector costs more than the products.
+constexpr int kLeastInnerTerms = 256;
+
 // The memory of the other factor of a plain sum.
 constexpr int kOne = -1;
 constexpr float kFloatOne = 1;
@@ -75,7 +78,11 @@ bool Dot::ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_byt
         std::tie(lanes, wide) = std::pair(axis, factor);
     }
   }
-  if (lanes < 0) return false;
+  if (lanes < 0) {
+    if (terms < kLeastInnerTerms || !IsInner(terms)) return false;
+    tiling.SetLanes(static_cast<int>(axes.size()) - 1, static_cast<int>(kLeastInnerTerms * capacity / terms / 8));
+    return true;
+  }
   // A plain sum of what is read once is bound by memory, which a few lanes would read badly.
   if (factors_[1].memory == kOne && axes[lanes].size < 8 * kLeastLanes) return false;
   int steps = -1;
@@ -122,6 +129,12 @@ bool Dot::Run(Machine& machine, Tile tile, int64_t first, int terms, const int32
   const Scratch::Scope scope(machine.scratch());
   const std::optional<std::array<Pattern, 2>> at = Locate(machine, tile, first, {terms, counts});
   if (!at) return false;
+  if (counts == nullptr && tile.steps == 1 && terms >= kLeastInnerTerms && (*at)[0].term == 1 &&
+      (*at)[1].term == 1 && factors_[0].parts == factors_[1].parts && !(*at)[0].has_tables() && !(*at)[1].has_tables() &&
+      (tile.lanes == 1 || std::max((*at)[0].lane, (*at)[1].lane) >= terms)) {
+    AddUpAlong(machine, *at, tile.lanes, terms, totals);
+    return true;
+  }
   const int wide = (*at)[1].varies_by_lane() ? 1 : 0;
   const auto factor = [&](int i) {
     const void* one = part_ == DType::kFloat32 ? static_cast<const void*>(&kFloatOne) : &kDoubleOne;
@@ -135,6 +148,30 @@ bool Dot::Run(Machine& machine, Tile tile, int64_t first, int terms, const int32
     return false;
   AddUp(machine, job, wide, totals);
   return true;
+}
+
+bool Dot::IsInner(int64_t terms) const {
+  return factors_[0].parts == factors_[1].parts && std::ranges::all_of(factors_, [&](const PlainAccess& factor) {
+    return factor.guards.empty() && StrideAlong(factor.position, {variable_, terms}) == 1 &&
+           factor.position.size() == std::ssize(factor.position.multiples());
+  });
+}
+
+void Dot::AddUpAlong(Machine& machine, const std::array<Pattern, 2>& at, int lanes, int terms,
+                     const Fields& totals) const {
+  const int parts = factors_[0].parts;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const auto start = [&](int i) {
+      return machine.memory(factors_[i].memory) + (at[i].base + at[i].OfLane(lane)) * parts * SizeOf(part_);
+    };
+    std::array<double, 4> sums = {};
+    machine.loops().products.inner[static_cast<int>(part_)](start(0), start(1), terms, parts, sums.data());
+    double total = 0;
+    for (const auto& [result, of, adds, sign] : products_) {
+      total = (adds ? total : 0) + sign * sums[2 * of[0] + of[1]];
+      StoreScalar(Scalar::Float(total), part_, totals.list[result].data, lane);
+    }
+  }
 }
 
 void Dot::AddUp(Machine& machine, DotJob job, int wide, const Fields& totals) const {

@@ -21,7 +21,7 @@ class Dot {
                                  int variable);
 
   // Gives the tiling lanes along which one factor stays the same, if there are any, and if the
-  // other then lies well or is worth rearranging.
+  // other then lies well or is worth rearranging. Else it may have the vectors run along the terms.
   bool ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_bytes) const;
 
   // These are about the tile that the machine's variables stand at. The first says whether all
@@ -51,6 +51,10 @@ class Dot {
   bool AddProduct(const Loaded& first, const Loaded& second, Product product);
   std::optional<std::array<Pattern, 2>> Locate(Machine& machine, Tile tile, int64_t first,
                                                PatternFinder::Terms terms) const;
+  // Whether both factors run through memory with the term. The terms then fill the vectors.
+  bool IsInner(int64_t terms) const;
+  void AddUpAlong(Machine& machine, const std::array<Pattern, 2>& at, int lanes, int terms,
+                  const Fields& totals) const;
   void AddUp(Machine& machine, DotJob job, int wide, const Fields& totals) const;
   // Nothing, if each step needs one of its own.
   std::optional<Window> WindowFor(Machine& machine, const DotJob& job, int parts) const;

@@ -11,6 +11,7 @@ class MapKernel final : public TiledKernel {
     frame_.variables = VariablesOf(job);
     tiling_ = Tiling(accesses.SplitPeriods(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables)));
     store_ = Compile(frame_, job.code.store);
+    frame_.register_bytes = Frame::kStreamingBytes;
     tiling_.Fill(accesses, frame_.capacity());
   }
 

@@ -22,8 +22,10 @@ class ReduceKernel final : public TiledKernel {
     fold_.emplace(frame_, *job.code.fold);
     store_ = Compile(frame_, job.code.store, &job.code.fold->identity);
     if (!fold_->dot || fold_->terms == 1 ||
-        !fold_->dot->ChooseTile(tiling_, fold_->terms, frame_.capacity(), 4 * job.limits.subgroup_size))
+        !fold_->dot->ChooseTile(tiling_, fold_->terms, frame_.capacity(), 4 * job.limits.subgroup_size)) {
+      frame_.register_bytes = Frame::kStreamingBytes;
       ChooseTile(accesses);
+    }
 
     const int64_t width = tiling_.largest().size();
     const int64_t wanted =

@@ -205,9 +205,8 @@ std::optional<std::pair<PlainAccess, int>> TileCode::LoadOf(int result) const {
 }
 
 int Frame::capacity() const {
-  constexpr int kBytes = 32 << 10;
   return static_cast<int>(
-      std::bit_floor<unsigned>(std::clamp(kBytes / (slots * widest), 512, 2048)));
+      std::bit_floor<unsigned>(std::clamp(register_bytes / (slots * widest), 512, 2048)));
 }
 
 int Frame::MemoryOf(const DraftStep::Buffer& buffer) {

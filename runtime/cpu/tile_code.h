@@ -95,6 +95,10 @@ struct Frame {
   int slots = 1;
   int registers = 0;
   int widest = 4;
+  // Code that streams through memory runs from the first cache. Other kernels have more to do for
+  // each tile, and gain from larger ones.
+  static constexpr int kStreamingBytes = 32 << 10;
+  int register_bytes = 2 * kStreamingBytes;
   int64_t largest_int32 = 0;  // Of the indices that are used as such.
 };
 

@@ -11,8 +11,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavekiln::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 template <typename T>
 class Cascade {
  public:

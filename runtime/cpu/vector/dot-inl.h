@@ -9,8 +9,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavekiln::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 template <typename T>
 class Dot {
  public:
@@ -26,7 +24,39 @@ class Dot {
     Rest(out, job, blocked, steps, 0);
   }
 
+  static void Inner(const void* a, const void* b, int terms, int parts, double* sums) {
+    (parts == 1 ? InnerOf<1> : InnerOf<2>)(static_cast<const T*>(a), static_cast<const T*>(b), terms, sums);
+  }
+
  private:
+  template <int kParts>
+  static void InnerOf(const T* a, const T* b, int terms, double* sums) {
+    const hn::ScalableTag<T> d;
+    constexpr int64_t kLanes = hn::MaxLanes(d);
+    // Real arrays have four sums of neighbouring vectors, which hide each other's waits.
+    constexpr int64_t kStep = kParts == 1 ? 4 * kLanes : kLanes;
+    hn::Vec<decltype(d)> totals[4] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+    int64_t at = 0;
+    for (; at + kStep <= terms; at += kStep) {
+      if constexpr (kParts == 1) {
+        for (int i = 0; i < 4; ++i)
+          totals[i] = hn::MulAdd(hn::LoadU(d, a + at + i * kLanes), hn::LoadU(d, b + at + i * kLanes), totals[i]);
+      } else {
+        hn::Vec<decltype(d)> x[2];
+        hn::Vec<decltype(d)> y[2];
+        LoadPairs(d, a + 2 * at, x[0], x[1]);
+        LoadPairs(d, b + 2 * at, y[0], y[1]);
+        for (int i = 0; i < 4; ++i) totals[i] = hn::MulAdd(x[i / 2], y[i % 2], totals[i]);
+      }
+    }
+    if (kParts == 1) totals[0] = totals[0] + totals[1] + (totals[2] + totals[3]);
+    for (int i = 0; i < kParts * kParts; ++i) {
+      T rest = 0;
+      for (int64_t t = at; t < terms; ++t) rest += a[t * kParts + i / 2] * b[t * kParts + i % 2];
+      sums[i] = hn::GetLane(hn::SumOfLanes(d, totals[i])) + rest;
+    }
+  }
+
   // Terms are added up in blocks of this many, so that rounding errors grow slowly.
   static constexpr int kBlock = 128;
 

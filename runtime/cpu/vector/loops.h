@@ -183,6 +183,8 @@ struct CascadeJob {
 // These fuse their products and sums. Arrays are by the type of a part.
 struct Products {
   ByType<void (*)(void* result, const DotJob& job)> dot;
+  // Along two arrays of one or two parts: sums[2 * i + j] is that of part i of a times part j of b.
+  ByType<void (*)(const void* a, const void* b, int terms, int parts, double* sums)> inner;
   ByType<void (*)(void* samples, const CascadeJob& job)> cascade;
 };
 

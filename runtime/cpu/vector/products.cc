@@ -6,6 +6,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "wavekiln/runtime/cpu/vector/shuffles-inl.h"
+// These need the shuffles.
 #include "wavekiln/runtime/cpu/vector/cascade-inl.h"
 #include "wavekiln/runtime/cpu/vector/dot-inl.h"
 
@@ -16,6 +18,7 @@ namespace {
 template <typename T>
 constexpr void AddFloat(Products& products) {
   products.dot[kTypeOf<T>] = Dot<T>::Run;
+  products.inner[kTypeOf<T>] = Dot<T>::Inner;
   products.cascade[kTypeOf<T>] = Cascade<T>::Run;
 }
 
