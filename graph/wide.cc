@@ -148,7 +148,8 @@ Wide Wide::Shifted(int count) const {
     } else if (i + 1 >= std::ssize(limbs_)) {
       limbs.push_back(Cast(term::ShiftRight(Signed(Limb(i)), bits), kLimb));
     } else {
-      limbs.push_back(term::BitOr(term::ShiftRight(Limb(i), bits), term::ShiftLeft(Limb(i + 1), 32 - bits)));
+      limbs.push_back(
+          term::BitOr(term::ShiftRight(Limb(i), bits), term::ShiftLeft(Limb(i + 1), 32 - bits)));
     }
   }
   return {std::move(limbs), bound};

@@ -111,7 +111,8 @@ absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<doub
   Tensor table(type);
   const auto fill = [&]<typename T>(std::span<T> parts) {
     const size_t step = IsComplex(type.dtype) ? 2 : 1;
-    for (size_t i = 0; !parts.empty() && i < values.size(); ++i) parts[i * step] = static_cast<T>(values[i]);
+    for (size_t i = 0; !parts.empty() && i < values.size(); ++i)
+      parts[i * step] = static_cast<T>(values[i]);
   };
   fill(table.mutable_values<float>());
   fill(table.mutable_values<double>());

@@ -14,8 +14,8 @@ using term::Sub;
 
 constexpr int64_t kMostSections = 256;
 
-// Those of prim::Cascade, from b0, b1, b2, a1 and a2. With the poles at c +- sqrt(d), d is the value
-// at c of -(z^2 + a1 z + a2), and q - d b0 that of b0 z^2 + b1 z + b2. Both would cancel near
+// Those of prim::Cascade, from b0, b1, b2, a1 and a2. With the poles at c +- sqrt(d), d is the
+// value at c of -(z^2 + a1 z + a2), and q - d b0 that of b0 z^2 + b1 z + b2. Both would cancel near
 // |c| = 1, so they are expanded about the whole number that is nearest to c.
 Terms WeightsOf(const Terms& section) {
   const auto& [b0, b1, b2] = std::tie(section[0], section[1], section[2]);

@@ -49,7 +49,8 @@ Term RelativeError(const Term& a, const Term& b) {
   const Term zero = term::Number(0, a);
   const auto ratio = [&](const Term& gap, const Term& size) {
     // No size of a narrower type lies between 0 and that.
-    if (PartOf(a.dtype()) != kReal) return term::Div(gap, term::Max(size, term::Number(0x1p-1000, size)));
+    if (PartOf(a.dtype()) != kReal)
+      return term::Div(gap, term::Max(size, term::Number(0x1p-1000, size)));
     return term::Select(term::IsZero(size), size, term::Div(gap, size));
   };
   if (IsComplex(a.dtype()) && SquaresFit(a.dtype(), kReal)) {

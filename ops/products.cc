@@ -56,7 +56,8 @@ absl::StatusOr<Value> ExpandPolyMul(const OpCall& call) {
 }
 
 // By Garner's method, the number below the primes' product that has these residues is
-// d0 + p0 d1 + p0 p1 d2. The first digit is its own residue, and the others come as one value's parts.
+// d0 + p0 d1 + p0 p1 d2. The first digit is its own residue, and the others come as one value's
+// parts.
 Term UpperDigits(const Terms& residues) {
   Terms digits;
   for (size_t i = 0; i < residues.size(); ++i) {

@@ -96,8 +96,9 @@ absl::StatusOr<Value> ExpandCfarNoise(const OpCall& call, const Value& given) {
   // The window after one cell is the window before another.
   const auto sums = [&](const Value& x) {
     const int last = LastAxis(x);
-    const Value windows = Reduce({Framed(Padded(x, last, guard + train, guard + train), last, train, 1)},
-                                 {last + 1}, Fold::Sum(x.dtype()));
+    const Value windows =
+        Reduce({Framed(Padded(x, last, guard + train, guard + train), last, train, 1)}, {last + 1},
+               Fold::Sum(x.dtype()));
     return Map({Sliced(windows, last, 0, length), Sliced(windows, last, apart, length)},
                [](const Terms& t) { return term::Add(t[0], t[1]); });
   };

@@ -26,10 +26,9 @@ set(driver
   vulkan/driver/pipeline.cc vulkan/driver/pipeline_store.cc)
 set(cpu
   cpu/cascade_kernel.cc cpu/device.cc cpu/dots.cc cpu/folds.cc cpu/host.cc cpu/loaded_plan.cc
-  cpu/machine.cc cpu/map_kernel.cc
-  cpu/patterns.cc cpu/reduce_kernel.cc cpu/roots.cc cpu/routing.cc cpu/row_fft.cc cpu/row_kernel.cc
-  cpu/scan_kernel.cc cpu/scratch.cc cpu/steps.cc cpu/target.cc cpu/threads.cc cpu/tile_code.cc
-  cpu/tiling.cc)
+  cpu/machine.cc cpu/map_kernel.cc cpu/patterns.cc cpu/reduce_kernel.cc cpu/roots.cc cpu/routing.cc
+  cpu/row_code.cc cpu/row_fft.cc cpu/row_kernel.cc cpu/scan_kernel.cc cpu/scratch.cc cpu/steps.cc
+  cpu/target.cc cpu/threads.cc cpu/tile_code.cc cpu/tile_passes.cc cpu/tiling.cc)
 set(vector
   cpu/vector/arithmetic.cc cpu/vector/loops.cc cpu/vector/moves.cc cpu/vector/products.cc
   cpu/vector/transforms.cc)

@@ -42,7 +42,9 @@ std::optional<Dot> Dot::Find(const TileCode& term, const TileCode& combine, Tile
     for (size_t i = 0; i < op.operands.size(); i += 2) {
       const bool subtracts = i > 0 && op.opcode == Opcode::kSub && !is_imaginary;
       const int other = op.operands[is_imaginary ? 3 - i : i + 1];
-      if (!dot.AddProduct(term.LoadOf(op.operands[i]), term.LoadOf(other), {result, {}, i > 0, subtracts ? -1 : 1})) return std::nullopt;
+      if (!dot.AddProduct(term.LoadOf(op.operands[i]), term.LoadOf(other),
+                          {result, {}, i > 0, subtracts ? -1 : 1}))
+        return std::nullopt;
     }
   }
   return dot;
@@ -64,7 +66,10 @@ bool Dot::ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_byt
   auto products = static_cast<double>(terms);
   for (const Axis& axis : axes) products *= static_cast<double>(axis.size);
   const auto stride = [&](int factor, int axis) {
-    return StrideAlong(factors_[factor].position, axes[axis]);
+    // Within a period, it may move by less than 1.
+    const Index& position = factors_[factor].position;
+    const bool moves = axes[axis].unit == 1 && position.Reads(axes[axis].variable);
+    return std::max<int64_t>(StrideAlong(position, axes[axis]), moves ? 1 : 0);
   };
   int lanes = -1;
   int wide = 0;
@@ -80,7 +85,8 @@ bool Dot::ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_byt
   }
   if (lanes < 0) {
     if (terms < kLeastInnerTerms || !IsInner(terms)) return false;
-    tiling.SetLanes(static_cast<int>(axes.size()) - 1, static_cast<int>(kLeastInnerTerms * capacity / terms / 8));
+    tiling.SetLanes(static_cast<int>(axes.size()) - 1,
+                    static_cast<int>(kLeastInnerTerms * capacity / terms / 8));
     return true;
   }
   // A plain sum of what is read once is bound by memory, which a few lanes would read badly.
@@ -94,15 +100,18 @@ bool Dot::ChooseTile(Tiling& tiling, int64_t terms, int capacity, int vector_byt
   const int vector = vector_bytes / SizeOf(part_);
   int most = capacity;
   if (steps >= 0 && stride(wide, steps) < stride(wide, lanes)) {
-    const auto count = static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(axes[steps].size, capacity)));
+    const auto count =
+        static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(axes[steps].size, capacity)));
     most = std::max(capacity / count, (stride(wide, steps) == 0 ? 2 : 8) * vector);
   }
   // Short lines share the trouble at their ends.
   if (steps >= 0 && axes[lanes].size < 8 * int64_t{capacity})
-    most = std::min(most, std::max<int>(capacity / std::bit_floor<uint64_t>(axes[steps].size), 32 * vector));
+    most = std::min(
+        most, std::max<int>(capacity / std::bit_floor<uint64_t>(axes[steps].size), 32 * vector));
   if (stride(wide, lanes) > 1) {
     constexpr int64_t kWindowElements = 1 << 14;
-    const int64_t fitting = kWindowElements / std::min({stride(wide, lanes), terms, int64_t{kMostTerms}});
+    const int64_t fitting =
+        kWindowElements / std::min({stride(wide, lanes), terms, int64_t{kMostTerms}});
     most = std::min(most, std::max<int>(std::bit_floor<uint64_t>(fitting), 8 * vector));
   }
   tiling.SetSteps(steps, capacity / tiling.SetLanes(lanes, most));
@@ -130,7 +139,8 @@ bool Dot::Run(Machine& machine, Tile tile, int64_t first, int terms, const int32
   const std::optional<std::array<Pattern, 2>> at = Locate(machine, tile, first, {terms, counts});
   if (!at) return false;
   if (counts == nullptr && tile.steps == 1 && terms >= kLeastInnerTerms && (*at)[0].term == 1 &&
-      (*at)[1].term == 1 && factors_[0].parts == factors_[1].parts && !(*at)[0].has_tables() && !(*at)[1].has_tables() &&
+      (*at)[1].term == 1 && factors_[0].parts == factors_[1].parts && !(*at)[0].has_tables() &&
+      !(*at)[1].has_tables() &&
       (tile.lanes == 1 || std::max((*at)[0].lane, (*at)[1].lane) >= terms)) {
     AddUpAlong(machine, *at, tile.lanes, terms, totals);
     return true;
@@ -139,7 +149,8 @@ bool Dot::Run(Machine& machine, Tile tile, int64_t first, int terms, const int32
   const auto factor = [&](int i) {
     const void* one = part_ == DType::kFloat32 ? static_cast<const void*>(&kFloatOne) : &kDoubleOne;
     const int memory = factors_[i].memory;
-    return DotJob::Factor{memory == kOne ? one : machine.memory(memory), (*at)[i], factors_[i].parts};
+    return DotJob::Factor{memory == kOne ? one : machine.memory(memory), (*at)[i],
+                          factors_[i].parts};
   };
   const DotJob job = {factor(wide), factor(1 - wide), terms, counts, tile};
   const bool lies_well = job.wide.parts == 1 && (tile.lanes == 1 || job.wide.at.lane == 1);
@@ -151,10 +162,11 @@ bool Dot::Run(Machine& machine, Tile tile, int64_t first, int terms, const int32
 }
 
 bool Dot::IsInner(int64_t terms) const {
-  return factors_[0].parts == factors_[1].parts && std::ranges::all_of(factors_, [&](const PlainAccess& factor) {
-    return factor.guards.empty() && StrideAlong(factor.position, {variable_, terms}) == 1 &&
-           factor.position.size() == std::ssize(factor.position.multiples());
-  });
+  return factors_[0].parts == factors_[1].parts &&
+         std::ranges::all_of(factors_, [&](const PlainAccess& factor) {
+           return factor.guards.empty() && StrideAlong(factor.position, {variable_, terms}) == 1 &&
+                  factor.position.size() == std::ssize(factor.position.multiples());
+         });
 }
 
 void Dot::AddUpAlong(Machine& machine, const std::array<Pattern, 2>& at, int lanes, int terms,
@@ -162,10 +174,12 @@ void Dot::AddUpAlong(Machine& machine, const std::array<Pattern, 2>& at, int lan
   const int parts = factors_[0].parts;
   for (int lane = 0; lane < lanes; ++lane) {
     const auto start = [&](int i) {
-      return machine.memory(factors_[i].memory) + (at[i].base + at[i].OfLane(lane)) * parts * SizeOf(part_);
+      return machine.memory(factors_[i].memory) +
+             (at[i].base + at[i].OfLane(lane)) * parts * SizeOf(part_);
     };
     std::array<double, 4> sums = {};
-    machine.loops().products.inner[static_cast<int>(part_)](start(0), start(1), terms, parts, sums.data());
+    machine.loops().products.inner[static_cast<int>(part_)](start(0), start(1), terms, parts,
+                                                            sums.data());
     double total = 0;
     for (const auto& [result, of, adds, sign] : products_) {
       total = (adds ? total : 0) + sign * sums[2 * of[0] + of[1]];
@@ -230,10 +244,12 @@ std::optional<Dot::Window> Dot::WindowFor(Machine& machine, const DotJob& job, i
 
   // Rows are transposed in fours, and an odd number of lines keeps them in other sets of the cache.
   const int64_t rows = stride > 1 ? CeilDiv(std::min(stride, span), 4) * 4 : 1;
-  const int64_t pitch = (CeilDiv(CeilDiv(total, stride) * size, kCacheLine) | 1) * kCacheLine / size;
+  const int64_t pitch =
+      (CeilDiv(CeilDiv(total, stride) * size, kCacheLine) | 1) * kCacheLine / size;
   for (int i = 0; i < parts; ++i) planes[i] = machine.scratch().Take(rows * pitch * size);
   const int64_t whole = total < rows ? 0 : (total - rows) / stride + 1;
-  move({.base = min, .step = 1, .lane = stride}, {static_cast<int>(rows), static_cast<int>(whole)}, 0, pitch);
+  move({.base = min, .step = 1, .lane = stride}, {static_cast<int>(rows), static_cast<int>(whole)},
+       0, pitch);
   for (int64_t column = whole; column * stride < total; ++column) {
     move({.base = min + column * stride, .step = 1},
          {static_cast<int>(std::min({stride, span, total - column * stride})), 1}, column, pitch);

@@ -1,5 +1,5 @@
-// Sums of products of two loads, as in a FIR filter, a resampler, `matmul` or mel bands; and sums of
-// one. They have a loop that keeps its sums in registers.
+// Sums of products of two loads, as in a FIR filter, a resampler, `matmul` or mel bands; and sums
+// of one. They have a loop that keeps its sums in registers.
 
 #ifndef WAVEKILN_RUNTIME_CPU_DOTS_H_
 #define WAVEKILN_RUNTIME_CPU_DOTS_H_

@@ -24,7 +24,8 @@ TiledFold::TiledFold(Frame& frame, const FoldCode& code, const TileBuilder::BinR
   TileBuilder builder(frame, bins);
   TileBuilder::Values values = builder.Splice(code.term);
   term = builder.Finish(values);
-  if (!count || terms <= Dot::kMostTerms) dot = Dot::Find(term, combine, builder.Finish(), variable);
+  if (!count || terms <= Dot::kMostTerms)
+    dot = Dot::Find(term, combine, builder.Finish(), variable);
   if (!code.count) return;
   const int counts = builder.Apply(Opcode::kLess, DType::kBool,
                                    {builder.Number(Index::Variable(variable, terms), DType::kInt32),
@@ -47,7 +48,8 @@ Folder::Folder(const TiledFold& fold, Machine& machine, int capacity)
     stack_.push_back(machine.Take(fold.term, capacity));
 }
 
-void Folder::MergeFields(const Fields& totals, const Fields& more, int64_t offset, int64_t count) const {
+void Folder::MergeFields(const Fields& totals, const Fields& more, int64_t offset,
+                         int64_t count) const {
   for (size_t i = 0; const TileCode::Op& op : fold_.fieldwise) {
     const auto [data, size] = totals.list[i];
     machine_.loops().arithmetic.apply[static_cast<int>(op.opcode)][static_cast<int>(op.loop_type)](

@@ -14,7 +14,9 @@ struct TiledFold {
   TiledFold(Frame& frame, const FoldCode& code, const TileBuilder::BinReader& bins = {});
 
   // For each term.
-  double cost() const { return dot ? 0.5 * static_cast<double>(term.results.size()) : term.cost + combine.cost; }
+  double cost() const {
+    return dot ? 0.5 * static_cast<double>(term.results.size()) : term.cost + combine.cost;
+  }
 
   int variable;
   int64_t terms;

@@ -31,7 +31,8 @@ class Foresight {
       Wish& wish = wishes_[next_ % wishes_.size()];
       const int64_t bytes = std::min(left, wish.bytes);
       for (int64_t at = 0; at < bytes; at += kCacheLine)
-        __builtin_prefetch(reinterpret_cast<void*>(wish.address + at), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+        __builtin_prefetch(reinterpret_cast<void*>(wish.address + at), 0,
+                           2);  // NOLINT(performance-no-int-to-ptr)
       wish = {wish.address + bytes, wish.bytes - bytes};
       left -= bytes;
       if (wish.bytes == 0) ++next_;

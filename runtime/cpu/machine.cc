@@ -33,8 +33,7 @@ int StepsToEdge(const TileCode& code, int variable, int first, int most) {
     for (const Index& bound : op.bounds) {
       if (bound.multiples().size() != 1) continue;
       const auto& [atom, factor] = bound.multiples().front();
-      if (atom->kind != Index::Kind::kVariable ||
-          atom->number != variable || std::abs(factor) != 1)
+      if (atom->kind != Index::Kind::kVariable || atom->number != variable || std::abs(factor) != 1)
         continue;
       const int64_t edge = factor > 0 ? -bound.constant() : bound.constant() + 1;
       if (edge > first) most = static_cast<int>(std::min<int64_t>(most, edge - first));
@@ -153,7 +152,8 @@ void Machine::Sweep(const TileCode& code, int variable, Tile whole, Fields resul
   results.list.resize(code.results.size());
   Tile tile = whole;
   for (first_step_ = 0; first_step_ < whole.steps; first_step_ += tile.steps) {
-    tile.steps = StepsToEdge(code, variable, first_step_, std::min(most, whole.steps - first_step_));
+    tile.steps =
+        StepsToEdge(code, variable, first_step_, std::min(most, whole.steps - first_step_));
     const int64_t done = int64_t{first_step_} * whole.lanes;
     variables_[variable] = {.base = first_step_, .step = tile.steps > 1 ? 1 : 0};
     Run(code, tile, results + done, arguments + done);
@@ -239,8 +239,9 @@ void Machine::Products(const Op& op) {
   if (of_factors != Varies::kByStep || varies != Varies::kFully)
     whole = {1, whole.steps * whole.lanes};
   if (is_complex) {
-    return loops_.arithmetic.complex_product[static_cast<int>(op.dtype)][of_factors < varies ? 1 : 0](
-        Place(op.results[0], varies), Place(op.results[1], varies), operands, whole);
+    return loops_.arithmetic
+        .complex_product[static_cast<int>(op.dtype)][of_factors < varies ? 1 : 0](
+            Place(op.results[0], varies), Place(op.results[1], varies), operands, whole);
   }
   const auto& loops = loops_.arithmetic.two_products[static_cast<int>(op.dtype)];
   loops[op.opcode == Opcode::kSub ? 1 : 0][of_factors < varies ? 1 : 0](
@@ -355,11 +356,13 @@ void Machine::Store(const Op& op) {
   const Scratch::Scope scope(scratch_);
   const auto part = [&](size_t i) -> std::byte* {
     if (i == op.operands.size()) return nullptr;
-    return static_cast<std::byte*>(const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i])));
+    return static_cast<std::byte*>(
+        const_cast<void*>(Spread(op.operands[i], Varies::kFully, spares_[i])));
   };
   const int size = code_->registers[op.operands[0]].size;
   const auto [at, piece] = FindPiece(op, {}, tile_);
-  Move({op, loops_.moves.store[SizeClass(size)], size, tile_.lanes, part(0), part(1)}, {}, tile_, at, piece);
+  Move({op, loops_.moves.store[SizeClass(size)], size, tile_.lanes, part(0), part(1)}, {}, tile_,
+       at, piece);
 }
 
 }  // namespace wavekiln::cpu

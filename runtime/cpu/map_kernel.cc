@@ -9,7 +9,8 @@ class MapKernel final : public TiledKernel {
   explicit MapKernel(const KernelJob& job) : shape_(job.kernel.shape) {
     const Accesses accesses(job.code);
     frame_.variables = VariablesOf(job);
-    tiling_ = Tiling(accesses.SplitPeriods(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables)));
+    tiling_ =
+        Tiling(accesses.SplitPeriods(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables)));
     store_ = Compile(frame_, job.code.store);
     frame_.register_bytes = Frame::kStreamingBytes;
     tiling_.Fill(accesses, frame_.capacity());
@@ -24,7 +25,8 @@ class MapKernel final : public TiledKernel {
     ShareTasks(tiling_.count(), cost, launch.threads, [&](Share& share) {
       Machine machine(frame_, launch);
       for (int64_t number = 0; share.Next(number);) {
-        if (const Tile tile = tiling_.Enter(number, machine); tile.size() > 0) machine.Run(store_, tile);
+        if (const Tile tile = tiling_.Enter(number, machine); tile.size() > 0)
+          machine.Run(store_, tile);
       }
     });
   }

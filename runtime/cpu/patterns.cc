@@ -82,7 +82,8 @@ Pattern PatternFinder::Find(const Index& index) {
   };
   for (const auto& [atom, factor] : index.multiples()) {
     if (atom->kind == Index::Kind::kVariable) {
-      add(origin_.steps + origin_.lanes == 0 ? variables_[atom->number] : OfVariable(atom->number), factor);
+      add(origin_.steps + origin_.lanes == 0 ? variables_[atom->number] : OfVariable(atom->number),
+          factor);
     } else {
       add(FindAtom(*atom), factor);
     }
@@ -172,7 +173,8 @@ Pattern PatternFinder::Divided(const Index::Atom& atom, Pattern a) {
   } else {
     a = {quotient};
   }
-  if (!keeps_remainder) std::tie(a.step, a.lane, a.term) = std::tie(whole.step, whole.lane, whole.term);
+  if (!keeps_remainder)
+    std::tie(a.step, a.lane, a.term) = std::tie(whole.step, whole.lane, whole.term);
   return a;
 }
 

@@ -18,11 +18,13 @@ class ReduceKernel final : public TiledKernel {
   explicit ReduceKernel(const KernelJob& job) : shape_(job.kernel.shape) {
     const Accesses accesses(job.code);
     frame_.variables = VariablesOf(job);
-    tiling_ = Tiling(accesses.SplitPeriods(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables)));
+    tiling_ =
+        Tiling(accesses.SplitPeriods(accesses.Collapse(shape_, AxesBut(shape_), frame_.variables)));
     fold_.emplace(frame_, *job.code.fold);
     store_ = Compile(frame_, job.code.store, &job.code.fold->identity);
     if (!fold_->dot || fold_->terms == 1 ||
-        !fold_->dot->ChooseTile(tiling_, fold_->terms, frame_.capacity(), 4 * job.limits.subgroup_size)) {
+        !fold_->dot->ChooseTile(tiling_, fold_->terms, frame_.capacity(),
+                                4 * job.limits.subgroup_size)) {
       frame_.register_bytes = Frame::kStreamingBytes;
       ChooseTile(accesses);
     }
@@ -58,7 +60,8 @@ class ReduceKernel final : public TiledKernel {
           Compute(tile, machine, folder);
         } else {
           (partials_.Of(task / chunks, machine) + task % chunks * tile.size())
-              .CopyFrom(folder.Fold(tile, first, std::min(first + chunk_, fold_->terms)), tile.size());
+              .CopyFrom(folder.Fold(tile, first, std::min(first + chunk_, fold_->terms)),
+                        tile.size());
         }
       }
     });
@@ -92,15 +95,17 @@ class ReduceKernel final : public TiledKernel {
   }
 
   bool MeetsEdge(Tile tile, Machine& machine) const {
-    if (!fold_->dot || fold_->abreast > 1 || fold_->count || tile.lanes <= 8) return false;
+    if (!fold_->dot || fold_->abreast > 1 || fold_->count || tile.lanes == 1 || tile.size() <= 16)
+      return false;
     const auto terms = static_cast<int>(std::min<int64_t>(fold_->terms, INT32_MAX));
     if (fold_->dot->IsStraight(machine, tile, 0, terms)) return false;
     Pattern& lanes = machine.variable(tiling_.lane_axis()->variable);
     const Pattern whole = lanes;
-    const bool has_inside = std::ranges::any_of(std::array{0, tile.lanes / 2, tile.lanes - 1}, [&](int lane) {
-      lanes = {whole.base + lane * whole.lane, whole.step};
-      return fold_->dot->IsStraight(machine, {tile.steps, 1}, 0, terms);
-    });
+    const bool has_inside =
+        std::ranges::any_of(std::array{0, tile.lanes / 2, tile.lanes - 1}, [&](int lane) {
+          lanes = {whole.base + lane * whole.lane, whole.step};
+          return fold_->dot->IsStraight(machine, {tile.steps, 1}, 0, terms);
+        });
     lanes = whole;
     return has_inside;
   }
@@ -116,9 +121,7 @@ class ReduceKernel final : public TiledKernel {
     const Axis* lanes = filled.lane_axis();
     const bool is_across =
         lanes != nullptr && terms.size > 1 && accesses.Transposable(*lanes, terms) > 0.25;
-    if (terms.size == 1 ||
-        (lanes != nullptr && !is_across &&
-         filled.largest().size() >= kWide)) {
+    if (terms.size == 1 || (lanes != nullptr && !is_across && filled.largest().size() >= kWide)) {
       tiling_ = std::move(filled);
       return;
     }

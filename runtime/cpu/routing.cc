@@ -58,6 +58,8 @@ Value TimesPowers(const Value& x, int64_t rows,
                [&](const Index& i) { return i / fine; });
 }
 
+bool IsSmooth(int64_t length) { return PrimeFactors(length).back() <= kLargestRadix; }
+
 // The least that is a power of two but for a stage or two.
 int64_t SmoothLength(int64_t least) {
   auto best = static_cast<int64_t>(std::bit_ceil<uint64_t>(least));
@@ -80,7 +82,7 @@ class Router {
   Value operator()(const Value& x, const FftJob& job) const {
     if (job.fft.rank == 3) return FirstAxisApart(x, job);
     if (job.fft.rank == 2) return LastAxisApart(x, job, *this);
-    const bool is_smooth = PrimeFactors(job.length()).back() <= kLargestRadix;
+    const bool is_smooth = IsSmooth(job.length());
     if (job.fft.real && (job.length() % 2 != 0 || job.length() == 2))
       return is_smooth ? ThroughComplex(x, job, *this) : Bluestein(x, job);
     const int64_t points = PointsOf(job.fft, job.length());
@@ -136,13 +138,19 @@ class Router {
     });
   }
 
+  // The last of several passes must put it in order, since it is not read row by row.
+  Value OfPairs(const Value& x, bool inverse, double scale) const {
+    const Value z = Complex(x, inverse, scale);
+    return IsSmooth(x.size(x.rank() - 1)) ? Stored(z) : z;
+  }
+
   // A real row is a complex one of half the length.
   Value AsPairs(const Value& x, const FftJob& job) const {
     const int last = x.rank() - 1;
     const int64_t half = job.length() / 2;
     const Value pairs = Map({Sliced(x, last, 0, half, 2), Sliced(x, last, 1, half, 2)},
                             [](const Terms& t) { return term::Complex(t[0], t[1]); });
-    const Value z = Complex(pairs, false, job.fft.scale / 2);
+    const Value z = OfPairs(pairs, false, job.fft.scale / 2);
     return Untangled(
         ViewedAlong(z, last, half + 1, [&](const Index& k) { return k % half; }),
         ViewedAlong(z, last, half + 1, [&](const Index& k) { return (half - k) % half; }), job);
@@ -153,7 +161,7 @@ class Router {
     const int64_t half = job.length() / 2;
     const Value bins = Hermitian(x, job);
     const Value z =
-        Complex(Untangled(Sliced(bins, last, 0, half), Sliced(bins, last, half, half, -1), job),
+        OfPairs(Untangled(Sliced(bins, last, 0, half), Sliced(bins, last, half, half, -1), job),
                 true, job.fft.scale);
     const auto part = [&](Term (*take)(const Term&)) {
       return WithUnitAxis(Map(z, take), last + 1);
@@ -161,8 +169,8 @@ class Router {
     return Reshaped(Joined({part(term::Real), part(term::Imag)}, last + 1), job.signal);
   }
 
-  // Any length, as a convolution with a chirp. A real row has an odd length here, and its convolution
-  // is shorter by the bins that it lacks.
+  // Any length, as a convolution with a chirp. A real row has an odd length here, and its
+  // convolution is shorter by the bins that it lacks.
   Value Bluestein(const Value& x, const FftJob& job) const {
     const int last = x.rank() - 1;
     const int64_t length = job.length();
@@ -187,9 +195,10 @@ class Router {
     const auto same = [](const Index& k) { return k; };
     // Each bin of a real row but the first stands for its mirror too.
     const Value turned =
-        Times(gives_real ? Hermitian(x, job) : x, ComplexTable({dtype, {1, inputs}}, [&](int64_t k) {
-          return chirp(k) * (gives_real && k > 0 ? 2.0 : 1.0);
-        }), same);
+        Times(gives_real ? Hermitian(x, job) : x,
+              ComplexTable({dtype, {1, inputs}},
+                           [&](int64_t k) { return chirp(k) * (gives_real && k > 0 ? 2.0 : 1.0); }),
+              same);
     const Value bins = Complex(Resized(turned, last, padded), false, 1);
     const Value sums = Resized(Complex(Times(bins, filter, same), true, 1), last, outputs);
     const Value result = Times(sums, ComplexTable({dtype, {1, outputs}}, chirp), same);

@@ -64,11 +64,13 @@ RowFft::RowFft(const LinkCode& link, int strands)
 // The parts of each `block` of factors lie in planes.
 const void* RowFft::Factors(const std::vector<int>& powers, double scale, int block) {
   const int parts = fft_.is_modular() ? 1 : 2;
-  Tensor& table = tables_.emplace_back(Tensor::Uninitialized({part_, {parts * std::ssize(powers)}}));
+  Tensor& table =
+      tables_.emplace_back(Tensor::Uninitialized({part_, {parts * std::ssize(powers)}}));
   if (fft_.is_modular()) {
     const ModularRoots roots(fft_.root, points_, Residues(fft_.modulus, part_));
     std::byte* const bytes = table.mutable_bytes().data();
-    for (int64_t i = 0; i < std::ssize(powers); ++i) StoreScalar({roots[powers[i]]}, part_, bytes, i);
+    for (int64_t i = 0; i < std::ssize(powers); ++i)
+      StoreScalar({roots[powers[i]]}, part_, bytes, i);
     return bytes;
   }
   const Roots roots(points_);
@@ -150,9 +152,10 @@ void RowFft::MakeTangles() {
 double RowFft::cost() const { return 2 * points_ * std::log2(points_); }
 
 std::string RowFft::Describe() const {
-  const std::string stages = absl::StrJoin(
-      schedule_.stages, " x ",
-      [](std::string* text, const FftSchedule::Stage& stage) { absl::StrAppend(text, stage.radix); });
+  const std::string stages = absl::StrJoin(schedule_.stages, " x ",
+                                           [](std::string* text, const FftSchedule::Stage& stage) {
+                                             absl::StrAppend(text, stage.radix);
+                                           });
   return schedule_.join.radix > 0 ? absl::StrCat(schedule_.join.radix, " strands of ", stages)
                                   : stages;
 }

@@ -20,7 +20,9 @@ inline constexpr int64_t kMostLonePoints = 1 << 18;
 int StrandsFor(int64_t points, DType part, const DeviceLimits& limits);
 
 // Of the complex transform behind it.
-inline int64_t PointsOf(const prim::Fft& fft, int64_t length) { return length / (fft.real ? 2 : 1); }
+inline int64_t PointsOf(const prim::Fft& fft, int64_t length) {
+  return length / (fft.real ? 2 : 1);
+}
 
 // Its points have no prime factor above kLargestRadix. A real row has an even length, and is a
 // complex one of half that.

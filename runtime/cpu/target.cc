@@ -85,12 +85,12 @@ class CpuTarget final : public Target {
   int index_bits() const override { return 56; }
 
   absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
-    const auto [kind, make] = job.kernel.is<Kernel::Rows>()   ? std::pair("row fft", &MakeRows)
-                              : job.kernel.is<Kernel::Scan>() ? std::pair("scan", &MakeScan)
-                              : job.kernel.is<Kernel::Cascade>() ? std::pair("cascade", &MakeCascade)
-                              : job.kernel.is<Kernel::Reduce>()
-                                  ? std::pair("reduce", &MakeReduction)
-                                  : std::pair("map", &MakeMap);
+    const auto [kind, make] =
+        job.kernel.is<Kernel::Rows>()      ? std::pair("row fft", &MakeRows)
+        : job.kernel.is<Kernel::Scan>()    ? std::pair("scan", &MakeScan)
+        : job.kernel.is<Kernel::Cascade>() ? std::pair("cascade", &MakeCascade)
+        : job.kernel.is<Kernel::Reduce>()  ? std::pair("reduce", &MakeReduction)
+                                           : std::pair("map", &MakeMap);
     const std::shared_ptr<const TiledKernel> kernel = make(job);
     if (const int64_t last = kernel->frame().largest_int32; last > INT32_MAX)
       return PastLimit("it searches ", last + 1, " elements; the limit is 2^31");

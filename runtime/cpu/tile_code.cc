@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
+#include "wavekiln/runtime/cpu/tile_passes.h"
 
 namespace wavekiln::cpu {
 namespace {
 
 using Op = TileCode::Op;
 constexpr int kNone = TileCode::kNone;
-
-bool HasEffect(const Op& op) {
-  return op.kind == Op::kStore || op.kind == Op::kLookup || op.kind == Op::kSkipUnless ||
-         op.kind == Op::kSkipIf;
-}
 
 // The least of two is negative if either is, and each alone needs no table where they cross.
 std::vector<Index> BoundsOf(const Index& guard) {
@@ -27,146 +23,9 @@ std::vector<Index> BoundsOf(const Index& guard) {
 
 bool IsSymmetric(Opcode opcode, DType dtype) {
   using enum Opcode;
-  return !IsFloating(dtype) &&
-         std::ranges::count(std::array{kAdd, kMul, kMulHigh, kMin, kMax, kBitAnd, kBitOr, kBitXor, kEqual}, opcode) > 0;
-}
-
-// Subtracting 0; and of integers, a cast that changes only the sign's meaning, adding 0 and the like.
-void DropIdentities(std::vector<Op>& ops, const std::vector<int>& sources) {
-  using enum Opcode;
-  std::vector<int> same(sources.size());
-  std::iota(same.begin(), same.end(), 0);
-  const auto is_integer = [](DType dtype) { return !IsFloating(dtype) && dtype != DType::kBool; };
-  for (Op& op : ops) {
-    for (int& operand : op.operands) operand = same[operand];
-    if (op.kind != Op::kApply || (op.opcode != kSub && (!is_integer(op.dtype) || !is_integer(op.loop_type)))) continue;
-    const Op& last = ops[sources[op.operands.back()]];
-    const bool ignores_zero = std::ranges::count(std::array{kAdd, kSub, kBitOr, kBitXor, kShiftLeft, kShiftRight}, op.opcode) > 0;
-    if ((op.opcode == kCast && SizeOf(op.dtype) == SizeOf(op.loop_type)) ||
-        (ignores_zero && last.kind == Op::kLiteral && last.bits == 0))
-      same[op.results[0]] = op.operands[0];
-  }
-}
-
-// Skips learn their new targets.
-std::vector<Op> NeededOps(const std::vector<Op>& ops, const std::vector<int>& results,
-                          size_t registers) {
-  std::vector<bool> is_read(registers);
-  for (const int result : results) is_read[result] = true;
-  const auto is_needed = [&](const Op& op) {
-    return HasEffect(op) ||
-           std::ranges::any_of(op.results, [&](int r) { return r != kNone && is_read[r]; });
-  };
-  for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
-    for (const int operand : op->operands) {
-      if (is_needed(*op)) is_read[operand] = true;
-    }
-  }
-  std::vector<Op> needed;
-  std::vector<int> places;
-  for (const Op& op : ops) {
-    places.push_back(static_cast<int>(needed.size()));
-    if (is_needed(op)) needed.push_back(op);
-  }
-  places.push_back(static_cast<int>(needed.size()));
-  for (Op& op : needed) {
-    if (op.kind == Op::kSkipUnless || op.kind == Op::kSkipIf) op.number = places[op.number];
-  }
-  return needed;
-}
-
-// Some loops do the work of several, such as half of a complex product. They round as those would.
-void JoinOps(TileCode& code) {
-  std::vector<int> reads(code.registers.size());
-  std::vector<const Op*> sources(code.registers.size());
-  for (const int result : code.results) ++reads[result];
-  for (const Op& op : code.ops) {
-    for (const int operand : op.operands) ++reads[operand];
-    if (op.kind == Op::kApply) sources[op.results[0]] = &op;
-  }
-  const auto is_own = [&](int operand, Opcode opcode) {
-    return reads[operand] == 1 && sources[operand] != nullptr && sources[operand]->opcode == opcode;
-  };
-  for (Op& op : code.ops) {
-    if (op.kind != Op::kApply) continue;
-    const int a = op.operands.front();
-    const int b = op.operands.back();
-    if (IsFloating(op.dtype) && (op.opcode == Opcode::kAdd || op.opcode == Opcode::kSub) && is_own(a, Opcode::kMul) &&
-        is_own(b, Opcode::kMul)) {
-      op.kind = Op::kProducts;
-      op.operands = sources[a]->operands;
-      op.operands.insert(op.operands.end(), sources[b]->operands.begin(),
-                         sources[b]->operands.end());
-    } else if (op.opcode == Opcode::kCast &&
-               (op.dtype == DType::kFloat32 || op.dtype == DType::kInt32) &&
-               (is_own(a, Opcode::kReal) || is_own(a, Opcode::kImag))) {
-      op.opcode = sources[a]->opcode;
-      op.operands = sources[a]->operands;
-      op.loop_type = op.dtype;
-    }
-  }
-}
-
-// The two halves of a complex product read the same four registers.
-void JoinComplexProducts(std::vector<Op>& ops) {
-  for (auto re = ops.begin(); re != ops.end(); ++re) {
-    if (re->kind != Op::kProducts || re->opcode != Opcode::kSub) continue;
-    const auto im = std::find_if(re + 1, ops.end(), [](const Op& op) {
-      return op.kind == Op::kProducts || HasEffect(op);
-    });
-    const TileCode::Operands& x = re->operands;
-    if (im == ops.end() || im->kind != Op::kProducts || im->opcode != Opcode::kAdd ||
-        im->operands != TileCode::Operands{x[0], x[3], x[2], x[1]})
-      continue;
-    re->results[1] = std::exchange(im->results[0], kNone);
-  }
-}
-
-// Gives the number of slots. No result shares one with an operand, which may hold fewer elements.
-int AssignSlots(TileCode& code) {
-  const auto end = static_cast<int>(code.ops.size());
-  std::vector<int> last_use(code.registers.size(), kNone);
-  for (const int result : code.results) last_use[result] = end;
-  for (int i = end - 1; i >= 0; --i) {
-    const Op& op = code.ops[i];
-    for (const int result : op.results) {
-      if (result != kNone)
-        last_use[result] = std::max(last_use[result], op.kind == Op::kLookup ? end : i);
-    }
-    // A choice may be one of its operands.
-    const int until = op.kind == Op::kChoose ? last_use[op.results[0]] : i;
-    for (const int operand : op.operands) {
-      last_use[operand] = std::max(last_use[operand], until);
-    }
-  }
-  std::vector<int> busy_until;
-  for (int i = 0; i < end; ++i) {
-    if (code.ops[i].kind == Op::kLiteral || code.ops[i].kind == Op::kArgument) continue;
-    for (const int result : code.ops[i].results) {
-      if (result == kNone) continue;
-      auto slot = std::ranges::find_if(busy_until, [&](int until) { return until < i; });
-      if (slot == busy_until.end()) slot = busy_until.insert(slot, 0);
-      *slot = last_use[result];
-      code.registers[result].slot = static_cast<int>(slot - busy_until.begin());
-    }
-  }
-  return static_cast<int>(busy_until.size());
-}
-
-// Results may go where the arguments are, so only those after the last read of one go there at
-// once.
-void MarkDirectResults(TileCode& code) {
-  std::vector<bool> is_argument(code.registers.size());
-  for (const Op& op : code.ops) {
-    if (op.kind == Op::kArgument) is_argument[op.results[0]] = true;
-  }
-  for (auto op = code.ops.rbegin(); op != code.ops.rend(); ++op) {
-    for (int i = 0; i < std::ssize(code.results); ++i) {
-      if (std::ranges::count(op->results, code.results[i]) > 0)
-        code.registers[code.results[i]].result = i;
-    }
-    if (std::ranges::any_of(op->operands, [&](int r) { return is_argument[r]; })) break;
-  }
+  return !IsFloating(dtype) && std::ranges::count(std::array{kAdd, kMul, kMulHigh, kMin, kMax,
+                                                             kBitAnd, kBitOr, kBitXor, kEqual},
+                                                  opcode) > 0;
 }
 
 }  // namespace
@@ -178,12 +37,14 @@ const Op& TileCode::SourceOf(int result) const {
 
 std::vector<Op> TileCode::FieldwiseOps() const {
   const auto is_argument = [&](int operand, size_t number) {
-    return SourceOf(operand).kind == Op::kArgument && SourceOf(operand).number == static_cast<int>(number);
+    return SourceOf(operand).kind == Op::kArgument &&
+           SourceOf(operand).number == static_cast<int>(number);
   };
   std::vector<Op> own;
   for (const int result : results) {
     const Op& op = SourceOf(result);
-    if (op.kind != Op::kApply || op.operands.size() != 2 || !is_argument(op.operands[0], own.size()) ||
+    if (op.kind != Op::kApply || op.operands.size() != 2 ||
+        !is_argument(op.operands[0], own.size()) ||
         !is_argument(op.operands[1], own.size() + results.size()))
       return {};
     own.push_back(op);
@@ -275,9 +136,9 @@ TileBuilder::Parts TileBuilder::Select(int condition, const Parts& a, const Part
 TileBuilder::Parts TileBuilder::Load(int memory, DType dtype, const Index& position) {
   // An even element and the next are loaded as the parts of one.
   if (Op* last = ops_.empty() ? nullptr : &ops_.back();
-      last != nullptr && last->kind == Op::kLoad && last->number == memory && last->dtype == dtype &&
-      SizeOf(dtype) >= 4 && last->results[1] == kNone && position == last->index + 1 &&
-      last->index % 2 == 0 && memory >= frame_->own_memories) {
+      last != nullptr && last->kind == Op::kLoad && last->number == memory &&
+      last->dtype == dtype && SizeOf(dtype) >= 4 && last->results[1] == kNone &&
+      position == last->index + 1 && last->index % 2 == 0 && memory >= frame_->own_memories) {
     last->index = last->index / 2;
     last->results[1] = static_cast<int>(sources_.size());
     sources_.push_back(static_cast<int>(ops_.size()) - 1);
@@ -386,13 +247,9 @@ TileCode TileBuilder::Finish(const Values& results) const {
   }
   for (const int source : builder.sources_)
     code.registers.push_back({SizeOf(builder.ops_[source].dtype)});
-  DropIdentities(builder.ops_, builder.sources_);
-  code.ops = NeededOps(builder.ops_, code.results, code.registers.size());
-  JoinOps(code);
-  JoinComplexProducts(code.ops);
-  code.ops = NeededOps(code.ops, code.results, code.registers.size());
-  MarkDirectResults(code);
-  frame_->slots = std::max(frame_->slots, AssignSlots(code));
+  code.ops = std::move(builder.ops_);
+  Simplify(code);
+  frame_->slots = std::max(frame_->slots, PlaceRegisters(code));
   frame_->registers = std::max(frame_->registers, static_cast<int>(code.registers.size()));
   for (const Op& op : code.ops) {
     frame_->widest = std::max(frame_->widest, SizeOf(PartOf(op.dtype)));

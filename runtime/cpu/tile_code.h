@@ -40,7 +40,7 @@ struct TileCode {
       // those are the real and the imaginary parts of two factors, and it gives their product.
       kProducts,
       kNumber,
-      kGuard,  // Whether none of `bounds` is negative.
+      kGuard,   // Whether none of `bounds` is negative.
       kLookup,  // Sets the variable `number` to its operand, clamped to [0, `bits`).
       kLoad,    // From the memory `number`, into a register for each part.
       kStore,
@@ -123,7 +123,6 @@ class TileBuilder {
   Parts Load(int memory, DType dtype, const Index& position);
 
   Values Splice(const Code& code, const Values& arguments = {});
-  // It keeps only what the results, the stores and the lookups need.
   TileCode Finish(const Values& results = {}) const;
 
  private:

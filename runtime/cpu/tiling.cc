@@ -38,7 +38,9 @@ void FindPeriod(const Index& index, int variable, int64_t& least) {
   }
 }
 
-int64_t TilesAlong(const Axis& axis) { return CeilDiv(axis.size, axis.tile) + (axis.rest > 0 ? 1 : 0); }
+int64_t TilesAlong(const Axis& axis) {
+  return CeilDiv(axis.size, axis.tile) + (axis.rest > 0 ? 1 : 0);
+}
 
 }  // namespace
 
@@ -95,7 +97,8 @@ std::vector<Axis> Accesses::SplitPeriods(const std::vector<Axis>& axes) const {
     if (const int64_t count = axis.size / period; count < 2) {
       split.push_back(axis);
     } else {
-      split.push_back({.variable = axis.variable, .size = count, .unit = period, .rest = axis.size % period});
+      split.push_back(
+          {.variable = axis.variable, .size = count, .unit = period, .rest = axis.size % period});
       split.push_back({axis.variable, period});
     }
   }
@@ -180,7 +183,7 @@ int64_t Tiling::count() const {
 }
 
 Tile Tiling::Enter(int64_t number, Machine& machine) const {
-  std::array<int64_t, size_t{2} * kMaxRank> places = {};
+  std::array<int64_t, size_t{2}* kMaxRank> places = {};
   for (size_t i = axes_.size(); i-- > 0;) {
     const int64_t count = TilesAlong(axes_[i]);
     places[i] = number % count * axes_[i].tile;

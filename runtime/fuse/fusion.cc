@@ -282,7 +282,8 @@ class Fuser {
   }
 
   bool CanHostFold(const Kernel& kernel, ValueId id, const std::vector<Need>& needs) const {
-    if (kernel.rows() || kernel.is<Kernel::Cascade>() || needs.size() > 1 || needs[0].phase.kind != Phase::kStore ||
+    if (kernel.rows() || kernel.is<Kernel::Cascade>() || needs.size() > 1 ||
+        needs[0].phase.kind != Phase::kStore ||
         !CanShareLoop(kernel.folds(), std::array{Kernel::Fold{id, {}}}))
       return false;
     if (program_[id].as<prim::Scan>() != nullptr) return IsReadInOrder(kernel, id, needs);
@@ -320,7 +321,8 @@ class Fuser {
     Draft& draft = drafts_[index];
     Kernel& kernel = draft.kernel;
     const ValueId fft = *spectra_[spectrum];
-    WK_ASSIGN_OR_RETURN(Kernel::Rows rows, HostSpectrum(program_, kernel, spectrum, fft, needs, target_));
+    WK_ASSIGN_OR_RETURN(Kernel::Rows rows,
+                        HostSpectrum(program_, kernel, spectrum, fft, needs, target_));
     if (!TrySetRows(kernel, std::move(rows)))
       return Invalid("would need more fast memory than its reader has left");
 

@@ -76,7 +76,8 @@ struct Kernel {
     std::optional<int> bin_axis = {};
     // Reductions of each row that the loads read, such as its mean.
     Folds means = {};
-    // If set, the last of `axes` is the roots' last, and so many of its places in turn need one row.
+    // If set, the last of `axes` is the roots' last, and so many of its places in turn need one
+    // row.
     int64_t period = 0;
   };
   // The one root is an FFT that the target's library computes.

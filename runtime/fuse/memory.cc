@@ -10,7 +10,6 @@
 namespace wavekiln {
 namespace {
 
-
 // An arena that several slots may use. It searches its gaps, which are few, and not its slots.
 class Pool {
  public:

@@ -154,12 +154,15 @@ absl::StatusOr<Kernel::Rows> HostSpectrum(const Program& program, const Kernel& 
   Kernel::Rows rows =
       kernel.rows() ? *kernel.rows() : StartRows(program, kernel, row, bins, result.shape.back());
   if (kernel.is<Kernel::Map>() && target.TakesPeriods(program, fft) && !kernel.shape.empty() &&
-      std::ssize(kernel.shape) < kMaxRank && std::ssize(rows.axes) == std::ranges::count_if(kernel.shape, [](int64_t size) { return size > 1; }))
+      std::ssize(kernel.shape) < kMaxRank &&
+      std::ssize(rows.axes) ==
+          std::ranges::count_if(kernel.shape, [](int64_t size) { return size > 1; }))
     rows.period = PeriodOf(row, kernel.shape);
   // Earlier links must keep to the periods too.
   const bool leaves_period = rows.period > 0 && VariablesOf(row).contains(rows.axes.back()) &&
                              PeriodOf(row, kernel.shape) != rows.period;
-  if (leaves_period || !HasOneForEachRow(program, kernel, rows, row, result.elements() / result.shape.back())) {
+  if (leaves_period ||
+      !HasOneForEachRow(program, kernel, rows, row, result.elements() / result.shape.back())) {
     return Invalid("is not read row by row, each row once");
   }
   rows.chain.push_back({fft, std::move(row), rows.chain.empty() && rows.bin_axis ? fft : spectrum});

@@ -14,7 +14,8 @@ void MoveToMiddle(const Index& index, std::vector<int64_t>& at) {
   }
 }
 
-int64_t StrideAt(std::vector<int64_t> at, const Index& index, int variable, int64_t size, int64_t unit) {
+int64_t StrideAt(std::vector<int64_t> at, const Index& index, int variable, int64_t size,
+                 int64_t unit) {
   std::vector<int64_t> strides;
   for (const int64_t start : {int64_t{0}, (size - 2) / 5, (size - 2) * 3 / 5, size - 2}) {
     at[variable] = start * unit;

@@ -7,8 +7,8 @@
 
 namespace wavekiln {
 
-// How far, in either direction, for one of `size` steps of a variable, each of `unit`. The median of a
-// few places sees past the edges of a padding and the seam of a roll.
+// How far, in either direction, for one of `size` steps of a variable, each of `unit`. The median
+// of a few places sees past the edges of a padding and the seam of a roll.
 int64_t StrideOf(const Index& index, int variable, int64_t size, int64_t unit = 1);
 
 }  // namespace wavekiln

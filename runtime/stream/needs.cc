@@ -189,8 +189,7 @@ Starts StartsOf(const Program& program, const Needs& needs) {
   const NodeKeys keys(program);
   Starts starts;
   for (ValueId id = 0; id < program.size(); ++id) {
-    if (needs.of[id] &&
-        (RunningAxis(program[id]) || program[id].as<prim::Input>() != nullptr))
+    if (needs.of[id] && (RunningAxis(program[id]) || program[id].as<prim::Input>() != nullptr))
       starts.emplace(keys.Of(id), *needs.of[id]);
   }
   return starts;

@@ -19,24 +19,25 @@ using term::Mul;
 // J = [0 1; d 0] that is r + sJ, held as r, s and ds. The result is one of those.
 Fold Recursion(DType dtype, int field) {
   const Term zero = Term::Literal({}, PartOf(dtype));
-  return {.term =
-              [](const Terms& x) {
-                Terms totals = {Mul(x[0], x[1]), Mul(x[0], x[2]), x[3], term::Number(1, x[3]), x[4]};
-                for (size_t i = 5; i < x.size(); ++i)
-                  totals[i - 5] = term::Select(term::IsZero(Term::Position()), x[i], totals[i - 5]);
-                return totals;
-              },
-          .identity = {term::Cast(zero, dtype), term::Cast(zero, dtype), term::Number(1, zero),
-                       zero, zero},
-          .combine =
-              [](const Terms& a, const Terms& b) {
-                const auto& [r, s, ds] = std::tie(b[2], b[3], b[4]);
-                return Terms{Add(Add(Mul(a[0], r), Mul(a[1], s)), b[0]),
-                             Add(Add(Mul(a[0], ds), Mul(a[1], r)), b[1]),
-                             Add(Mul(a[2], r), Mul(a[3], ds)), Add(Mul(a[2], s), Mul(a[3], r)),
-                             Add(Mul(a[2], ds), Mul(a[4], r))};
-              },
-          .finish = [field](const Terms& totals) { return totals[field]; }};
+  return {
+      .term =
+          [](const Terms& x) {
+            Terms totals = {Mul(x[0], x[1]), Mul(x[0], x[2]), x[3], term::Number(1, x[3]), x[4]};
+            for (size_t i = 5; i < x.size(); ++i)
+              totals[i - 5] = term::Select(term::IsZero(Term::Position()), x[i], totals[i - 5]);
+            return totals;
+          },
+      .identity = {term::Cast(zero, dtype), term::Cast(zero, dtype), term::Number(1, zero), zero,
+                   zero},
+      .combine =
+          [](const Terms& a, const Terms& b) {
+            const auto& [r, s, ds] = std::tie(b[2], b[3], b[4]);
+            return Terms{Add(Add(Mul(a[0], r), Mul(a[1], s)), b[0]),
+                         Add(Add(Mul(a[0], ds), Mul(a[1], r)), b[1]),
+                         Add(Mul(a[2], r), Mul(a[3], ds)), Add(Mul(a[2], s), Mul(a[3], r)),
+                         Add(Mul(a[2], ds), Mul(a[4], r))};
+          },
+      .finish = [field](const Terms& totals) { return totals[field]; }};
 }
 
 Value AsScans(const Values& inputs, const prim::Cascade& cascade) {
@@ -61,8 +62,7 @@ Value AsScans(const Values& inputs, const prim::Cascade& cascade) {
       states.push_back(Sliced(state(field, length + 1), last, length, 1));
     x = Map({x, weight(0, x.shape()), state(0, length)},
             [](const Terms& t) { return Add(Mul(t[0], t[1]), t[2]); });
-    if (section + 1 < inputs[1].size(0))
-      x = Stored(x);
+    if (section + 1 < inputs[1].size(0)) x = Stored(x);
   }
   return cascade.gives_states ? Joined(states, last) : x;
 }

@@ -29,7 +29,8 @@ absl::Status CheckAgainstHost(Stream& stream, const Call& call, const TensorMap&
 
 absl::Status Time(const Setting& setting, const Call& call) {
   Stream stream(setting.device);
-  const TensorType type = {call.input, {setting.Scale(setting.is_vulkan() ? 1 << 24 : 1 << 26) / SizeOf(call.input)}};
+  const TensorType type = {
+      call.input, {setting.Scale(setting.is_vulkan() ? 1 << 24 : 1 << 26) / SizeOf(call.input)}};
   const TensorMap inputs = {{"a", Noise(type, 1)}, {"b", Noise(type, 2)}};
   WK_ASSIGN_OR_RETURN(const DeviceTensor a, stream.Upload(inputs.at("a")));
   WK_ASSIGN_OR_RETURN(const DeviceTensor b, stream.Upload(inputs.at("b")));
@@ -49,7 +50,8 @@ absl::Status Time(const Setting& setting, const Call& call) {
   WK_ASSIGN_OR_RETURN(const Work copy,
                       DeviceCopy(setting.device, 2 * type.bytes() + results[0].type().bytes()));
   WK_ASSIGN_OR_RETURN(const Comparison times, Compare(setting, ours, copy));
-  PrintRow(absl::StrCat(call.name, ", ", ToString(type)), "copy", times, setting.Goal(call.cpu_goal, 0.85));
+  PrintRow(absl::StrCat(call.name, ", ", ToString(type)), "copy", times,
+           setting.Goal(call.cpu_goal, 0.85));
   return absl::OkStatus();
 }
 

@@ -17,7 +17,9 @@ Work Memcpy(int threads, int64_t bytes) {
   const Tensor source = Noise({DType::kUint8, {threads * share}});
   return [=, target = Tensor(source.type())]() mutable {
     std::byte* const to = target.mutable_bytes().data();
-    const auto copy = [&](int64_t i) { std::memcpy(to + i * share, &source.bytes()[i * share], share); };
+    const auto copy = [&](int64_t i) {
+      std::memcpy(to + i * share, &source.bytes()[i * share], share);
+    };
     std::vector<std::jthread> others;
     for (int i = 1; i < threads; ++i) others.emplace_back(copy, i);
     copy(0);
@@ -78,7 +80,8 @@ absl::StatusOr<Comparison> Compare(const Setting& setting, const Work& ours, con
   constexpr int kLeastRounds = 5;
   constexpr double kEnoughMs = 10e3;
   double spent = 0;
-  for (int round = 0; round < setting.rounds() && (round < kLeastRounds || spent < kEnoughMs); ++round) {
+  for (int round = 0; round < setting.rounds() && (round < kLeastRounds || spent < kEnoughMs);
+       ++round) {
     WK_ASSIGN_OR_RETURN(our_times.emplace_back(), Milliseconds(ours));
     WK_ASSIGN_OR_RETURN(their_times.emplace_back(), Milliseconds(theirs));
     ratios.push_back(their_times.back() / our_times.back());

@@ -117,7 +117,8 @@ Tensor SampleDecoder::Decode(std::span<const std::byte> frames) const {
 TensorSource Interleaved(const SampleDecoder& decoder, int64_t frames, FrameReader read) {
   return {decoder.TypeFor(frames),
           [decoder, read = std::move(read)](const Region& region) -> absl::StatusOr<Tensor> {
-            Tensor raw = Tensor::Uninitialized({DType::kUint8, {region.shape.back() * decoder.frame_bytes()}});
+            Tensor raw = Tensor::Uninitialized(
+                {DType::kUint8, {region.shape.back() * decoder.frame_bytes()}});
             const std::span<std::byte> bytes = raw.mutable_bytes();
             WK_RETURN_IF_ERROR(read(region.start.back(), bytes));
             const Tensor all = decoder.Decode(bytes);

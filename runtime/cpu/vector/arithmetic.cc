@@ -78,7 +78,8 @@ To Cast(From x) {
     const bool fits = x > static_cast<From>(std::numeric_limits<To>::min()) &&
                       x < static_cast<From>(std::numeric_limits<To>::max());
     return static_cast<To>(fits ? x : 0);
-  } else if constexpr (std::is_same_v<To, double> && std::is_integral_v<From> && sizeof(From) == 8) {
+  } else if constexpr (std::is_same_v<To, double> && std::is_integral_v<From> &&
+                       sizeof(From) == 8) {
     // Few processors convert these as vectors. Each half goes into the low bits of a large number.
     constexpr uint64_t kSign = std::is_signed_v<From> ? uint64_t{1} << 63 : 0;
     const uint64_t bits = static_cast<uint64_t>(x) ^ kSign;
@@ -165,7 +166,7 @@ void Widen(void* result, const void* a, const void*, const void*, int64_t count)
   const auto* x = static_cast<const From*>(a);
   int64_t i = 0;
   WK_UNROLLED for (; i + kLanes <= count; i += kLanes)
-    hn::StoreU(hn::PromoteTo(d, hn::LoadU(hn::Rebind<From, decltype(d)>(), x + i)), d, out + i);
+      hn::StoreU(hn::PromoteTo(d, hn::LoadU(hn::Rebind<From, decltype(d)>(), x + i)), d, out + i);
   for (; i < count; ++i) out[i] = x[i];
 }
 

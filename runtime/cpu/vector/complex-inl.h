@@ -120,7 +120,9 @@ class ComplexRing {
       Four(x[j], x[j + 4], x[j + 8], x[j + 12]);
       WK_UNROLL for (int k = 0; k < 4; ++k) {
         const Point z = x[j + 4 * k];
-        y[k][j] = j * k == 0 ? z : j * k == 4 ? Point{z.im, hn::Neg(z.re)} : Times(z, Spread(roots + 2 * j * k));
+        y[k][j] = j * k == 0   ? z
+                  : j * k == 4 ? Point{z.im, hn::Neg(z.re)}
+                               : Times(z, Spread(roots + 2 * j * k));
       }
     }
     WK_UNROLL for (int k = 0; k < 4; ++k) {

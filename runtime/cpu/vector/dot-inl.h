@@ -25,7 +25,8 @@ class Dot {
   }
 
   static void Inner(const void* a, const void* b, int terms, int parts, double* sums) {
-    (parts == 1 ? InnerOf<1> : InnerOf<2>)(static_cast<const T*>(a), static_cast<const T*>(b), terms, sums);
+    (parts == 1 ? InnerOf<1> : InnerOf<2>)(static_cast<const T*>(a), static_cast<const T*>(b),
+                                           terms, sums);
   }
 
  private:
@@ -40,7 +41,8 @@ class Dot {
     for (; at + kStep <= terms; at += kStep) {
       if constexpr (kParts == 1) {
         for (int i = 0; i < 4; ++i)
-          totals[i] = hn::MulAdd(hn::LoadU(d, a + at + i * kLanes), hn::LoadU(d, b + at + i * kLanes), totals[i]);
+          totals[i] = hn::MulAdd(hn::LoadU(d, a + at + i * kLanes),
+                                 hn::LoadU(d, b + at + i * kLanes), totals[i]);
       } else {
         hn::Vec<decltype(d)> x[2];
         hn::Vec<decltype(d)> y[2];
@@ -80,7 +82,8 @@ class Dot {
         const T* wide = static_cast<const T*>(job.wide.memory) + lane;
         const T* narrow[kSteps];
         for (int s = 0; s < kSteps; ++s)
-          narrow[s] = static_cast<const T*>(job.narrow.memory) + job.narrow.at.OfStep(step + s) * job.narrow.parts;
+          narrow[s] = static_cast<const T*>(job.narrow.memory) +
+                      job.narrow.at.OfStep(step + s) * job.narrow.parts;
         int left = job.counts != nullptr ? std::min(job.terms, job.counts[step]) : job.terms;
         int64_t at = 0;
         int64_t wide_at = job.wide.at.OfStep(step);
@@ -98,7 +101,8 @@ class Dot {
           }
           for (int i = 0; i < kSteps * kVectors; ++i) {
             T* const total = out + (step + i / kVectors) * lanes + lane + i % kVectors * kLanes;
-            hn::StoreU(is_first ? sums[i] : hn::MulAdd(sums[i], sign, hn::LoadU(d, total)), d, total);
+            hn::StoreU(is_first ? sums[i] : hn::MulAdd(sums[i], sign, hn::LoadU(d, total)), d,
+                       total);
           }
         };
         add_block(!job.adds);

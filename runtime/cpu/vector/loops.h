@@ -52,7 +52,8 @@ struct Arithmetic {
   using StepLoop = void (*)(void* result, const void* a, const void* b, Tile tile);
 
   // By the type of the last operand. kReal, kImag and kComplex take apart and make a cint16 that is
-  // held as a uint32. They are under int16; and the first two, converting, under int32 and float32 too.
+  // held as a uint32. They are under int16; and the first two, converting, under int32 and float32
+  // too.
   std::array<ByType<Loop>, kOpcodeCount> apply;
   // The last of two operands is one element. It is for those that have no loop by step.
   std::array<ByType<Loop>, kOpcodeCount> apply_with_one;
@@ -65,7 +66,8 @@ struct Arithmetic {
   using PairLoop = void (*)(void* result, const std::array<const void*, 4>& operands, Tile tile);
   ByType<std::array<std::array<PairLoop, 2>, 2>> two_products;
   // (a + ic)(b + id), likewise.
-  using ComplexLoop = void (*)(void* re, void* im, const std::array<const void*, 4>& operands, Tile tile);
+  using ComplexLoop = void (*)(void* re, void* im, const std::array<const void*, 4>& operands,
+                               Tile tile);
   ByType<std::array<ComplexLoop, 2>> complex_product;
 };
 
@@ -117,7 +119,8 @@ struct Points {
 struct Line {
   void* re;
   void* im = nullptr;
-  bool is_far = false;  // Whether it is likely to be in no cache, and to have the next row after it.
+  bool is_far =
+      false;  // Whether it is likely to be in no cache, and to have the next row after it.
 };
 
 // A transform by decimation in frequency. Factors are (re, im) pairs, or Montgomery's. Butterflies

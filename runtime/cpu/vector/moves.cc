@@ -97,7 +97,9 @@ class Mover {
           Move(first + position(l) * kParts, re + l, im + l);
       };
       if (at.each != nullptr) {
-        move_all([&, each = at.each + int64_t{s} * tile_.lanes](int l) { return at.OfLane(l) + each[l]; });
+        move_all([&, each = at.each + int64_t{s} * tile_.lanes](int l) {
+          return at.OfLane(l) + each[l];
+        });
       } else if (at.lanes != nullptr) {
         move_all([&](int l) { return l * at.lane + at.lanes[l]; });
       } else if (at.lane == 0) {
@@ -133,8 +135,10 @@ class Mover {
     };
     // The processor does not foresee short rows that lie far apart.
     const int64_t bytes = int64_t{count} * kParts * sizeof(T);
-    const bool is_far = std::abs(at.step) * kParts * sizeof(T) > 4 * kCacheLine && bytes <= 8 * kCacheLine;
-    const int64_t ahead = kLinesAhead * kCacheLine / std::max<int64_t>(bytes, kCacheLine) * at.step * kParts;
+    const bool is_far =
+        std::abs(at.step) * kParts * sizeof(T) > 4 * kCacheLine && bytes <= 8 * kCacheLine;
+    const int64_t ahead =
+        kLinesAhead * kCacheLine / std::max<int64_t>(bytes, kCacheLine) * at.step * kParts;
     const auto copy_rows = [&](auto count) WK_INLINE_LAMBDA {
       for (int s = block.first_step; s < block.end_step; ++s, re += pitch, im += pitch) {
         T* const row = memory + at.OfStep(s) * kParts;
@@ -143,7 +147,8 @@ class Mover {
         for (; l + kLanes <= count; l += kLanes) {
           T* const lowest = row + (kDirection > 0 ? l : 1 - l - kLanes) * kParts;
           if constexpr (kParts == 1) {
-            hn::StoreU(turned(hn::LoadU(d, kStores ? re + l : lowest)), d, kStores ? lowest : re + l);
+            hn::StoreU(turned(hn::LoadU(d, kStores ? re + l : lowest)), d,
+                       kStores ? lowest : re + l);
           } else if constexpr (kStores) {
             StorePairs(turned(hn::LoadU(d, re + l)), turned(hn::LoadU(d, im + l)), d, lowest);
           } else {
@@ -159,7 +164,8 @@ class Mover {
     };
     // Rows' tiles are this narrow, where an inner loop would cost more than its work.
     if (sizeof(T) >= 4 && count == kLanes) return copy_rows(std::integral_constant<int, kLanes>());
-    if (sizeof(T) >= 4 && count == 2 * kLanes) return copy_rows(std::integral_constant<int, 2 * kLanes>());
+    if (sizeof(T) >= 4 && count == 2 * kLanes)
+      return copy_rows(std::integral_constant<int, 2 * kLanes>());
     copy_rows(count);
   }
 

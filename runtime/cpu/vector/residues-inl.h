@@ -48,7 +48,8 @@ class ScalarResidues {
 template <bool kIsNarrow>
 using Residues32 = ScalarResidues<uint32_t>;
 #else
-// A narrow modulus is below 2^31, so that of two candidates the one that has wrapped is the greater.
+// A narrow modulus is below 2^31, so that of two candidates the one that has wrapped is the
+// greater.
 template <bool kIsNarrow>
 class Residues32 {
  public:

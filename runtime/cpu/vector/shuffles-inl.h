@@ -13,7 +13,8 @@ HWY_INLINE void LoadPairs(D d, const T* pairs, hn::Vec<D>& first, hn::Vec<D>& se
 #if HWY_TARGET == HWY_AVX2
   if constexpr (sizeof(T) >= 4) {
     const hn::Half<D> half;
-    const auto quarter = [&](size_t i) HWY_ATTR { return hn::LoadU(half, pairs + i * 16 / sizeof(T)); };
+    const auto quarter = [&](size_t i)
+                             HWY_ATTR { return hn::LoadU(half, pairs + i * 16 / sizeof(T)); };
     const hn::Vec<D> low = hn::Combine(d, quarter(2), quarter(0));
     const hn::Vec<D> high = hn::Combine(d, quarter(3), quarter(1));
     if constexpr (sizeof(T) == 8) {

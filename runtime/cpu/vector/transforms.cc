@@ -47,9 +47,9 @@ class Fft {
     const int strands = schedule.join.radix;
     const int pitch = Ring::kParts * strands;
     const Points work = {memory, static_cast<Part*>(memory) + strands, pitch, strands};
-    Fft fft(schedule, {samples.re, samples.im, samples.im ? strands : pitch, strands}, work,
-                  work);
-    if (const int64_t parts = int64_t{pitch} * schedule.join.span; parts * sizeof(Part) <= kMostAheadBytes) {
+    Fft fft(schedule, {samples.re, samples.im, samples.im ? strands : pitch, strands}, work, work);
+    if (const int64_t parts = int64_t{pitch} * schedule.join.span;
+        parts * sizeof(Part) <= kMostAheadBytes) {
       if (samples.is_far) fft.ahead_.source = static_cast<Part*>(samples.re) + parts;
       if (bins.is_far) fft.ahead_.target = static_cast<Part*>(bins.re);
     }
@@ -142,14 +142,16 @@ class Fft {
       ring.Store(x[0], to, out_im);
       if (kKind == kLast) to += wrap;
       WK_UNROLL for (int i = 1; i < radix; ++i) {
-        ring.Store(kKind == kLast ? x[i]
-                                  : ring.Times(x[i], ring.Spread(twiddles + (i - 1) * Ring::kParts)),
+        ring.Store(kKind == kLast
+                       ? x[i]
+                       : ring.Times(x[i], ring.Spread(twiddles + (i - 1) * Ring::kParts)),
                    Advance(to, out_stride), out_im);
       }
     };
     const auto all_lanes = [&](const Part* from, Part* to, const Part* twiddles) WK_INLINE_LAMBDA {
       for (const Part* const last = to + in.lanes; to != last; to += Ring::kLanes)
-        butterfly(std::exchange(from, from + (kKind == kFromPairs ? 2 : 1) * Ring::kLanes), to, twiddles);
+        butterfly(std::exchange(from, from + (kKind == kFromPairs ? 2 : 1) * Ring::kLanes), to,
+                  twiddles);
     };
     const auto* const source = static_cast<const Part*>(in.re);
     Part* to = static_cast<Part*>(out.re) + first * out.pitch;
@@ -203,8 +205,8 @@ class Fft {
         Prefetch(source, kStrands);
         Point x[kStrands];
         Ring::template LoadAcross<kStrands>(rows, x);
-        WK_UNROLL for (int j = 0; j < kStrands; ++j)
-          x[j] = ring.Times(x[j], ring.Load(twiddles + j * kPitch + lane, kStrands));
+        WK_UNROLL for (int j = 0; j < kStrands; ++j) x[j] =
+            ring.Times(x[j], ring.Load(twiddles + j * kPitch + lane, kStrands));
         ring.template Butterfly<kStrands>(x, static_cast<const Part*>(join.roots), kStrands);
         Part* to = static_cast<Part*>(bins.re) + k * kWidth;
         WK_UNROLL for (int i = 0; i < kStrands; ++i) {
