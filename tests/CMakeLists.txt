@@ -33,9 +33,11 @@ add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests
 set_tests_properties(cpu/library PROPERTIES COST 60 ENVIRONMENT WAVEKILN_TEST_ROUNDS=6)
 add_test(NAME cpu/fork COMMAND wavekiln_tests --gtest_filter=CpuForkTest.*)
 
-add_executable(wavekiln_sweep EXCLUDE_FROM_ALL sweep.cc)
+add_executable(wavekiln_sweep sweep.cc)
 target_link_libraries(wavekiln_sweep PRIVATE wavekiln_test_support)
 target_compile_options(wavekiln_sweep PRIVATE -O0)
+add_test(NAME cpu/sweep COMMAND wavekiln_sweep /dev/null)
+set_tests_properties(cpu/sweep PROPERTIES COST 60 ENVIRONMENT WAVEKILN_DEVICE=cpu)
 
 # A locale with a decimal comma, made here so that the system's locales need not change.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)

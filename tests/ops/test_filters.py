@@ -133,8 +133,17 @@ def test_sosfilt(wavekiln, noise, dtype):
     wavekiln.check(filters | {"x": x, "t": x.T}, single_as(x, cases), ulps=256)
 
 
-def test_a_narrow_filter_is_no_less_accurate_than_scipys(wavekiln, noise):
-    sos, x = signal.butter(4, 0.002, output="sos").astype("f4"), noise("f4", 100_000)
+@pytest.mark.parametrize("shape", [(1, 1), (5, 63), (37, 70), (9, 2111), (300, 130)], ids=str)
+def test_sosfilt_on_few_and_many_lines(wavekiln, noise, shape):
+    sos, x = signal.cheby1(3, 1, [0.2, 0.4], "bandstop", output="sos"), noise("c16", *shape)
+    want = signal.sosfilt(sos, x)
+    cases = [("sosfilt", ["sos", "x"], {}, want), ("sosfilt", ["sos", "t"], {"axis": 0}, want.T)]
+    wavekiln.check({"sos": sos, "x": x, "t": x.T.copy()}, cases, ulps=256)
+
+
+@pytest.mark.parametrize("kind, edge", [("low", 0.002), ("high", 0.002), ("low", 0.998)])
+def test_a_narrow_filter_is_no_less_accurate_than_scipys(wavekiln, noise, kind, edge):
+    sos, x = signal.butter(4, edge, kind, output="sos").astype("f4"), noise("f4", 100_000) + 10
     got = wavekiln.result(
         *wavekiln.graph({"s": sos, "x": x}, [node("y", "sosfilt", "s", "x")], ["y"])
     )

@@ -72,6 +72,48 @@ TEST(CpuLoopsTest, EachOpcodeOnEachTypeIsTheHosts) {
   EXPECT_GT(tried, 170);
 }
 
+TEST(CpuLoopsTest, OneElementDoesAsIfItWereRepeated) {
+  constexpr int64_t kCount = 16 * 2 + 3;
+  const Arithmetic& loops = TestLoops().arithmetic;
+  int tried = 0;
+  for (int code = 0; code < kOpcodeCount; ++code) {
+    for (int type = 0; type < kRealTypes; ++type) {
+      if (loops.apply_with_one[code][type] == nullptr) continue;
+      const auto dtype = static_cast<DType>(type);
+      const Tensor a = Awkward(dtype, 1, kCount);
+      const Tensor all = Awkward(dtype, kCount, 16 * kCount);
+      for (int64_t i = 0; i < 16; ++i) {
+        const std::byte* b = &all.bytes()[i * a.type().bytes()];
+        Tensor got(a.type());
+        Tensor want(a.type());
+        loops.apply_with_one[code][type](got.mutable_bytes().data(), a.bytes().data(), b, nullptr, kCount);
+        loops.apply[code][type](want.mutable_bytes().data(), a.bytes().data(), b, nullptr, kCount);
+        EXPECT_EQ(got, want) << InfoOf(static_cast<Opcode>(code)).name << " of " << Name(dtype);
+      }
+      ++tried;
+    }
+  }
+  EXPECT_GT(tried, 40);
+}
+
+TEST(CpuLoopsTest, CastsFromIntegersAreTheHosts) {
+  constexpr int64_t kCount = 203;
+  for (int from = 1; !IsFloating(static_cast<DType>(from)); ++from) {
+    Tensor x = Awkward(static_cast<DType>(from), 1, kCount);
+    std::ranges::generate(x.mutable_bytes().subspan(16 * size_t{8}),
+                          [random = std::mt19937(from)]() mutable { return static_cast<std::byte>(random()); });
+    for (int to = 0; to < kRealTypes; ++to) {
+      Tensor y(TensorType{static_cast<DType>(to), {kCount}});
+      TestLoops().arithmetic.cast[from][to](y.mutable_bytes().data(), x.bytes().data(), nullptr, nullptr, kCount);
+      for (int64_t i = 0; i < kCount; ++i) {
+        ASSERT_EQ(LoadScalar(y.dtype(), y.bytes().data(), i),
+                  Convert(LoadScalar(x.dtype(), x.bytes().data(), i), x.dtype(), y.dtype()))
+            << Name(x.dtype()) << " to " << Name(y.dtype());
+      }
+    }
+  }
+}
+
 Index RandomIndex(std::mt19937& random, const Coords& variables, int depth) {
   const auto n = static_cast<int64_t>(1 + random() % 40);
   if (depth == 0) return variables[random() % variables.size()];
@@ -106,6 +148,35 @@ TEST(CpuLoopsTest, APatternHasItsIndexsValuesWithinItsRange) {
       ASSERT_TRUE(range.min <= values[i] && values[i] <= range.max) << trial;
     }
   }
+}
+
+TEST(CpuLoopsTest, APieceOfATileHasItsIndexsValues) {
+  std::mt19937 random(2);
+  const Coords variables = AxesOf({200, 200});
+  Scratch scratch;
+  int cut = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const Scratch::Scope scope(scratch);
+    const Index index = RandomIndex(random, variables, 1 + trial % 4);
+    const auto pick = [&] { return static_cast<int>(random() % 40); };
+    const std::vector<Pattern> patterns = {{.base = pick(), .step = 1}, {.base = 100 + pick(), .lane = -1}};
+    const Tile origin = {pick(), pick()};
+    const Tile whole = {1 + pick(), 1 + pick()};
+    PatternFinder finder(patterns, whole, scratch, {});
+    finder.CutFrom(origin);
+    const Pattern found = finder.Find(index);
+    const Tile piece = finder.tile();
+    cut += piece.size() < whole.size() ? 1 : 0;
+    std::vector<int64_t> values(piece.size());
+    Tabulate(found, piece, values.data());
+    ASSERT_GT(piece.size(), 0);
+    for (int i = 0; i < piece.size(); ++i) {
+      const std::array at = {patterns[0].base + origin.steps + i / piece.lanes,
+                             patterns[1].base - origin.lanes - i % piece.lanes};
+      ASSERT_EQ(values[i], index.Evaluate(at)) << trial;
+    }
+  }
+  EXPECT_GT(cut, 200);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Wide sweeps of shapes, which cost the CPU nothing to compile.
 
+#include <random>
+
 #include "wavekiln/tests/oracle.h"
 
 namespace wavekiln {
@@ -25,6 +27,32 @@ TEST(CpuShapesTest, LongFftsOfFewAndManyRows) {
   for (const int64_t length : {65536, 65537, 105000}) ExpectAllKindsMatchFftw({length}, 1);
   for (const Shape& lengths : {Shape{67, 130}, {5000, 6}, {3, 8194}, {17, 20, 33}})
     ExpectAllKindsMatchFftw(lengths, 2);
+}
+
+// Strands of each radix, whose last join overlaps or does not; also as wider vectors would have them.
+TEST(CpuShapesTest, LoneRowsOfEachNumberOfStrands) {
+  DeviceLimits limits = TestDevice().info().limits;
+  for (; limits.subgroup_size <= 16; limits.subgroup_size *= 2) {
+    for (const int64_t length : {512, 544, 1056, 1248, 3360, 5952, 12000, 32768}) {
+      for (const char* kind : {"fft", "ifft", "rfft", "irfft"}) {
+        const FftCase c = {kind, {length}, 3, length % 3 == 0};
+        const Tensor x = Noise(c.input());
+        const Graph plain = GraphOf(x.type(), [&](Operand input) { return c.Apply(input); });
+        const Graph fused = GraphOf(x.type(), [&](Operand input) { return -c.Apply(-input); });
+        for (const Graph* graph : {&plain, &fused}) {
+          const Tensor y = RunOnDevice(*graph, {{"x", x}}, true, limits).at("y");
+          EXPECT_LT(RelativeError(y, c.Expected(x)), c.tolerance()) << c << limits.subgroup_size;
+        }
+      }
+    }
+  }
+}
+
+// Passes with padded rows between them, and more rows than stay in the cache.
+TEST(CpuShapesTest, LargeFfts) {
+  for (const Shape& lengths : {Shape{130, 512}, {12, 10, 300}, {3 << 18}})
+    ExpectAllKindsMatchFftw(lengths, 1);
+  ExpectMatchesFftw({"fft", {1024}, 1100}, true);
 }
 
 void ExpectMatchesHost(const TensorType& type, absl::FunctionRef<Operand(Operand)> function) {
@@ -73,6 +101,47 @@ TEST(CpuShapesTest, SumsOfProductsInEveryBlockOfRegisters) {
     for (const char* mode : {"full", "valid"}) {
       ExpectMatchesHost({dtype, {2, 5000}},
                         [=](Operand x) { return Convolve(x, Slice(x, {.stop = 19}), {mode}); });
+    }
+  }
+}
+
+TEST(CpuShapesTest, SumsOfProductsWhoseFactorsMustBeRearranged) {
+  for (const DType dtype : {DType::kFloat32, DType::kComplex64, DType::kComplex128}) {
+    for (const auto& [rows, terms] : {std::pair(3, 300), {9, 70}, {40, 33}, {1, 2100}, {70, 1030}}) {
+      ExpectMatchesHost({dtype, {rows, terms}},
+                        [](Operand x) { return Matmul(x, Transpose(Slice(x, {.axis = 0, .stop = 19}))); });
+      ExpectMatchesHost({dtype, {rows, terms}}, [](Operand x) { return DotProd(x, Roll(x, 1, 0)); });
+    }
+    ExpectMatchesHost({dtype, {2, 2300}}, [](Operand x) { return Correlate(x, Slice(x, {.stop = 9})); });
+    ExpectMatchesHost({dtype, {2, 1500}}, [](Operand x) { return Channelize(x, 6); });
+  }
+}
+
+// Whole periods and a rest, with an edge at each end, along either axis.
+TEST(CpuShapesTest, ResamplingAtRandomRatios) {
+  std::mt19937 random(1);
+  const auto pick = [&](int most) { return static_cast<int64_t>(1 + random() % most); };
+  for (int trial = 0; trial < 12 * TestRounds(); ++trial) {
+    const int64_t up = pick(trial % 2 == 0 ? 4 : 50);
+    const int64_t down = up + pick(12) - std::min<int64_t>(up - 1, 6);
+    const int64_t axis = trial % 3 == 0 ? 0 : 1;
+    Shape shape(2, pick(3));
+    shape[axis] = pick(2500);
+    SCOPED_TRACE(testing::Message() << up << " / " << down << " along " << axis);
+    ExpectMatchesHost({trial % 4 == 1 ? DType::kComplex64 : DType::kFloat32, shape},
+                      [=](Operand x) { return ResamplePoly(x, up, down, {.axis = axis}); });
+  }
+}
+
+TEST(CpuShapesTest, TheBlocksOfAConvolutionAreStoredWhereTheyGo) {
+  for (const DType dtype : {DType::kFloat32, DType::kComplex128}) {
+    for (const Shape& shape : {Shape{9000}, {3, 4001}, {2, 1, 5 * (1024 - 149) - 149}}) {
+      const auto filter = [](Operand x) {
+        return Abs2(Convolve(x, Reshape(Slice(Reshape(x, {-1}), {.stop = 150}), {150})));
+      };
+      ExpectMatchesHost({dtype, shape}, filter);
+      const Plan plan = Must(MakePlan(GraphOf({dtype, shape}, filter), TestDevice().info().limits));
+      EXPECT_THAT(KindsOf(plan), testing::ElementsAre("row fft", "row fft"));
     }
   }
 }
