@@ -22,6 +22,9 @@ target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than the
 gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "-Cpu*"
                      PROPERTIES ENVIRONMENT WAVEKILN_DEVICE=vulkan)
 
+add_test(NAME least_limits COMMAND wavekiln_tests --gtest_filter=BlockwiseTest.ACascade*)
+set_tests_properties(least_limits PROPERTIES ENVIRONMENT "WAVEKILN_DEVICE=vulkan;WAVEKILN_LIMITS=minimum")
+
 # The suites run again on the CPU, with more seeds, but for those that are about Vulkan itself.
 add_executable(wavekiln_each_cpu each_cpu.cc)
 target_link_libraries(wavekiln_each_cpu PRIVATE wavekiln_runtime)

@@ -1,5 +1,5 @@
 // All four transforms in both precisions against FFTW: every length up to 1,024, and then seeded
-// ones up to 2^22. It is slow, so it appends to a file, and goes on from what that has.
+// ones up to 2^22. On lavapipe it is slow, so it appends to a file, and goes on from what that has.
 
 #include <cmath>
 #include <fstream>

@@ -74,6 +74,7 @@ def test_complex_dot_products_are_exact(wavekiln, noise):
         ("dot_prod", ["a", "b"], {}, both),
         ("dot_prod", ["real", "b"], {}, np.stack([p * r, p * s], -1).sum(1)),
         ("dot_prod_sfs", ["a", "b"], {"scale_factor": 16, "dtype": "cint32"}, scaled),
+        ("dot_prod_sfs", ["a", "b"], {"scale_factor": -1, "dtype": "cint64"}, 2 * both),
     ]
     wavekiln.check(
         {"a": a, "b": b, "real": a[..., 0]}, cases, dtypes={"a": "cint16", "b": "cint16"}

@@ -105,6 +105,22 @@ def test_operators_and_slicing_are_numpys(noise):
         assert_close(got, want, str(i))
 
 
+def test_a_repeated_call_heeds_each_arrays_layout(noise):
+    square, x = wk.jit(lambda x: x * x), noise("f4", 4, 4)
+    odd = np.frombuffer(b"." + x.tobytes(), "f4", offset=1).reshape(4, 4)
+    for given in [x, x.T, x.astype(">f4"), x.astype("f8"), odd, x[::-1], wk.to_device(x)] * 2:
+        assert_close(np.asarray(square(given)), np.asarray(given) ** 2)
+
+
+def test_a_repeated_call_follows_the_default_device(noise, monkeypatch):
+    square, x = wk.jit(lambda x: x * x), noise("f4", 4)
+    square(x)
+    other = wk.Device("cpu")
+    monkeypatch.setattr(wk._device, "_default", other)
+    assert_close(square(x), x * x)
+    assert len(other._kept) == 1
+
+
 def test_ops_run_at_once_on_arrays(noise):
     x = noise("f8", 2, 200)
     assert_close(wk.welch(x, nperseg=16, fs=2), signal.welch(x, 2, nperseg=16)[1], ulps=64)

@@ -41,3 +41,14 @@ def test_the_rest_goes_back_to_scipy(noise):
         np.testing.assert_array_equal(got, call())
     with scipy.fft.set_backend(wk.scipy_fft), pytest.raises(ValueError, match="data points"):
         scipy.fft.fft(x, 0)
+
+
+def test_arguments_that_are_equal_but_not_alike(noise):
+    x = noise("c8", 8)
+    want = scipy.fft.fft(x, 4)
+    with scipy.fft.set_backend(wk.scipy_fft, only=True):
+        for _ in range(2):
+            assert_close(scipy.fft.fft(x, 4), want)
+            assert_close(scipy.fft.fft(n=np.int8(4), x=list(x)), want)
+            with pytest.raises(NotImplementedError):
+                scipy.fft.fft(x, 4.0)

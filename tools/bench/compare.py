@@ -23,7 +23,18 @@ from peers import Array, Peer
 from signal_jobs import job_groups
 
 VULKAN_GROUPS = ["whole", "signal", "powers", "others"]
-CPU_GROUPS = ["calls", "whole", "batches", "singles", "scipy", "images", "filters", "radio", "matmul"]
+CPU_GROUPS = [
+    "calls",
+    "whole",
+    "batches",
+    "singles",
+    "scipy",
+    "images",
+    "filters",
+    "radio",
+    "matmul",
+    "growth",
+]
 COLUMNS = [
     "Job",
     "Library",

@@ -26,7 +26,7 @@ class Volk:
 
     def __init__(self, taps: Array, up: int = 1, down: int = 1, delay: int = 0) -> None:
         self.fir = ctypes.CDLL(str(self.LIBRARY)).VolkFir
-        self.fir.argtypes = [ctypes.c_void_p, ctypes.c_int64] * 3 + [ctypes.c_int64]
+        self.fir.argtypes = (*(ctypes.c_void_p, ctypes.c_int64) * 3, ctypes.c_int64)
         self.bank = np.pad(taps, (0, -len(taps) % up)).reshape(-1, up)[::-1].T.copy()
         self.up, self.down, self.delay = up, down, delay
         self.pool = ThreadPoolExecutor(peers.threads())
@@ -44,7 +44,9 @@ class Volk:
                 self.fir(first, down, self.bank[row].ctypes.data, taps, results, up, len(periods))
 
         share = -(-len(y) // peers.threads())
-        list(self.pool.map(stretch, [range(len(y))[i : i + share] for i in range(0, len(y), share)]))
+        list(
+            self.pool.map(stretch, [range(len(y))[i : i + share] for i in range(0, len(y), share)])
+        )
         return y.reshape(-1)[:count]
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import fft_races
 import filter_races
+import growth
 import numpy as np
 import peer_jobs
 import peers
@@ -118,5 +119,7 @@ def compare(groups: list[str], points: int, runs: int) -> None:
     lines = [line_of(row, runs) for row in rows]
     print("\n| Job | Fastest peer | Speed ratio | Least | Goal |\n" + "|---" * 5 + "|")
     print(*lines, sep="\n")
+    if "growth" in groups:
+        growth.report(points, runs)
     if "calls" in groups and peers.threads() > 1:
         second_thread(points, rivals, runs)

@@ -49,7 +49,9 @@ def channelize(samples: int, run: Callable[[Json], Array], channels: int = 16) -
 
     bank = np.pad(lowpass(run, 1, channels), (0, channels - 1)).reshape(-1, channels)
     zeros = np.zeros(10 * channels, "complex64")
-    return Job("channelize", "channelize", {"iq": noise("complex64", samples)}, function, [bank, zeros])
+    return Job(
+        "channelize", "channelize", {"iq": noise("complex64", samples)}, function, [bank, zeros]
+    )
 
 
 def range_doppler(points: int, length: int = 65) -> Job:
@@ -66,21 +68,29 @@ def range_doppler(points: int, length: int = 65) -> Job:
         xp, (taper, window, zeros, counts) = peer.xp, tables
         replica = peer.fft.fftn(pulse * taper, [samples], (-1,)).conj()
         ranges = peer.fft.ifftn(peer.fft.fftn(echoes, None, (-1,)) * replica, None, (-1,))
-        level = xp.roll(power(peer.fft.fftn(ranges[:, :delays] * window, None, (0,))), pulses // 2, 0)
+        level = xp.roll(
+            power(peer.fft.fftn(ranges[:, :delays] * window, None, (0,))), pulses // 2, 0
+        )
         around = level
         for axis in (1, 0):
-            around = xp.maximum(around, xp.maximum(xp.roll(around, 1, axis), xp.roll(around, -1, axis)))
+            around = xp.maximum(
+                around, xp.maximum(xp.roll(around, 1, axis), xp.roll(around, -1, axis))
+            )
         is_strong = level * counts > 10**1.5 * sides(peer, level, zeros)
         return {"power": level, "targets": is_strong & (level == around)}
 
     zeros = np.zeros((pulses, guard + train), "float32")
     tables = [
         np.hamming(length).astype("float32"),
-        import_module("scipy.signal").get_window("blackmanharris", pulses).astype("float32")[:, None],
+        import_module("scipy.signal")
+        .get_window("blackmanharris", pulses)
+        .astype("float32")[:, None],
         zeros,
         sides(Peer(), np.ones((1, delays), "float32"), zeros[:1]),
     ]
     pulse = noise("complex64", length)
     echoes = noise("complex64", pulses, samples)
     echoes[:, 100 : 100 + length] += 4 * pulse
-    return Job("range_doppler", "range_doppler", {"echoes": echoes, "pulse": pulse}, function, tables)
+    return Job(
+        "range_doppler", "range_doppler", {"echoes": echoes, "pulse": pulse}, function, tables
+    )

@@ -31,7 +31,9 @@ def polyphase(peer: Peer, x: Array, bank: Array, zeros: Array, up: int, down: in
     return (frames @ bank).reshape(-1)
 
 
-def resample_poly(samples: int, run: Callable[[Json], Array], up: int = 160, down: int = 441) -> Job:
+def resample_poly(
+    samples: int, run: Callable[[Json], Array], up: int = 160, down: int = 441
+) -> Job:
     def function(peer: Peer, x: Array, bank: Array, zeros: Array) -> Array:
         if peer.signal:
             return peer.signal.resample_poly(x, up, down)
@@ -81,7 +83,10 @@ def sosfilt(samples: int, channels: int = 2, sections: int = 4) -> Job:
 
     rows = [[0.02, 0.04, 0.02, 1, -1.6, a2] for a2 in np.linspace(0.65, 0.9, sections)]
     graph = chain({"x": {}, "sos": {}}, ("sosfilt", ["sos", "x"], {}))
-    inputs = {"x": noise("float32", channels, samples // channels), "sos": np.float32(rows)}
+    inputs = {
+        "x": noise("float32", channels, samples // channels),
+        "sos": np.array(rows, "float32"),
+    }
     title = f"sosfilt, {sections} sections"
     return Job(title, graph, inputs, function, suits=lambda peer: bool(peer.signal))
 

@@ -98,6 +98,20 @@ def many_files(program: str, device: str, count: int) -> None:
     many = run([program, "run", "logmel", "clips", "-o", "out", "--device", device]).seconds
     print(f"\nlogmel, {count} clips of 1 to 10 s: {many:.2f} s; as one file: {one:.2f} s")
     print(f"Ratio: {many / one:.2f}")
+    peak = {"name": "y", "op": "max", "inputs": ["x"]}
+    graph = {"wavekiln": 1, "inputs": {"x": {}}, "nodes": [peak], "outputs": {"y": "y"}}
+    Path("peak.json").write_text(json.dumps(graph))
+    decoding = run([program, "run", "peak.json", "clips", "-o", "out", "--device", device]).seconds
+    print(f"Decoding them for their peaks: {decoding:.2f} s. Speed ratio: {decoding / many:.2f}")
+
+
+def capture(program: str, device: str, size: int) -> None:
+    path = Path("capture.cs16")
+    write_noise(path, size)
+    own = run([program, "run", "psd", str(path), "-o", "out.npy", "--device", device]).seconds
+    reading = reading_seconds(path)
+    print(f"\npsd, {size:,} bytes of cs16: {own:.2f} s; reading them: {reading:.2f} s")
+    print(f"Speed ratio: {reading / own:.2f}")
 
 
 def main() -> None:
@@ -106,6 +120,7 @@ def main() -> None:
     parser.add_argument("--device", default="", help="a device's index, or part of its name")
     parser.add_argument("--samples", type=int, default=1 << 25, help="in the shorter recordings")
     parser.add_argument("--clips", type=int, default=1000, help="how many short files")
+    parser.add_argument("--capture", type=int, default=4 * 10**9, help="bytes in the largest file")
     args = parser.parse_args()
     program = str(args.programs.resolve() / "wavekiln")
     subprocess.run([program, "devices"], check=True)
@@ -113,6 +128,7 @@ def main() -> None:
         os.chdir(folder)
         long_recordings(program, args.device, args.samples)
         many_files(program, args.device, args.clips)
+        capture(program, args.device, args.capture)
 
 
 if __name__ == "__main__":

@@ -86,7 +86,8 @@ TEST(CpuLoopsTest, OneElementDoesAsIfItWereRepeated) {
         const std::byte* b = &all.bytes()[i * a.type().bytes()];
         Tensor got(a.type());
         Tensor want(a.type());
-        loops.apply_with_one[code][type](got.mutable_bytes().data(), a.bytes().data(), b, nullptr, kCount);
+        loops.apply_with_one[code][type](got.mutable_bytes().data(), a.bytes().data(), b, nullptr,
+                                         kCount);
         loops.apply[code][type](want.mutable_bytes().data(), a.bytes().data(), b, nullptr, kCount);
         EXPECT_EQ(got, want) << InfoOf(static_cast<Opcode>(code)).name << " of " << Name(dtype);
       }
@@ -100,11 +101,13 @@ TEST(CpuLoopsTest, CastsFromIntegersAreTheHosts) {
   constexpr int64_t kCount = 203;
   for (int from = 1; !IsFloating(static_cast<DType>(from)); ++from) {
     Tensor x = Awkward(static_cast<DType>(from), 1, kCount);
-    std::ranges::generate(x.mutable_bytes().subspan(16 * size_t{8}),
-                          [random = std::mt19937(from)]() mutable { return static_cast<std::byte>(random()); });
+    std::ranges::generate(
+        x.mutable_bytes().subspan(16 * size_t{8}),
+        [random = std::mt19937(from)]() mutable { return static_cast<std::byte>(random()); });
     for (int to = 0; to < kRealTypes; ++to) {
       Tensor y(TensorType{static_cast<DType>(to), {kCount}});
-      TestLoops().arithmetic.cast[from][to](y.mutable_bytes().data(), x.bytes().data(), nullptr, nullptr, kCount);
+      TestLoops().arithmetic.cast[from][to](y.mutable_bytes().data(), x.bytes().data(), nullptr,
+                                            nullptr, kCount);
       for (int64_t i = 0; i < kCount; ++i) {
         ASSERT_EQ(LoadScalar(y.dtype(), y.bytes().data(), i),
                   Convert(LoadScalar(x.dtype(), x.bytes().data(), i), x.dtype(), y.dtype()))
@@ -159,7 +162,8 @@ TEST(CpuLoopsTest, APieceOfATileHasItsIndexsValues) {
     const Scratch::Scope scope(scratch);
     const Index index = RandomIndex(random, variables, 1 + trial % 4);
     const auto pick = [&] { return static_cast<int>(random() % 40); };
-    const std::vector<Pattern> patterns = {{.base = pick(), .step = 1}, {.base = 100 + pick(), .lane = -1}};
+    const std::vector<Pattern> patterns = {{.base = pick(), .step = 1},
+                                           {.base = 100 + pick(), .lane = -1}};
     const Tile origin = {pick(), pick()};
     const Tile whole = {1 + pick(), 1 + pick()};
     PatternFinder finder(patterns, whole, scratch, {});

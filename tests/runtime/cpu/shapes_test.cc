@@ -29,7 +29,8 @@ TEST(CpuShapesTest, LongFftsOfFewAndManyRows) {
     ExpectAllKindsMatchFftw(lengths, 2);
 }
 
-// Strands of each radix, whose last join overlaps or does not; also as wider vectors would have them.
+// Strands of each radix, whose last join overlaps or does not; also as wider vectors would have
+// them.
 TEST(CpuShapesTest, LoneRowsOfEachNumberOfStrands) {
   DeviceLimits limits = TestDevice().info().limits;
   for (; limits.subgroup_size <= 16; limits.subgroup_size *= 2) {
@@ -107,12 +108,16 @@ TEST(CpuShapesTest, SumsOfProductsInEveryBlockOfRegisters) {
 
 TEST(CpuShapesTest, SumsOfProductsWhoseFactorsMustBeRearranged) {
   for (const DType dtype : {DType::kFloat32, DType::kComplex64, DType::kComplex128}) {
-    for (const auto& [rows, terms] : {std::pair(3, 300), {9, 70}, {40, 33}, {1, 2100}, {70, 1030}}) {
+    for (const auto& [rows, terms] :
+         {std::pair(3, 300), {9, 70}, {40, 33}, {1, 2100}, {70, 1030}}) {
+      ExpectMatchesHost({dtype, {rows, terms}}, [](Operand x) {
+        return Matmul(x, Transpose(Slice(x, {.axis = 0, .stop = 19})));
+      });
       ExpectMatchesHost({dtype, {rows, terms}},
-                        [](Operand x) { return Matmul(x, Transpose(Slice(x, {.axis = 0, .stop = 19}))); });
-      ExpectMatchesHost({dtype, {rows, terms}}, [](Operand x) { return DotProd(x, Roll(x, 1, 0)); });
+                        [](Operand x) { return DotProd(x, Roll(x, 1, 0)); });
     }
-    ExpectMatchesHost({dtype, {2, 2300}}, [](Operand x) { return Correlate(x, Slice(x, {.stop = 9})); });
+    ExpectMatchesHost({dtype, {2, 2300}},
+                      [](Operand x) { return Correlate(x, Slice(x, {.stop = 9})); });
     ExpectMatchesHost({dtype, {2, 1500}}, [](Operand x) { return Channelize(x, 6); });
   }
 }

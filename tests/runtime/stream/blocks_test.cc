@@ -156,6 +156,20 @@ TEST(BlockwiseTest, ALongerRecordingTakesNoMoreKernelsOrMemory) {
   EXPECT_LE(pipelines_for(1000000), pipelines_for(100000) + 3);
 }
 
+// With blocks that overlap, and with blocks that do not.
+TEST(BlockwiseTest, ACascadeHandsOnItsStates) {
+  const Tensor x = Noise({DType::kComplex64, {2, 9000}});
+  const Tensor sos =
+      Must(Tensor::From<float>({1, 2, 1, 1, -1.9, 0.95, 1, -1, 0, 2, -1, 0}, {2, 6}));
+  for (const int64_t order : {1, 0}) {
+    Graph graph;
+    const Operand y = Sosfilt(Constant(graph, sos), graph.Input({"x"}));
+    graph.Output("y", order > 0 ? Diff(y) : y);
+    Blockwise run(graph, TestDevice(), {.memory = 100000});
+    ExpectAgrees(Must(run.Run({{"x", x}})), graph, x);
+  }
+}
+
 TEST(BlockwiseTest, SplitsBatchesAndBothAxesOfAProduct) {
   const Tensor x = Noise({DType::kFloat32, {300, 200}});
   for (const Graph& graph :

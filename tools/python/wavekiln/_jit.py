@@ -37,7 +37,7 @@ def _layout_of(x: Any) -> Hashable:
 
 def _sole_device(args: tuple[Any, ...]) -> Device | None:
     """If all are arrays that one device can take as they are."""
-    devices = set()
+    devices: set[Device | None] = set()
     for x in args:
         if type(x) is DeviceArray:
             devices.add(x.device)
@@ -45,7 +45,7 @@ def _sole_device(args: tuple[Any, ...]) -> Device | None:
             devices.add(None)
         else:
             return None
-    return devices.pop() or get_device() if len(devices) == 1 else None
+    return (devices.pop() or get_device()) if len(devices) == 1 else None
 
 
 def _remember(cache: dict[Hashable, Any], key: Hashable, value: object) -> None:
