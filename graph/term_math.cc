@@ -53,6 +53,7 @@ std::optional<Term> PowerByLiteral(const Term& base, const Term& exponent) {
   const std::complex<double> n =
       Convert(*exponent.literal(), exponent.dtype(), DType::kComplex128).complex();
   const bool floating = IsFloating(base.dtype());
+  if (n == 0.0) return Number(1, base);
   if (n == 0.5) return Sqrt(base);
   if (n == -1.0 && floating) return Div(Number(1, base), base);
   for (int count = 1; count <= 8; ++count) {

@@ -236,6 +236,16 @@ class Mover {
 
 template <typename T, bool kStores>
 void MoveTile(void* memory, const Pattern& at, Tile tile, void* re, void* im, int64_t pitch) {
+  // Steps that run backward through memory are taken from the last.
+  if (at.step == -1 && at.steps == nullptr && at.each == nullptr && tile.steps > 1) {
+    const int64_t last = tile.steps - 1;
+    const auto from_last = [&](void* part) {
+      return part != nullptr ? static_cast<T*>(part) + last * pitch : nullptr;
+    };
+    return MoveTile<T, kStores>(
+        memory, {.base = at.base - last, .step = 1, .lane = at.lane, .lanes = at.lanes}, tile,
+        from_last(re), from_last(im), -pitch);
+  }
   if constexpr (sizeof(T) >= 4) {
     if (im != nullptr) return Mover<T, 2, kStores>(memory, at, tile, re, im, pitch).Run();
     // Two steps that lie side by side are as good as two parts.
