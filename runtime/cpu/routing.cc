@@ -89,8 +89,9 @@ class Router {
     const int64_t lanes = limits_.subgroup_size * 4 / SizeOf(PartOf(job.dtype));
     const bool are_few =
         4 * Elements(job.signal) / job.length() <= lanes && points >= kLeastSplitPoints;
+    const int64_t most = IsMoved(x) ? kMostColumnPoints : kMostPoints;
     const bool can_be_lone = StrandsFor(points, PartOf(job.dtype), limits_) > 0 && !IsMoved(x);
-    if (is_smooth && (can_be_lone || (points <= kMostPoints && !are_few))) return job.Apply(x);
+    if (is_smooth && (can_be_lone || (points <= most && !are_few))) return job.Apply(x);
     if (job.fft.is_modular()) return NttInPasses(x, job, kMostPassPoints);
     if (job.fft.real) return job.fft.inverse ? FromPairs(x, job) : AsPairs(x, job);
     return is_smooth ? InTwiddledPasses(x, job) : Bluestein(x, job);

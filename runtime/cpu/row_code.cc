@@ -82,7 +82,7 @@ class RowCompiler {
       if (StrandsOf(link, job.limits) == 0) return false;
       longest = std::max(longest, PointsOf(link.fft, link.length));
     }
-    if (rows_.period > 0 || longest > kMostPoints ||
+    if (rows_.period > 0 || longest > (is_across ? kMostColumnPoints : kMostPoints) ||
         2 * side_by_side(job) < StrandsOf(job.code.links[0], job.limits))
       return true;
     const bool is_plain = job.code.links.size() == 1 && job.code.links[0].load.lines.size() == 1 &&

@@ -11,9 +11,10 @@
 
 namespace wavekiln::cpu {
 
-// The most points of rows that lie side by side, past which a tile would leave the second cache;
-// and of a lone row, past which it would leave the third.
+// The most points of rows that lie side by side, past which a tile would leave the second cache.
+// Columns may be longer, since all other ways read them worse; so may a lone row.
 inline constexpr int64_t kMostPoints = 4096;
+inline constexpr int64_t kMostColumnPoints = 1 << 15;
 inline constexpr int64_t kMostLonePoints = 1 << 18;
 
 // How many strands a lone row of so many points is dealt into, or 0 if it cannot be.

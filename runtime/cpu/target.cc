@@ -34,7 +34,7 @@ bool CanShareTile(const Program& program, const Kernel::Rows& rows, const Device
   bool are_short = true;
   bool have_strands = true;
   for (const Kernel::Link& link : rows.chain) {
-    are_short = are_short && PointsOf(program, link.fft) <= kMostPoints;
+    are_short = are_short && PointsOf(program, link.fft) <= kMostColumnPoints;
     have_strands = have_strands && HasStrands(program, link.fft, limits);
   }
   return (are_short && rows.period == 0) || have_strands;

@@ -12,16 +12,15 @@ from peer_jobs import Job, chain, noise
 from race import load, medians, ours, run
 
 
-def transform(op: str, dtype: str, rank: int, points: int) -> Job:
-    shape = [round(points ** (1 / rank) / 8) * 8 or 8] * (rank - 1)
-    x = noise(dtype, points // math.prod(shape), *shape)
+def transform(op: str, dtype: str, rest: list[int], points: int) -> Job:
+    x = noise(dtype, -(-points // math.prod(rest)), *rest)
     return Job(op, chain({"x": {}}, (op, ["x"], {})), {"x": x}, lambda *_: None)
 
 
 JOBS: list[Callable[[int], Job]] = [
-    partial(transform, "fft", "complex64", 1),
-    partial(transform, "rfft", "float32", 1),
-    partial(transform, "fft2d", "complex64", 2),
+    partial(transform, "fft", "complex64", []),
+    partial(transform, "rfft", "float32", []),
+    partial(transform, "fft2d", "complex64", [2048]),
     partial(filter_races.overlap_save, taps=512),
     partial(signal_jobs.resample_poly, run=run),
     partial(signal_jobs.sosfilt, channels=1, sections=8),

@@ -205,12 +205,13 @@ class Mover {
     for (int l = 0; l < kLanes; ++l)
       rows[l] = memory_ + (at_.OfStep(first_step) + at_.OfLane(first_lane + l)) * kParts;
     // The processor's own prefetching loses track of rows that share a page.
+    const bool looks_ahead = !kStores || at_.lane * kParts * sizeof(T) <= 8 * kCacheLine;
     const int64_t to_next_rows = kLanes * at_.lane;
     const int64_t pitch = pitch_;
     T* const parts[] = {parts_[0] + first_step * pitch + first_lane,
                         parts_[kParts - 1] + first_step * pitch + first_lane};
     for (int64_t s = 0; s < steps; s += kColumns / kParts) {
-      if (!kStores && s * kParts * sizeof(T) % kCacheLine == 0) {
+      if (looks_ahead && s * kParts * sizeof(T) % kCacheLine == 0) {
         for (T* row : rows) __builtin_prefetch(row + (s + to_next_rows) * kParts, 0, 2);
       }
       hn::Vec<D> v[kColumns];

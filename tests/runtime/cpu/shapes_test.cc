@@ -25,7 +25,7 @@ TEST(CpuShapesTest, LongFftsOfFewAndManyRows) {
     for (const int64_t batch : {1, 9}) ExpectAllKindsMatchFftw({length}, batch);
   }
   for (const int64_t length : {65536, 65537, 105000}) ExpectAllKindsMatchFftw({length}, 1);
-  for (const Shape& lengths : {Shape{67, 130}, {5000, 6}, {3, 8194}, {17, 20, 33}})
+  for (const Shape& lengths : {Shape{67, 130}, {5000, 6}, {40000, 4}, {3, 8194}, {17, 20, 33}})
     ExpectAllKindsMatchFftw(lengths, 2);
 }
 
