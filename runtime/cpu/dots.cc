@@ -242,10 +242,9 @@ std::optional<Dot::Window> Dot::WindowFor(Machine& machine, const DotJob& job, i
     return Window{{planes[0], planes[1]}, {.lane = 1, .term = lanes}};
   }
 
-  // Rows are transposed in fours, and an odd number of lines keeps them in other sets of the cache.
+  // Rows are transposed in fours.
   const int64_t rows = stride > 1 ? CeilDiv(std::min(stride, span), 4) * 4 : 1;
-  const int64_t pitch =
-      (CeilDiv(CeilDiv(total, stride) * size, kCacheLine) | 1) * kCacheLine / size;
+  const int64_t pitch = InOddLines(CeilDiv(total, stride) * size) / size;
   for (int i = 0; i < parts; ++i) planes[i] = machine.scratch().Take(rows * pitch * size);
   const int64_t whole = total < rows ? 0 : (total - rows) / stride + 1;
   move({.base = min, .step = 1, .lane = stride}, {static_cast<int>(rows), static_cast<int>(whole)},

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "wavekiln/graph/host_fft.h"
-#include "wavekiln/graph/modular.h"
 
 namespace wavekiln::cpu {
 
@@ -18,22 +17,6 @@ std::complex<double> Roots::operator[](int64_t k) const {
   const std::complex<long double> b = fine_[k & (std::ssize(fine_) - 1)];
   return {static_cast<double>(a.real() * b.real() - a.imag() * b.imag()),
           static_cast<double>(a.real() * b.imag() + a.imag() * b.real())};
-}
-
-ModularRoots::ModularRoots(uint64_t root, int64_t n, const Residues& ring)
-    : modulus_(ring.modulus()),
-      fine_bits_(static_cast<int>(std::bit_width<uint64_t>(n)) / 2),
-      fine_{ring.FactorOf(1)},
-      coarse_{1} {
-  while (std::ssize(fine_) < int64_t{1} << fine_bits_)
-    fine_.push_back(MulMod(fine_.back(), root, modulus_));
-  const uint64_t stride = PowMod(root, fine_.size(), modulus_);
-  while (std::ssize(coarse_) << fine_bits_ < n)
-    coarse_.push_back(MulMod(coarse_.back(), stride, modulus_));
-}
-
-uint64_t ModularRoots::operator[](int64_t k) const {
-  return MulMod(coarse_[k >> fine_bits_], fine_[k & (std::ssize(fine_) - 1)], modulus_);
 }
 
 Tensor ComplexTable(const TensorType& type,

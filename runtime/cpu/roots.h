@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "wavekiln/graph/residues.h"
 #include "wavekiln/graph/tensor.h"
 
 namespace wavekiln::cpu {
@@ -25,20 +24,6 @@ class Roots {
   int fine_bits_;
   std::vector<std::complex<double>> fine_;
   std::vector<std::complex<double>> coarse_;
-};
-
-// The powers below n of a root modulo a prime, as Montgomery's factors.
-class ModularRoots {
- public:
-  ModularRoots(uint64_t root, int64_t n, const Residues& ring);
-
-  uint64_t operator[](int64_t k) const;
-
- private:
-  uint64_t modulus_;
-  int fine_bits_;
-  std::vector<uint64_t> fine_;
-  std::vector<uint64_t> coarse_;
 };
 
 // Of a complex type, from its elements by their flat positions.

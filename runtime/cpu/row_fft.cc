@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "wavekiln/graph/residues.h"
-#include "wavekiln/runtime/cpu/roots.h"
 #include "wavekiln/runtime/fuse/fft_rewrites.h"
 
 namespace wavekiln::cpu {
@@ -56,24 +55,27 @@ RowFft::RowFft(const LinkCode& link, int strands)
                 .join = {strands},
                 .is_inverse = fft_.inverse && !fft_.is_modular(),
                 .modulus = fft_.modulus} {
-  MakeStages(points_ / std::max(strands, 1));
-  if (strands > 0) MakeJoin(strands);
+  const Powers all = fft_.is_modular()
+                         ? Powers(Residues(fft_.modulus, part_).PowerTable({fft_.root}, points_))
+                         : Powers(Roots(points_));
+  MakeStages(all, points_ / std::max(strands, 1));
+  if (strands > 0) MakeJoin(all, strands);
   if (fft_.real) MakeTangles();
 }
 
 // The parts of each `block` of factors lie in planes.
-const void* RowFft::Factors(const std::vector<int>& powers, double scale, int block) {
+const void* RowFft::Factors(const Powers& all, const std::vector<int>& powers, double scale,
+                            int block) {
   const int parts = fft_.is_modular() ? 1 : 2;
   Tensor& table =
       tables_.emplace_back(Tensor::Uninitialized({part_, {parts * std::ssize(powers)}}));
-  if (fft_.is_modular()) {
-    const ModularRoots roots(fft_.root, points_, Residues(fft_.modulus, part_));
-    std::byte* const bytes = table.mutable_bytes().data();
-    for (int64_t i = 0; i < std::ssize(powers); ++i)
-      StoreScalar({roots[powers[i]]}, part_, bytes, i);
-    return bytes;
+  if (const auto* residues = std::get_if<Tensor>(&all)) {
+    const size_t size = SizeOf(part_);
+    for (std::byte* next = table.mutable_bytes().data(); const int power : powers)
+      next = std::copy_n(&residues->bytes()[power * size], size, next);
+    return table.bytes().data();
   }
-  const Roots roots(points_);
+  const Roots& roots = std::get<Roots>(all);
   const auto fill = [&]<typename T>(std::span<T> values) {
     for (size_t first = 0; 2 * first < values.size(); first += block) {
       for (size_t i = first; i < first + block; ++i) {
@@ -88,10 +90,7 @@ const void* RowFft::Factors(const std::vector<int>& powers, double scale, int bl
   return table.bytes().data();
 }
 
-void RowFft::MakeStages(int points) {
-  const auto signed_power = [&](int power) {
-    return schedule_.is_inverse && power > 0 ? points_ - power : power;
-  };
+void RowFft::MakeStages(const Powers& all, int points) {
   std::vector<int32_t>& places = schedule_.places;
   std::vector<int> powers;
   std::vector<std::pair<size_t, size_t>> starts;  // Of each stage's roots and twiddles.
@@ -106,14 +105,14 @@ void RowFft::MakeStages(int points) {
     starts.emplace_back(powers.size(), powers.size() + own.size());
     powers.insert(powers.end(), own.begin(), own.end());
     for (int j = 0; j < span; ++j) {
-      for (int i = 1; i < radix; ++i) powers.push_back(signed_power(j * digit(i) * step));
+      for (int i = 1; i < radix; ++i) powers.push_back(Signed(j * digit(i) * step));
     }
     const size_t known = places.size();
     for (int k = 1; k < radix && (span > 1 || schedule_.join.radix > 0); ++k) {
       for (size_t i = 0; i < known; ++i) places.push_back(places[i] + digit(k) * span);
     }
   }
-  const auto* factors = static_cast<const std::byte*>(Factors(powers));
+  const auto* factors = static_cast<const std::byte*>(Factors(all, powers));
   const size_t size = SizeOf(part_) * (fft_.is_modular() ? 1 : 2);
   for (size_t i = 0; i < starts.size(); ++i) {
     schedule_.stages[i].roots = factors + starts[i].first * size;
@@ -121,18 +120,17 @@ void RowFft::MakeStages(int points) {
   }
 }
 
-void RowFft::MakeJoin(int strands) {
+void RowFft::MakeJoin(const Powers& all, int strands) {
   const int span = points_ / strands;
   std::vector<int> powers;
   for (int next = 0; next < span; next += strands) {
     const int first = std::min(next, span - strands);
     for (int j = 0; j < strands; ++j) {
-      for (int k = first; k < first + strands; ++k)
-        powers.push_back(schedule_.is_inverse && j * k > 0 ? points_ - j * k : j * k);
+      for (int k = first; k < first + strands; ++k) powers.push_back(Signed(j * k));
     }
   }
-  schedule_.join = {strands, span, Factors(RootPowers(strands, span)),
-                    Factors(powers, fft_.real ? 1 : fft_.scale, strands)};
+  schedule_.join = {strands, span, Factors(all, RootPowers(strands, span)),
+                    Factors(all, powers, fft_.real ? 1 : fft_.scale, strands)};
 }
 
 void RowFft::MakeTangles() {

@@ -4,8 +4,10 @@
 #define WAVEKILN_RUNTIME_CPU_ROW_FFT_H_
 
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "wavekiln/runtime/cpu/roots.h"
 #include "wavekiln/runtime/cpu/vector/loops.h"
 #include "wavekiln/runtime/fuse/code.h"
 
@@ -52,11 +54,19 @@ class RowFft {
                 Line after) const;
 
  private:
-  void MakeStages(int points);
-  void MakeJoin(int strands);
+  // All powers of the transform's root: of unity, or as Residues::PowerTable has them.
+  using Powers = std::variant<Roots, Tensor>;
+
+  void MakeStages(const Powers& all, int points);
+  void MakeJoin(const Powers& all, int strands);
   void MakeTangles();
+  // An inverse transform turns the other way.
+  int Signed(int power) const {
+    return schedule_.is_inverse && power > 0 ? points_ - power : power;
+  }
   // Keeps a table of the root to each power, for the schedule to point to.
-  const void* Factors(const std::vector<int>& powers, double scale = 1, int block = 1);
+  const void* Factors(const Powers& all, const std::vector<int>& powers, double scale = 1,
+                      int block = 1);
 
   prim::Fft fft_;
   int64_t length_;

@@ -14,8 +14,7 @@ Scratch& Scratch::OfThisThread() {
 
 std::byte* Scratch::TakeBytes(int64_t bytes) {
   constexpr int64_t kLeastBlock = 256 << 10;
-  // An odd number of lines keeps neighbours of one size out of each other's sets of the cache.
-  bytes = ((bytes + kCacheLine - 1) / kCacheLine | 1) * kCacheLine;
+  bytes = InOddLines(bytes);
   if (used_ + bytes > blocks_[block_].bytes) {
     const size_t next = block_ + (used_ > 0 ? 1 : 0);
     if (next == blocks_.size()) blocks_.emplace_back();

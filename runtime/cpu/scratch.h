@@ -8,7 +8,15 @@
 #include <memory>
 #include <vector>
 
+#include "wavekiln/graph/host_memory.h"
+
 namespace wavekiln::cpu {
+
+// At least so many. An odd number of whole lines keeps neighbours of one size out of each other's
+// sets of the cache.
+constexpr int64_t InOddLines(int64_t bytes) {
+  return ((bytes + kCacheLine - 1) / kCacheLine | 1) * kCacheLine;
+}
 
 // A stack. It keeps its memory from one job to the next, so that a job seldom allocates any.
 class Scratch {

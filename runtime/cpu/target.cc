@@ -1,10 +1,10 @@
 #include "wavekiln/runtime/cpu/target.h"
 
-#include "wavekiln/graph/host_memory.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/cpu/kernel.h"
 #include "wavekiln/runtime/cpu/routing.h"
 #include "wavekiln/runtime/cpu/row_fft.h"
+#include "wavekiln/runtime/cpu/scratch.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
 
 namespace wavekiln::cpu {
@@ -74,12 +74,11 @@ class CpuTarget final : public Target {
   // The loop for sums of products takes only what is in memory.
   double most_repeats() const override { return 4; }
 
-  // A later pass reads a few columns at a time. An odd number of whole cache lines spreads those
-  // over all sets of the caches.
+  // A later pass reads a few columns at a time.
   int64_t PitchOf(const TensorType& type) const override {
     const int size = SizeOf(type.dtype);
-    const int64_t lines = CeilDiv(type.shape.back() * size, kCacheLine);
-    return lines < 16 ? type.shape.back() : (lines | 1) * kCacheLine / size;
+    const int64_t bytes = type.shape.back() * size;
+    return (CeilDiv(bytes, kCacheLine) < 16 ? bytes : InOddLines(bytes)) / size;
   }
 
   int index_bits() const override { return 56; }

@@ -39,7 +39,9 @@ class ComplexRing {
     LoadPairs(D(), pairs, z.re, z.im);
     return z;
   }
-  static HWY_INLINE void StorePaired(Point z, T* pairs) { StorePairs(z.re, z.im, D(), pairs); }
+  static HWY_INLINE void StorePaired(Point z, T* pairs) {
+    hn::StoreInterleaved2(z.re, z.im, D(), pairs);
+  }
   // Each lane takes a row of kCount real parts, and then as many imaginary ones.
   template <int kCount>
   static HWY_INLINE void LoadAcross(const T* const* rows, Point* x) {

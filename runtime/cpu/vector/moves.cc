@@ -150,7 +150,8 @@ class Mover {
             hn::StoreU(turned(hn::LoadU(d, kStores ? re + l : lowest)), d,
                        kStores ? lowest : re + l);
           } else if constexpr (kStores) {
-            StorePairs(turned(hn::LoadU(d, re + l)), turned(hn::LoadU(d, im + l)), d, lowest);
+            hn::StoreInterleaved2(turned(hn::LoadU(d, re + l)), turned(hn::LoadU(d, im + l)), d,
+                                  lowest);
           } else {
             hn::Vec<D> x;
             hn::Vec<D> y;

@@ -33,11 +33,6 @@ HWY_INLINE void LoadPairs(D d, const T* pairs, hn::Vec<D>& first, hn::Vec<D>& se
   hn::LoadInterleaved2(d, pairs, first, second);
 }
 
-template <typename D, typename T>
-HWY_INLINE void StorePairs(hn::Vec<D> first, hn::Vec<D> second, D d, T* pairs) {
-  hn::StoreInterleaved2(first, second, d, pairs);
-}
-
 #if HWY_TARGET != HWY_SCALAR
 // 16 bytes of every (16 / sizeof(T))-th row, side by side.
 template <typename D, typename T>
