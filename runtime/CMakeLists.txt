@@ -13,6 +13,7 @@ set(stream
   stream/spool.cc stream/sweep.cc)
 set(glsl
   vulkan/barriers.cc vulkan/cascades.cc vulkan/target.cc vulkan/vkfft/routing.cc
+  vulkan/vkfft/sizes.cc
   vulkan/geometry/access.cc vulkan/geometry/geometry.cc vulkan/geometry/row_geometry.cc
   vulkan/glsl/butterfly.cc vulkan/glsl/fold_kernels.cc vulkan/glsl/functions.cc
   vulkan/glsl/kernels.cc vulkan/glsl/printer.cc vulkan/glsl/row_kernel.cc vulkan/glsl/shader.cc
@@ -23,7 +24,7 @@ set(driver
   vulkan/driver/adapter.cc vulkan/driver/buffer.cc vulkan/driver/commands.cc
   vulkan/driver/context.cc vulkan/driver/disk_cache.cc vulkan/driver/glslang.cc
   vulkan/driver/handle.cc vulkan/driver/instance.cc vulkan/driver/launch.cc
-  vulkan/driver/pipeline.cc vulkan/driver/pipeline_store.cc)
+  vulkan/driver/pipeline.cc vulkan/driver/pipeline_store.cc vulkan/driver/profiles.cc)
 set(cpu
   cpu/cascade_kernel.cc cpu/device.cc cpu/dots.cc cpu/folds.cc cpu/host.cc cpu/loaded_plan.cc
   cpu/machine.cc cpu/map_kernel.cc cpu/patterns.cc cpu/reduce_kernel.cc cpu/roots.cc cpu/routing.cc

@@ -29,6 +29,15 @@ struct DeviceLimits {
   // On the CPU, `subgroup_size` is the floats in a vector, and `shared_bytes` the most that the
   // rows of a tile may take.
   Backend backend = Backend::kVulkan;
+
+  // Simple operations in one submission. The slowest GPUs take under a second for the default, and
+  // a desktop resets one that is busy for two.
+  int64_t max_work = int64_t{1} << 33;
+  // The size of a subgroup, if all can be made full and their threads can exchange values; else 0.
+  int shuffle_width = 0;
+  // Whether a shader can ask that NaN, infinities and the signs of zeros be kept.
+  bool keeps_nan32 = false;
+  bool keeps_nan64 = false;
 };
 
 }  // namespace wavekiln

@@ -52,7 +52,7 @@ class Executable {
   absl::StatusOr<std::vector<double>> Profile();
 
   const Plan& plan() const;
-  // The plan's arenas, and the scratch that VkFFT took. Its tables are not counted.
+  // The plan's arenas, and the scratch and the tables that VkFFT took.
   int64_t device_bytes() const;
 
   // Internal.

@@ -33,6 +33,9 @@ absl::StatusOr<Device> AdoptDevice(const ExternalDevice& external) {
   limits.int64 = external.shader_int64;
   limits.storage8 = external.storage_buffer_8bit_access;
   limits.storage16 = external.storage_buffer_16bit_access;
+  limits.keeps_nan32 &= external.shader_float_controls;
+  limits.keeps_nan64 &= external.shader_float_controls;
+  if (!external.compute_full_subgroups) limits.shuffle_width = 0;
   vulkan::DiskCache cache(external.cache_folder.value_or(vulkan::DiskCache::DefaultFolder()));
   return Device(vulkan::DeviceOf(vulkan::Context::Borrow(
       vulkan::Instance::Borrow(external.instance), *std::move(adapter), std::move(cache),
@@ -47,7 +50,7 @@ ExternalDevice HandlesOf(const Device& device) {
           context.device(),         context.adapter().queue_family,
           context.queue(),          &context.queue_mutex(),
           limits.float64,           limits.int64,
-          limits.storage8,          limits.storage16};
+          limits.storage8,          limits.storage16, std::nullopt, limits.keeps_nan32 || limits.keeps_nan64, limits.shuffle_width > 0};
 }
 
 absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuffer& buffer,
@@ -71,7 +74,7 @@ absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuff
 
 ExternalBuffer BufferOf(const DeviceTensor& tensor) {
   if (tensor.elements() == 0 || vulkan::ContextOf(tensor.memory()->device()) == nullptr) return {};
-  return {vulkan::DeviceMemory::Of(*tensor.memory()).get(), tensor.offset(), tensor.extent_bytes(),
+  return {vulkan::DeviceMemory::Of(*tensor.memory()).Export(), tensor.offset(), tensor.extent_bytes(),
           tensor.memory()};
 }
 

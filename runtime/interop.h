@@ -34,6 +34,11 @@ struct ExternalDevice {
   bool storage_buffer_16bit_access = false;
 
   std::optional<std::string> cache_folder = {};  // As in DeviceOptions.
+
+  // Enabled too, and used if so: VK_KHR_shader_float_controls, without which a driver may lose a
+  // NaN; and computeFullSubgroups of VK_EXT_subgroup_size_control, which speeds reductions.
+  bool shader_float_controls = false;
+  bool compute_full_subgroups = false;
 };
 
 absl::StatusOr<Device> AdoptDevice(const ExternalDevice& external);

@@ -56,11 +56,14 @@ struct Plan {
   // A generated compute shader. It is empty in a step for the CPU.
   struct Dispatch {
     std::string glsl = {};
+    // It is dispatched `groups_y` times, with the number of the first group as a push constant.
     int64_t groups_x = 1;
     int64_t groups_y = 1;
     int threads = 1;
     int shared_bytes = 0;
     int64_t loop_iterations = 0;  // At most, in one invocation.
+    int64_t work = 0;             // Of all groups, roughly, in simple operations.
+    bool needs_full_subgroups = false;
   };
 
   // A transform by VkFFT, from its first binding to its second.
@@ -71,6 +74,7 @@ struct Plan {
     bool real = false;
     bool is_double = false;
     bool normalize = false;
+    int64_t slice = batch;  // So many of the batch are transformed at a time.
   };
 
   struct Step {
@@ -84,6 +88,7 @@ struct Plan {
     std::string why = {};
     int64_t library_bytes = 0;  // The scratch that VkFFT is likely to take.
     std::shared_ptr<const cpu::TiledKernel> on_cpu = {};  // Opaque.
+    int64_t table_bytes = 0;  // What VkFFT's tables take at most.
   };
 
   // An empty tensor has no port.

@@ -78,6 +78,8 @@ absl::StatusOr<DeviceTensor> Stream::Upload(const Tensor& source) {
 absl::StatusOr<Tensor> Stream::Download(const DeviceTensor& source) {
   WK_RETURN_IF_ERROR(queue_->CheckSubmits());
   Tensor target = Tensor::Uninitialized(source.type());
+  // Memory that the device is done with may need no staging.
+  WK_RETURN_IF_ERROR(queue_->WaitFor(queue_->serial()));
   WK_RETURN_IF_ERROR(Download(source, target.mutable_bytes().data(), 0));
   WK_RETURN_IF_ERROR(Synchronize());
   return target;

@@ -4,8 +4,9 @@ layout(local_size_x = THREADS) in;
 
 int thread() { return int(gl_LocalInvocationID.x); }
 
-// One axis of the grid may be too short, so groups fill two. The last few may have no work.
-int group() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x); }
+// Many groups take several dispatches of one size, so the last few may have no work.
+layout(push_constant) uniform Dispatch { int first_group; };
+int group() { return first_group + int(gl_WorkGroupID.x); }
 
 // Indices are never negative where they are divided, and unsigned division is cheaper.
 int quot(int a, int b) { return int(uint(a) / uint(b)); }

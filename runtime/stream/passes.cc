@@ -251,7 +251,7 @@ absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget) {
                       PlanProgram(RemoveDeadNodes(Intern(program)), budget.limits, budget.fuse));
   int64_t bytes = plan.device_bytes();
   for (const Plan::Step& step : plan.steps) {
-    bytes += step.library_bytes;
+    bytes += step.library_bytes + step.table_bytes;
     if (step.library_bytes > budget.limits.max_binding_bytes)
       return PastLimit("node '", step.nodes.back(), "': its FFT may need ",
                        FormatBytes(step.library_bytes), " of device memory in one piece");

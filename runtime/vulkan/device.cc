@@ -27,11 +27,8 @@ class LoadedPlan final : public backend::LoadedPlan {
   }
 
   absl::Status Enqueue(backend::Queue& queue, const backend::DevicePorts& ports) override {
-    return static_cast<WorkQueue&>(queue).Add([&](Work& work) {
-      work.Keep(shared_from_this());
-      const std::lock_guard lock(mutex_);
-      return enqueuer_->Record(ports, work);
-    });
+    const std::lock_guard lock(mutex_);
+    return enqueuer_->Enqueue(ports, static_cast<WorkQueue&>(queue), shared_from_this());
   }
 
   absl::Status Replay() override {
@@ -80,7 +77,7 @@ class VulkanDevice final : public backend::Device {
         return absl::OkStatus();
       }));
     }
-    return std::make_shared<DeviceMemory>(shared_from_this(), handle,
+    return std::make_shared<DeviceMemory>(shared_from_this(),
                                           std::make_shared<Buffer>(std::move(buffer)));
   }
 

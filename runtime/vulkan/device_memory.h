@@ -18,12 +18,29 @@ class DeviceMemory final : public backend::Buffer {
     return static_cast<const DeviceMemory&>(buffer);
   }
 
-  // `owner` is our own Buffer, or whatever the caller wants kept with theirs.
+  // The caller's buffer, and whatever they want kept with it.
   DeviceMemory(std::shared_ptr<backend::Device> device, VkBuffer buffer,
                std::shared_ptr<const void> owner)
       : backend::Buffer(std::move(device), {std::bit_cast<uint64_t>(buffer), 0}),
         buffer_(buffer),
         owner_(std::move(owner)) {}
+  DeviceMemory(std::shared_ptr<backend::Device> device, const std::shared_ptr<vulkan::Buffer>& own)
+      : DeviceMemory(std::move(device), own->get(), own) {
+    own_ = own.get();
+  }
+
+  // Commands that use the buffer keep this until they have run.
+  static std::shared_ptr<const void> Claim(const std::shared_ptr<const backend::Buffer>& buffer) {
+    ++Of(*buffer).claims_;
+    return {nullptr, [buffer](std::nullptr_t) { --Of(*buffer).claims_; }};
+  }
+  // For commands that we know nothing of.
+  VkBuffer Export() const {
+    ++claims_;
+    return buffer_;
+  }
+  // Our own buffer, if no command can be using it.
+  const vulkan::Buffer* idle() const { return claims_ == 0 ? own_ : nullptr; }
 
   VkBuffer get() const { return buffer_; }
   // Vulkan may give a destroyed buffer's handle to a new one; an id never returns.
@@ -34,6 +51,8 @@ class DeviceMemory final : public backend::Buffer {
 
   VkBuffer buffer_;
   std::shared_ptr<const void> owner_;
+  const vulkan::Buffer* own_ = nullptr;
+  mutable std::atomic<int64_t> claims_ = 0;
   uint64_t id_ = ++last_id_;
 };
 

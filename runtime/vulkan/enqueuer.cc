@@ -33,25 +33,40 @@ absl::StatusOr<std::shared_ptr<const BoundPlan>> Enqueuer::Bind(const backend::D
   return recent_.Add(std::move(key), std::make_shared<BoundPlan>(std::move(bound)));
 }
 
-absl::Status Enqueuer::Record(const backend::DevicePorts& ports, Work& work) {
+absl::Status Enqueuer::Enqueue(const backend::DevicePorts& ports, WorkQueue& queue,
+                               const std::shared_ptr<const void>& owner) {
   WK_ASSIGN_OR_RETURN(const auto bound, Bind(ports));
-  work.Keep(bound);
-  for (const auto* spans : {&ports.inputs, &ports.outputs}) {
-    for (const auto& [name, span] : *spans) work.Keep(span.buffer);
+  for (size_t part = 0; part < bound->parts().size(); ++part) {
+    WK_RETURN_IF_ERROR(queue.Add([&](Work& work) {
+      work.Keep(owner);
+      work.Keep(bound);
+      for (const auto* spans : {&ports.inputs, &ports.outputs}) {
+        for (const auto& [name, span] : *spans) work.Keep(DeviceMemory::Claim(span.buffer));
+      }
+      if (part == 0) RecordSmallInputs(ports, *bound, work.commands());
+      bound->RecordPart(work.commands(), part);
+      return part + 1 == bound->parts().size() ? RecordCopies(ports, *bound, work)
+                                               : absl::OkStatus();
+    }));
   }
+  return absl::OkStatus();
+}
 
-  VkCommandBuffer to = work.commands();
+void Enqueuer::RecordSmallInputs(const backend::DevicePorts& ports, const BoundPlan& bound,
+                                 VkCommandBuffer to) const {
   for (const auto& [name, region] : plan_.inputs) {
     if (ports.small_inputs.contains(name))
-      Update(to, bound->Span(region), ports.small_inputs.at(name));
+      Update(to, bound.Span(region), ports.small_inputs.at(name));
   }
   if (!ports.small_inputs.empty()) FullBarrier(to);
-  bound->Record(to);
+}
 
+absl::Status Enqueuer::RecordCopies(const backend::DevicePorts& ports, const BoundPlan& bound,
+                                    Work& work) const {
   // No step writes an output that is an input, a constant, or the same as another output.
   std::vector<std::pair<BufferSpan, BufferSpan>> copies;
   for (const auto& [name, region] : plan_.outputs) {
-    const BufferSpan source = bound->Span(region);
+    const BufferSpan source = bound.Span(region);
     const BufferSpan target = BindingOf(ports.outputs.at(name));
     if (source.buffer != target.buffer || source.offset != target.offset)
       copies.emplace_back(source, target);
@@ -59,13 +74,13 @@ absl::Status Enqueuer::Record(const backend::DevicePorts& ports, Work& work) {
   for (const Plan::Port& check : plan_.checks) {
     WK_ASSIGN_OR_RETURN(const Buffer* staging,
                         work.Stage(check.region.bytes, Buffer::Memory::kDownload));
-    copies.emplace_back(bound->Span(check.region), staging->whole());
+    copies.emplace_back(bound.Span(check.region), staging->whole());
     work.Then([message = check.name, staging] {
       return backend::ReadCheck(message, staging->mapped().data());
     });
   }
-  if (!copies.empty()) FullBarrier(to);
-  for (const auto& [source, target] : copies) Copy(to, source, target);
+  if (!copies.empty()) FullBarrier(work.commands());
+  for (const auto& [source, target] : copies) Copy(work.commands(), source, target);
   return absl::OkStatus();
 }
 

@@ -17,13 +17,19 @@ class Enqueuer {
   // Both must outlive it.
   Enqueuer(const Plan& plan, PlanObjects& objects) : plan_(plan), objects_(objects) {}
 
-  absl::Status Record(const backend::DevicePorts& ports, Work& work);
+  // The work keeps `owner` until it is done.
+  absl::Status Enqueue(const backend::DevicePorts& ports, WorkQueue& queue,
+                       const std::shared_ptr<const void>& owner);
 
  private:
   // The memory's id and the offset, for each lent arena.
   using Key = std::map<int, std::pair<uint64_t, int64_t>>;
 
   absl::StatusOr<std::shared_ptr<const BoundPlan>> Bind(const backend::DevicePorts& ports);
+  void RecordSmallInputs(const backend::DevicePorts& ports, const BoundPlan& bound,
+                         VkCommandBuffer to) const;
+  absl::Status RecordCopies(const backend::DevicePorts& ports, const BoundPlan& bound,
+                            Work& work) const;
 
   const Plan& plan_;
   PlanObjects& objects_;

@@ -3,8 +3,9 @@
 #ifndef WAVEKILN_RUNTIME_VULKAN_HOST_RUNNER_H_
 #define WAVEKILN_RUNTIME_VULKAN_HOST_RUNNER_H_
 
+#include <map>
 #include <memory>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "wavekiln/runtime/backend/backend.h"
@@ -13,7 +14,7 @@
 
 namespace wavekiln::vulkan {
 
-// Holds staging memory and recorded commands, for one thread at a time.
+// Holds the memory of the ports and recorded commands, for one thread at a time.
 class HostRunner {
  public:
   // All three must outlive the result.
@@ -22,32 +23,35 @@ class HostRunner {
 
   // The outputs are written only if all goes well.
   absl::Status Run(const backend::HostPorts& ports);
-  absl::Status Replay() { return commands_->SubmitAndWait({compute_}); }
+  absl::Status Replay() { return commands_->SubmitAndWait(replay_); }
   absl::StatusOr<std::vector<double>> Profile();
 
  private:
-  // Host memory on the way to or from a region of an arena.
+  // Where the host finds a port: in the device's own memory, or else in a copy.
   struct Transfer {
-    std::string name;
     BufferSpan device;
-    Buffer staging;
+    std::byte* host;
+    std::optional<Buffer> staging = {};
   };
 
-  HostRunner(const Plan& plan, BoundPlan bound) : plan_(plan), bound_(std::move(bound)) {}
-  absl::StatusOr<std::vector<Transfer>> Stage(Context& context,
-                                              const std::vector<Plan::Port>& ports,
+  HostRunner(Context& context, const Plan& plan) : context_(context), plan_(plan) {}
+  absl::Status AllocatePorts(PlanObjects& objects);
+  absl::StatusOr<std::vector<Transfer>> Stage(const std::vector<Plan::Port>& ports,
                                               Buffer::Memory memory) const;
+  void RecordUploads(VkCommandBuffer to) const;
+  void RecordDownloads(VkCommandBuffer to) const;
   absl::Status Record();
 
+  Context& context_;
   const Plan& plan_;
-  const BoundPlan bound_;
+  std::map<int, Buffer> arenas_;  // Those of the ports. No Enqueue uses them.
+  std::optional<BoundPlan> bound_;
   std::vector<Transfer> inputs_;
   std::vector<Transfer> outputs_;
   std::vector<Transfer> checks_;
   std::unique_ptr<Commands> commands_;
-  VkCommandBuffer upload_ = VK_NULL_HANDLE;
-  VkCommandBuffer compute_ = VK_NULL_HANDLE;
-  VkCommandBuffer download_ = VK_NULL_HANDLE;
+  std::vector<VkCommandBuffer> run_;  // One for each part.
+  std::vector<VkCommandBuffer> replay_;
 };
 
 }  // namespace wavekiln::vulkan

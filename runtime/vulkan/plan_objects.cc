@@ -14,13 +14,12 @@ BufferSpan BoundPlan::Span(const Plan::Region& region) const {
   return {arena.buffer, arena.offset + region.offset, static_cast<VkDeviceSize>(region.bytes)};
 }
 
-void BoundPlan::Record(VkCommandBuffer to) const {
-  for (VkBuffer buffer : poisoned_) Poison(to, buffer);
-  if (!poisoned_.empty()) FullBarrier(to);
-  for (int step = 0; step < std::ssize(steps_); ++step) {
-    if (plan_->steps[step].barrier_before) ComputeBarrier(to);
-    RecordStep(to, step);
+void BoundPlan::RecordPart(VkCommandBuffer to, size_t part) const {
+  if (part == 0 && !poisoned_.empty()) {
+    for (VkBuffer buffer : poisoned_) Poison(to, buffer);
+    FullBarrier(to);
   }
+  for (const LaunchId id : parts()[part]) Record(to, id);
 }
 
 absl::StatusOr<std::unique_ptr<PlanObjects>> PlanObjects::Create(Context& context,
@@ -28,8 +27,11 @@ absl::StatusOr<std::unique_ptr<PlanObjects>> PlanObjects::Create(Context& contex
   std::unique_ptr<PlanObjects> objects(new PlanObjects(context, plan));
   WK_RETURN_IF_ERROR(objects->AllocateAllButPorts());
   for (const Plan::Step& step : plan.steps) {
-    WK_RETURN_IF_ERROR(Within("node '" + step.nodes.back() + "'", objects->AddStep(step)));
+    WK_ASSIGN_OR_RETURN(objects->steps_.emplace_back(),
+                        Within("node '" + step.nodes.back() + "'", objects->LaunchesOf(step)));
+    objects->steps_.back()[0].barrier_before = step.barrier_before;
   }
+  objects->DivideIntoParts();
   WK_RETURN_IF_ERROR(objects->UploadConstants());
   return objects;
 }
@@ -73,22 +75,43 @@ absl::Status PlanObjects::UploadConstants() {
   });
 }
 
-absl::Status PlanObjects::AddStep(const Plan::Step& step) {
-  if (const auto* fft = std::get_if<Plan::LibraryFft>(&step.work)) {
-    WK_ASSIGN_OR_RETURN(auto transform, VkFft::Create(context_, *fft));
-    steps_.push_back(transform->launches());
-    transforms_.push_back(std::move(transform));
-    return absl::OkStatus();
-  }
+absl::StatusOr<std::vector<Launch>> PlanObjects::LaunchesOf(const Plan::Step& step) {
+  if (const auto* fft = std::get_if<Plan::LibraryFft>(&step.work)) return LaunchesOf(*fft);
   const auto& dispatch = std::get<Plan::Dispatch>(step.work);
   WK_ASSIGN_OR_RETURN(pipelines_.emplace_back(),
-                      context_.pipelines().Get(context_, dispatch.glsl, step.bindings.size()));
-  steps_.push_back({pipelines_.back()->LaunchOf(dispatch.groups_x, dispatch.groups_y)});
-  return absl::OkStatus();
+                      context_.pipelines().Get(context_, dispatch, step.bindings.size()));
+  return pipelines_.back()->LaunchesOf(dispatch);
+}
+
+absl::StatusOr<std::vector<Launch>> PlanObjects::LaunchesOf(const Plan::LibraryFft& fft) {
+  std::vector<Launch> launches;
+  for (int64_t first = 0; first < fft.batch; first += fft.slice) {
+    Plan::LibraryFft slice = fft;
+    slice.batch = std::min(fft.slice, fft.batch - first);
+    if (first == 0 || slice.batch < fft.slice) {
+      WK_ASSIGN_OR_RETURN(transforms_.emplace_back(), VkFft::Create(context_, slice));
+    }
+    std::ranges::move(transforms_.back()->LaunchesFrom(first), std::back_inserter(launches));
+  }
+  return launches;
+}
+
+void PlanObjects::DivideIntoParts() {
+  int64_t work = 0;
+  for (int step = 0; step < std::ssize(steps_); ++step) {
+    for (int i = 0; const Launch& launch : steps_[step]) {
+      if (work > 0 && work + launch.work > context_.adapter().info.limits.max_work) {
+        parts_.emplace_back();
+        work = 0;
+      }
+      parts_.back().push_back({step, i++});
+      work += launch.work;
+    }
+  }
 }
 
 absl::StatusOr<BoundPlan> PlanObjects::Bind(const std::map<int, BufferSpan>& lent) {
-  BoundPlan bound(plan_);
+  BoundPlan bound(parts_);
   for (int arena = 0; arena < std::ssize(arenas_); ++arena) {
     if (lent.contains(arena)) {
       bound.arenas_.push_back(lent.at(arena));
@@ -112,7 +135,7 @@ absl::StatusOr<BoundPlan> PlanObjects::Bind(const std::map<int, BufferSpan>& len
 
 int64_t PlanObjects::library_bytes() const {
   int64_t bytes = 0;
-  for (const auto& transform : transforms_) bytes += transform->scratch_bytes();
+  for (const auto& transform : transforms_) bytes += transform->device_bytes();
   return bytes;
 }
 

@@ -15,20 +15,29 @@
 
 namespace wavekiln::vulkan {
 
+// The launches of a run, in parts that are each short enough for one submission. There is at least
+// one part.
+struct LaunchId {
+  int step;
+  int launch;
+};
+using Parts = std::vector<std::vector<LaunchId>>;
+
 // The steps with their buffers. Its PlanObjects must outlive it.
 class BoundPlan {
  public:
   BufferSpan Span(const Plan::Region& region) const;
 
-  // All steps, with their barriers.
-  void Record(VkCommandBuffer to) const;
-  void RecordStep(VkCommandBuffer to, int step) const { steps_[step].Record(to); }
+  const Parts& parts() const { return *parts_; }
+  // With its barriers.
+  void RecordPart(VkCommandBuffer to, size_t part) const;
+  void Record(VkCommandBuffer to, LaunchId id) const { steps_[id.step].Record(to, id.launch); }
 
  private:
   friend class PlanObjects;
-  explicit BoundPlan(const Plan& plan) : plan_(&plan) {}
+  explicit BoundPlan(const Parts& parts) : parts_(&parts) {}
 
-  const Plan* plan_;
+  const Parts* parts_;
   std::vector<BufferSpan> arenas_;
   std::vector<VkBuffer> poisoned_;
   std::vector<BoundLaunches> steps_;
@@ -42,9 +51,9 @@ class PlanObjects {
 
   // `lent` has the caller's memory for some arenas of inputs and outputs. The others of those are
   // allocated when they are first needed.
-  absl::StatusOr<BoundPlan> Bind(const std::map<int, BufferSpan>& lent = {});
+  absl::StatusOr<BoundPlan> Bind(const std::map<int, BufferSpan>& lent);
 
-  // Scratch that VkFFT allocated for itself.
+  // Scratch and tables that VkFFT allocated for itself.
   int64_t library_bytes() const;
 
  private:
@@ -53,7 +62,9 @@ class PlanObjects {
   absl::StatusOr<VkBuffer> Allocated(int arena);
   absl::Status AllocateAllButPorts();
   absl::Status UploadConstants();
-  absl::Status AddStep(const Plan::Step& step);
+  absl::StatusOr<std::vector<Launch>> LaunchesOf(const Plan::Step& step);
+  absl::StatusOr<std::vector<Launch>> LaunchesOf(const Plan::LibraryFft& fft);
+  void DivideIntoParts();
 
   Context& context_;
   const Plan& plan_;
@@ -61,6 +72,7 @@ class PlanObjects {
   std::vector<std::shared_ptr<const Pipeline>> pipelines_;
   std::vector<std::unique_ptr<VkFft>> transforms_;
   std::vector<std::vector<Launch>> steps_;
+  Parts parts_{1};
 };
 
 }  // namespace wavekiln::vulkan

@@ -74,6 +74,12 @@ absl::Status WorkQueue::Add(absl::FunctionRef<absl::Status(Work&)> record) {
 }
 
 absl::Status WorkQueue::Upload(const std::byte* source, const backend::Transfer& transfer) {
+  WK_ASSIGN_OR_RETURN(const Buffer* idle, IdleBuffer(transfer));
+  if (idle != nullptr && idle->is_writable()) {
+    for (const auto& [host_offset, buffer_offset, bytes] : transfer.pieces)
+      std::memcpy(&idle->mapped()[buffer_offset], source + host_offset, bytes);
+    return absl::OkStatus();
+  }
   return Add([&](Work& work) {
     WK_ASSIGN_OR_RETURN(const Buffer* staging, work.Stage(transfer.bytes, Buffer::Memory::kUpload));
     for (std::byte* to = staging->mapped().data(); const auto& piece : transfer.pieces)
@@ -81,12 +87,19 @@ absl::Status WorkQueue::Upload(const std::byte* source, const backend::Transfer&
     const std::vector<VkBufferCopy> copies = CopiesOf(transfer);
     vkCmdCopyBuffer(work.commands(), staging->get(), DeviceMemory::Of(*transfer.buffer).get(),
                     copies.size(), copies.data());
-    work.Keep(transfer.buffer);
+    work.Keep(DeviceMemory::Claim(transfer.buffer));
     return absl::OkStatus();
   });
 }
 
 absl::Status WorkQueue::Download(backend::Transfer transfer, std::byte* target) {
+  WK_ASSIGN_OR_RETURN(const Buffer* idle, IdleBuffer(transfer));
+  // An earlier download may have the same target.
+  if (idle != nullptr && idle->is_readable() && HasReached(serial()).value_or(false)) {
+    for (const auto& [host_offset, buffer_offset, bytes] : transfer.pieces)
+      std::memcpy(target + host_offset, &idle->mapped()[buffer_offset], bytes);
+    return absl::OkStatus();
+  }
   return Add([&](Work& work) {
     WK_ASSIGN_OR_RETURN(const Buffer* staging,
                         work.Stage(transfer.bytes, Buffer::Memory::kDownload));
@@ -94,7 +107,7 @@ absl::Status WorkQueue::Download(backend::Transfer transfer, std::byte* target) 
     for (VkBufferCopy& copy : copies) std::swap(copy.srcOffset, copy.dstOffset);
     vkCmdCopyBuffer(work.commands(), DeviceMemory::Of(*transfer.buffer).get(), staging->get(),
                     copies.size(), copies.data());
-    work.Keep(transfer.buffer);
+    work.Keep(DeviceMemory::Claim(transfer.buffer));
     work.Then([staging, target, pieces = std::move(transfer.pieces)] {
       for (const std::byte* from = staging->mapped().data(); const auto& piece : pieces)
         std::memcpy(target + piece.host_offset, std::exchange(from, from + piece.bytes),
@@ -103,6 +116,13 @@ absl::Status WorkQueue::Download(backend::Transfer transfer, std::byte* target) 
     });
     return absl::OkStatus();
   });
+}
+
+absl::StatusOr<const Buffer*> WorkQueue::IdleBuffer(const backend::Transfer& transfer) {
+  if (recording_ != VK_NULL_HANDLE) return nullptr;
+  const std::lock_guard lock(mutex_);
+  WK_RETURN_IF_ERROR(Retire(0));
+  return DeviceMemory::Of(*transfer.buffer).idle();
 }
 
 absl::Status WorkQueue::Submit(Work& work, Commands::Recorder recorder) {

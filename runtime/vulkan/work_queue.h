@@ -60,6 +60,8 @@ class WorkQueue final : public backend::Queue {
 
  private:
   friend class Work;
+  // Null, if the transfer has to take its turn on the device.
+  absl::StatusOr<const Buffer*> IdleBuffer(const backend::Transfer& transfer);
   absl::Status Submit(Work& work, Commands::Recorder recorder);
   // Finishes the work that is done, having waited for that up to `serial`.
   absl::Status Retire(int64_t serial);

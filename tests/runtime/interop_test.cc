@@ -71,7 +71,7 @@ TEST(InteropTest, ARecordingRunsOnlyWhenSubmittedAndAsOftenAsThat) {
 
   for (const std::vector<std::complex<float>>& want :
        {std::vector<std::complex<float>>{2, 2}, {5, 1}}) {
-    RequireOk(commands->SubmitAndWait({recorded}));
+    RequireOk(commands->SubmitAndWait({&recorded, 1}));
     RequireOk(recording->Complete());
     EXPECT_EQ(seen, want);
   }

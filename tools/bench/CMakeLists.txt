@@ -11,6 +11,13 @@ target_compile_options(wavekiln_bench PRIVATE -O0)  # It has no work of its own.
 set_target_properties(wavekiln_bench PROPERTIES OUTPUT_NAME wavekiln-bench
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+find_package(nlohmann_json 3.11 REQUIRED)
+add_executable(wavekiln_compiled compiled.cc)
+target_link_libraries(wavekiln_compiled PRIVATE wavekiln nlohmann_json::nlohmann_json)
+target_compile_options(wavekiln_compiled PRIVATE -O0 -Wno-missing-field-initializers)
+set_target_properties(wavekiln_compiled PROPERTIES OUTPUT_NAME wavekiln-compiled
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 # This checks that the jobs run and agree. It judges no time.
 add_test(NAME bench/quick COMMAND wavekiln_bench --quick vulkan)
 add_test(NAME cpu/bench/quick COMMAND wavekiln_bench --quick cpu)

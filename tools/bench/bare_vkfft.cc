@@ -76,7 +76,7 @@ absl::StatusOr<Work> BareVkFft(const Device& device, const Tensor& input, Tensor
     launch.buffer = &(t->output = t->memory[1].get());
     return Check(VkFFTAppend(&t->application, -1, &launch));
   }));
-  const Work run = [t, recorded] { return t->commands->SubmitAndWait({recorded}); };
+  const Work run = [t, recorded] { return t->commands->SubmitAndWait({&recorded, 1}); };
 
   const Buffer& staging = t->memory[2];
   const auto copy = [&](const Buffer& source, const Buffer& target) {

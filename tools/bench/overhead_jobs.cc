@@ -44,7 +44,7 @@ absl::Status SmallReplay(const Setting& setting) {
                       vulkan::Commands::Create(*vulkan::ContextOf(setting.device.backend())));
   WK_ASSIGN_OR_RETURN(const auto idle,
                       vulkan::Pipeline::Create(*vulkan::ContextOf(setting.device.backend()),
-                                               "#version 450\nvoid main() {}\n", 0));
+                                               {.glsl = "#version 450\nvoid main() {}\n"}, 0));
   const auto many = [](const Work& work) -> Work {
     return [work] {
       for (int i = 0; i < 1000; ++i) WK_RETURN_IF_ERROR(work());
@@ -54,12 +54,12 @@ absl::Status SmallReplay(const Setting& setting) {
   for (const bool dispatches : {false, true}) {
     WK_ASSIGN_OR_RETURN(VkCommandBuffer recorded, commands->Record([&](VkCommandBuffer to) {
       if (dispatches) {
-        vkCmdBindPipeline(to, VK_PIPELINE_BIND_POINT_COMPUTE, idle.LaunchOf(1, 1).pipeline);
+        vkCmdBindPipeline(to, VK_PIPELINE_BIND_POINT_COMPUTE, idle.LaunchesOf({})[0].pipeline);
         vkCmdDispatch(to, 1, 1, 1);
       }
       return absl::OkStatus();
     }));
-    const Work submit = [&] { return commands->SubmitAndWait({recorded}); };
+    const Work submit = [&] { return commands->SubmitAndWait({&recorded, 1}); };
     WK_ASSIGN_OR_RETURN(const Comparison times,
                         Compare(setting, many(small.replay()), many(submit)));
     PrintRow("1000 replays of a small graph", dispatches ? "empty shaders" : "empty submits", times,

@@ -125,6 +125,7 @@ void BindRuns(py::module_& module) {
       .def("download",
            [](OpenDevice& on, const DeviceTensor& tensor, const Bytes& bytes) {
              const Working working(on.kind);
+             Must(on.stream.Synchronize());  // Then it may need no staging.
              Must(on.stream.Download(tensor, bytes.For(tensor.type(), /*writes=*/true).data(), 0));
              Must(on.stream.Synchronize());
            })

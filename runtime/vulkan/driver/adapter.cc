@@ -1,17 +1,15 @@
 #include "wavekiln/runtime/vulkan/driver/adapter.h"
 
 #include <algorithm>
-#include <map>
+#include <cstdlib>
 #include <optional>
 #include <span>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/vulkan/driver/instance.h"
+#include "wavekiln/runtime/vulkan/driver/profiles.h"
 
 namespace wavekiln::vulkan {
 namespace {
@@ -50,6 +48,9 @@ void ReadProperties(Adapter& adapter, bool describes_driver) {
   adapter.info.driver =
       describes_driver ? absl::StrCat(driver.driverName, " ", driver.driverInfo) : "unknown";
   adapter.info.kind = KindOf(device.deviceType);
+  adapter.vendor = device.vendorID;
+  adapter.has_host_memory =
+      adapter.info.kind == DeviceKind::kIntegrated || adapter.info.kind == DeviceKind::kSoftware;
   adapter.max_allocation_bytes =
       static_cast<int64_t>(std::min<VkDeviceSize>(allocation.maxMemoryAllocationSize, INT64_MAX));
   adapter.max_allocations = given.maxMemoryAllocationCount;
@@ -73,11 +74,32 @@ void ReadProperties(Adapter& adapter, bool describes_driver) {
       std::min({given.maxComputeWorkGroupCount[0], given.maxComputeWorkGroupCount[1],
                 given.maxComputeWorkGroupCount[2]});
   limits.subgroup_size = to_int(subgroup.subgroupSize);
-  // No query reports these; they were measured.
-  if (absl::StartsWith(device.deviceName, "llvmpipe")) {
-    limits.max_loop_iterations = 65535;
-    adapter.has_accurate_sine = true;
-  }
+  // No query reports this; it was measured.
+  if (adapter.is_lavapipe()) limits.max_loop_iterations = 65535;
+  if (adapter.info.kind == DeviceKind::kDiscrete) limits.max_work *= 16;
+}
+
+void ReadFloatControls(Adapter& adapter) {
+  VkPhysicalDeviceFloatControlsProperties controls{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &controls};
+  vkGetPhysicalDeviceProperties2(adapter.handle, &all);
+  adapter.info.limits.keeps_nan32 = controls.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE;
+  adapter.info.limits.keeps_nan64 = controls.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE;
+}
+
+void ReadShuffles(Adapter& adapter) {
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT control{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
+  VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &control};
+  vkGetPhysicalDeviceFeatures2(adapter.handle, &features);
+  VkPhysicalDeviceSubgroupProperties subgroup{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroup};
+  vkGetPhysicalDeviceProperties2(adapter.handle, &all);
+  if (control.computeFullSubgroups == VK_TRUE &&
+      (subgroup.supportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0)
+    adapter.info.limits.shuffle_width = static_cast<int>(subgroup.subgroupSize);
 }
 
 void ReadFeatures(Adapter& adapter, bool knows_storage8) {
@@ -95,34 +117,17 @@ void ReadFeatures(Adapter& adapter, bool knows_storage8) {
   limits.storage16 = storage16.storageBuffer16BitAccess == VK_TRUE;
 }
 
-// For trying a program as a lesser device would run it.
-absl::Status ImposeLimits(Adapter& adapter) {
-  DeviceLimits& limits = adapter.info.limits;
-  const std::map<std::string, bool*> features = {{"no-float64", &limits.float64},
-                                                 {"no-int64", &limits.int64},
-                                                 {"no-storage8", &limits.storage8},
-                                                 {"no-storage16", &limits.storage16}};
-  const std::vector<std::string> words =
-      absl::StrSplit(absl::NullSafeStringView(std::getenv("WAVEKILN_LIMITS")),
-                     absl::ByAnyChar(", "), absl::SkipEmpty());
-  for (const std::string& word : words) {
-    if (features.contains(word)) {
-      *features.at(word) = false;
-    } else if (word == "minimum") {
-      limits = {.subgroup_size = limits.subgroup_size,
-                .max_loop_iterations = limits.max_loop_iterations,
-                .float64 = limits.float64,
-                .int64 = limits.int64,
-                .storage8 = limits.storage8,
-                .storage16 = limits.storage16};
-      adapter.has_accurate_sine = false;
-    } else {
-      return UnknownName("word of WAVEKILN_LIMITS", word,
-                         {"minimum", "no-float64", "no-int64", "no-storage8", "no-storage16"});
-    }
-    absl::StrAppend(&adapter.identity, " ", word);
+// Long work on a queue for graphics holds up the desktop.
+std::optional<uint32_t> QueueFamily(const std::vector<VkQueueFamilyProperties>& families,
+                                    std::optional<uint32_t> wanted) {
+  std::optional<uint32_t> best;
+  for (uint32_t i = 0; i < families.size(); ++i) {
+    const VkQueueFlags flags = families[i].queueFlags;
+    if ((flags & VK_QUEUE_COMPUTE_BIT) == 0 || wanted.value_or(i) != i) continue;
+    if ((flags & VK_QUEUE_GRAPHICS_BIT) == 0) return i;
+    best = best.value_or(i);
   }
-  return absl::OkStatus();
+  return best;
 }
 
 }  // namespace
@@ -133,24 +138,25 @@ std::optional<Adapter> Describe(VkPhysicalDevice handle, uint32_t instance_versi
   vkGetPhysicalDeviceProperties(handle, &basics);
   const auto families =
       Enumerate<VkQueueFamilyProperties>(vkGetPhysicalDeviceQueueFamilyProperties, handle);
-  const auto family = std::find_if(families.begin(), families.end(), [&](const auto& f) {
-    return (f.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0 &&
-           (!queue_family || &f - families.data() == *queue_family);
-  });
-  if (basics.apiVersion < VK_API_VERSION_1_1 || family == families.end()) return std::nullopt;
+  const std::optional<uint32_t> family = QueueFamily(families, queue_family);
+  if (basics.apiVersion < VK_API_VERSION_1_1 || !family) return std::nullopt;
 
   Adapter adapter{};
   adapter.handle = handle;
-  adapter.queue_family = family - families.begin();
-  adapter.timestamp_bits = family->timestampValidBits;
+  adapter.queue_family = *family;
+  adapter.timestamp_bits = families[*family].timestampValidBits;
   const auto offered =
       Enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, handle, nullptr);
-  for (const char* name : {VK_KHR_8BIT_STORAGE_EXTENSION_NAME, kPortabilitySubset}) {
+  for (const char* name :
+       {VK_KHR_8BIT_STORAGE_EXTENSION_NAME, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME,
+        VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, kPortabilitySubset}) {
     if (HasExtension(offered, name)) adapter.extensions.push_back(name);
   }
   const bool is_1_2 = std::min(basics.apiVersion, instance_version) >= VK_API_VERSION_1_2;
   ReadProperties(adapter, is_1_2 || HasExtension(offered, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME));
   ReadFeatures(adapter, is_1_2 || HasExtension(offered, VK_KHR_8BIT_STORAGE_EXTENSION_NAME));
+  if (HasExtension(offered, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME)) ReadFloatControls(adapter);
+  if (HasExtension(offered, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) ReadShuffles(adapter);
 
   vkGetPhysicalDeviceMemoryProperties(handle, &adapter.memory);
   for (const VkMemoryHeap& heap :
@@ -168,7 +174,7 @@ absl::StatusOr<std::vector<Adapter>> FindAdapters(VkInstance instance) {
        Enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
     std::optional<Adapter> adapter = Describe(handle, Instance::kVersion);
     if (!adapter) continue;
-    WK_RETURN_IF_ERROR(ImposeLimits(*adapter));
+    WK_RETURN_IF_ERROR(ImposeLimits(absl::NullSafeStringView(std::getenv("WAVEKILN_LIMITS")), *adapter));
     adapter->info.index = static_cast<int>(adapters.size());
     adapters.push_back(*std::move(adapter));
   }

@@ -12,6 +12,8 @@
 namespace wavekiln::vulkan {
 
 struct Adapter {
+  bool is_lavapipe() const { return info.name.starts_with("llvmpipe"); }
+
   VkPhysicalDevice handle;
   DeviceInfo info;
   uint32_t queue_family;
@@ -21,13 +23,15 @@ struct Adapter {
   int64_t max_allocations;
   uint32_t timestamp_bits;
   double seconds_per_tick;
-  bool has_accurate_sine;  // Vulkan promises only 2^-11.
+  uint32_t vendor;
+  bool has_host_memory;  // Whether its memory is the host's, as on an integrated GPU.
+  bool captures_code;    // Whether pipelines keep the driver's code and statistics, for reading.
+  bool exceeds_limits;   // Whether it is given larger bindings and workgroups than it reports.
   // Differs if compiled code from one would not suit the other.
   std::string identity;
 };
 
-// Nothing, if it cannot run wavekiln. With no queue family, the first that supports compute is
-// taken.
+// Nothing, if it cannot run wavekiln. With no queue family, one for compute alone is preferred.
 std::optional<Adapter> Describe(VkPhysicalDevice handle, uint32_t instance_version,
                                 std::optional<uint32_t> queue_family = std::nullopt);
 

@@ -6,20 +6,33 @@
 namespace wavekiln::vulkan {
 namespace {
 
-// Vulkan lists plainer and faster types first, and promises a device-local and a coherent one.
-absl::StatusOr<uint32_t> MemoryType(const VkPhysicalDeviceMemoryProperties& types, uint32_t allowed,
-                                    Buffer::Memory memory) {
-  const VkMemoryPropertyFlags needed =
-      memory == Buffer::Memory::kDevice
-          ? VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
-          : VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  // The host reads memory that it does not cache very slowly.
-  const VkMemoryPropertyFlags liked =
-      memory == Buffer::Memory::kDownload ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0;
-  for (const VkMemoryPropertyFlags flags : {needed | liked, needed}) {
-    for (uint32_t i = 0; i < types.memoryTypeCount; ++i) {
-      if ((allowed >> i & 1) != 0 && (types.memoryTypes[i].propertyFlags & flags) == flags)
-        return i;
+constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+constexpr VkMemoryPropertyFlags kMappable =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+// The host reads memory that it does not cache very slowly.
+constexpr VkMemoryPropertyFlags kReadable = kMappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+
+// The best first. Vulkan promises the last.
+std::vector<VkMemoryPropertyFlags> Wishes(const Adapter& adapter, Buffer::Memory memory) {
+  if (memory == Buffer::Memory::kUpload) return {kMappable};
+  if (memory == Buffer::Memory::kDownload) return {kReadable, kMappable};
+  if (adapter.has_host_memory) return {kLocal | kReadable, kLocal | kMappable, kLocal};
+  return {kLocal};
+}
+
+// A type, and the wish that it meets. Vulkan lists plainer and faster types first.
+absl::StatusOr<std::pair<uint32_t, VkMemoryPropertyFlags>> MemoryType(const Adapter& adapter,
+                                                                      uint32_t allowed,
+                                                                      Buffer::Memory memory) {
+  for (const VkMemoryPropertyFlags flags : Wishes(adapter, memory)) {
+    for (uint32_t i = 0; i < adapter.memory.memoryTypeCount; ++i) {
+      const VkMemoryType& type = adapter.memory.memoryTypes[i];
+      // Some devices let the host map only a small window.
+      const bool is_window = memory == Buffer::Memory::kDevice && flags != kLocal &&
+                             std::cmp_less(adapter.memory.memoryHeaps[type.heapIndex].size,
+                                           adapter.info.memory_bytes);
+      if ((allowed >> i & 1) != 0 && (type.propertyFlags & flags) == flags && !is_window)
+        return std::pair(i, flags);
     }
   }
   return absl::UnimplementedError("the device has no suitable type of memory");
@@ -52,13 +65,14 @@ absl::StatusOr<Buffer> Buffer::Create(Context& context, int64_t bytes, Memory me
   vkGetBufferMemoryRequirements(device, result.get(), &needs);
   VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO};
   allocation.allocationSize = needs.size;
-  WK_ASSIGN_OR_RETURN(allocation.memoryTypeIndex,
-                      MemoryType(context.adapter().memory, needs.memoryTypeBits, memory));
+  WK_ASSIGN_OR_RETURN(const auto type, MemoryType(context.adapter(), needs.memoryTypeBits, memory));
+  allocation.memoryTypeIndex = type.first;
+  result.is_cached_ = (type.second & kReadable) == kReadable;
   WK_RETURN_IF_ERROR(result.memory_.Create(vkAllocateMemory, device, allocation, doing));
   ++context.counters().allocations;
   WK_RETURN_IF_ERROR(
       Check(vkBindBufferMemory(device, result.get(), result.memory_.get(), 0), doing));
-  if (memory != Memory::kDevice) {
+  if ((type.second & kMappable) != 0) {
     WK_RETURN_IF_ERROR(Check(
         vkMapMemory(device, result.memory_.get(), 0, VK_WHOLE_SIZE, 0, &result.mapped_), doing));
   }

@@ -13,7 +13,7 @@ using BufferSpan = VkDescriptorBufferInfo;
 
 class Buffer {
  public:
-  // The last two are mapped, and coherent with the host.
+  // The last two are mapped, and coherent with the host. So is the first, if it is the host's.
   enum class Memory { kDevice, kUpload, kDownload };
 
   static absl::StatusOr<Buffer> Create(Context& context, int64_t bytes, Memory memory);
@@ -22,6 +22,9 @@ class Buffer {
   Memory memory() const { return kind_; }
   BufferSpan whole() const { return {get(), 0, bytes_}; }
   std::span<std::byte> mapped() const { return {static_cast<std::byte*>(mapped_), bytes_}; }
+  // Whether the host can write it, and read it quickly, where it is.
+  bool is_writable() const { return mapped_ != nullptr; }
+  bool is_readable() const { return is_cached_; }
 
  private:
   Buffer() = default;
@@ -32,6 +35,7 @@ class Buffer {
   Memory kind_ = Memory::kDevice;
   VkDeviceSize bytes_ = 0;
   void* mapped_ = nullptr;
+  bool is_cached_ = false;
 };
 
 }  // namespace wavekiln::vulkan

@@ -77,12 +77,20 @@ absl::StatusOr<VkCommandBuffer> Commands::Record(Recorder recorder) {
   return buffer;
 }
 
-absl::Status Commands::Submit(std::initializer_list<VkCommandBuffer> buffers) {
-  VkSubmitInfo info{VK_STRUCTURE_TYPE_SUBMIT_INFO};
-  info.commandBufferCount = buffers.size();
-  info.pCommandBuffers = buffers.begin();
+absl::Status Commands::Submit(std::span<const VkCommandBuffer> buffers) {
   const std::lock_guard lock(context_.queue_mutex());
-  return Check(vkQueueSubmit(context_.queue(), 1, &info, fence()), "submit work");
+  for (const VkCommandBuffer& buffer : buffers) {
+    VkSubmitInfo info{VK_STRUCTURE_TYPE_SUBMIT_INFO};
+    info.commandBufferCount = 1;
+    info.pCommandBuffers = &buffer;
+    const VkResult result = vkQueueSubmit(context_.queue(), 1, &info,
+                                          &buffer == &buffers.back() ? fence() : VK_NULL_HANDLE);
+    if (result == VK_SUCCESS) continue;
+    // The caller will free what the earlier ones use.
+    if (&buffer != buffers.data()) vkQueueWaitIdle(context_.queue());
+    return Check(result, "submit work");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Commands::Start(Recorder recorder) {
@@ -90,7 +98,7 @@ absl::Status Commands::Start(Recorder recorder) {
     WK_ASSIGN_OR_RETURN(reused_, Allocate());
   }
   WK_RETURN_IF_ERROR(RecordInto(reused_, recorder));
-  return Submit({reused_});
+  return Submit({&reused_, 1});
 }
 
 // A lost device counts as done, and Wait reports it.
@@ -110,7 +118,7 @@ absl::Status Commands::Wait() {
   return Check(vkResetFences(context_.device(), 1, &done), "reset a fence");
 }
 
-absl::Status Commands::SubmitAndWait(std::initializer_list<VkCommandBuffer> buffers) {
+absl::Status Commands::SubmitAndWait(std::span<const VkCommandBuffer> buffers) {
   WK_RETURN_IF_ERROR(Submit(buffers));
   WK_RETURN_IF_ERROR(Wait());
   return context_.instance().TakeFindings();

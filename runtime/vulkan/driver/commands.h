@@ -2,8 +2,8 @@
 #ifndef WAVEKILN_RUNTIME_VULKAN_DRIVER_COMMANDS_H_
 #define WAVEKILN_RUNTIME_VULKAN_DRIVER_COMMANDS_H_
 
-#include <initializer_list>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -20,7 +20,8 @@ class Commands {
 
   // The buffer starts with a FullBarrier, lives as long as this, and may be submitted many times.
   absl::StatusOr<VkCommandBuffer> Record(Recorder recorder);
-  absl::Status SubmitAndWait(std::initializer_list<VkCommandBuffer> buffers);
+  // Each is a submission of its own.
+  absl::Status SubmitAndWait(std::span<const VkCommandBuffer> buffers);
   // Records and submits, in a buffer that is used again. Wait must come before the next.
   absl::Status Start(Recorder recorder);
   bool IsDone() const;
@@ -38,7 +39,7 @@ class Commands {
   explicit Commands(Context& context) : context_(context) {}
 
   absl::StatusOr<VkCommandBuffer> Allocate();
-  absl::Status Submit(std::initializer_list<VkCommandBuffer> buffers);
+  absl::Status Submit(std::span<const VkCommandBuffer> buffers);
 
   Context& context_;
   VkCommandBuffer reused_ = VK_NULL_HANDLE;

@@ -7,6 +7,7 @@ namespace wavekiln::vulkan {
 
 absl::StatusOr<std::shared_ptr<Context>> Context::Create(std::unique_ptr<Instance> instance,
                                                          const Adapter& adapter, DiskCache cache) {
+  if (adapter.exceeds_limits) instance->AllowExcess();
   const float priority = 1;
   VkDeviceQueueCreateInfo queue{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO};
   queue.queueFamilyIndex = adapter.queue_family;
@@ -25,11 +26,25 @@ absl::StatusOr<std::shared_ptr<Context>> Context::Create(std::unique_ptr<Instanc
   features.shaderFloat64 = static_cast<VkBool32>(limits.float64);
   features.shaderInt64 = static_cast<VkBool32>(limits.int64);
 
-  VkDeviceCreateInfo info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &storage16};
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT subgroups{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT, &storage16};
+  subgroups.computeFullSubgroups = VK_TRUE;
+  void* features_chain = &storage16;
+  if (limits.shuffle_width > 0) features_chain = &subgroups;
+  VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR capture{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR, features_chain,
+      VK_TRUE};
+  std::vector<const char*> extensions = adapter.extensions;
+  if (adapter.captures_code) {
+    features_chain = &capture;
+    extensions.push_back(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
+  }
+
+  VkDeviceCreateInfo info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, features_chain};
   info.queueCreateInfoCount = 1;
   info.pQueueCreateInfos = &queue;
-  info.enabledExtensionCount = adapter.extensions.size();
-  info.ppEnabledExtensionNames = adapter.extensions.data();
+  info.enabledExtensionCount = extensions.size();
+  info.ppEnabledExtensionNames = extensions.data();
   info.pEnabledFeatures = &features;
   VkDevice device = VK_NULL_HANDLE;
   WK_RETURN_IF_ERROR(

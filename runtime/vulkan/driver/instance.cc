@@ -1,5 +1,6 @@
 #include "wavekiln/runtime/vulkan/driver/instance.h"
 
+#include "absl/strings/match.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln::vulkan {
@@ -92,6 +93,9 @@ Instance::~Instance() {
 }
 
 void Instance::Report(const std::string& finding) {
+  for (const char* limit : {"maxStorageBufferRange", "maxComputeSharedMemorySize"}) {
+    if (allows_excess_ && absl::StrContains(finding, limit)) return;
+  }
   if (listener_) listener_(finding);
   const std::lock_guard lock(mutex_);
   findings_.Update(Bug("Vulkan's validation layer says: ", finding));

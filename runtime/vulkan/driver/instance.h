@@ -31,6 +31,8 @@ class Instance {
   VkInstance get() const { return instance_; }
   bool validates() const { return messenger_ != VK_NULL_HANDLE; }
 
+  // From now on, a binding or a workgroup's memory that is too large for the device is no finding.
+  void AllowExcess() { allows_excess_ = true; }
   // The first finding since the last call, as an error.
   absl::Status TakeFindings();
 
@@ -43,6 +45,7 @@ class Instance {
   const Listener listener_;
   VkInstance instance_ = VK_NULL_HANDLE;
   bool is_borrowed_ = false;
+  bool allows_excess_ = false;
   VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
   std::mutex mutex_;
   absl::Status findings_;

@@ -8,6 +8,13 @@ namespace {
 
 constexpr absl::string_view kBinding = "bind buffers";
 
+BufferSpan SpanOf(const Launch::Argument& argument, const std::vector<BufferSpan>& buffers) {
+  const auto* part = std::get_if<Launch::OfStep>(&argument);
+  if (part == nullptr) return std::get<BufferSpan>(argument);
+  const BufferSpan& whole = buffers[part->position];
+  return {whole.buffer, whole.offset + part->offset, whole.range - part->offset};
+}
+
 }  // namespace
 
 absl::StatusOr<SetLayout> CreateSetLayout(VkDevice device, uint32_t buffers) {
@@ -42,35 +49,33 @@ absl::StatusOr<BoundLaunches> BoundLaunches::Create(VkDevice device,
   WK_RETURN_IF_ERROR(Check(vkAllocateDescriptorSets(device, &sets, bound.sets_.data()), kBinding));
 
   std::vector<VkWriteDescriptorSet> writes;
+  std::vector<BufferSpan> spans(size.descriptorCount);
   for (uint32_t i = 0; i < count; ++i) {
     for (uint32_t binding = 0; const Launch::Argument& argument : launches[i].arguments) {
-      const int* position = std::get_if<int>(&argument);
+      BufferSpan& span = spans[writes.size()] = SpanOf(argument, buffers);
       writes.push_back({.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                         .dstSet = bound.sets_[i],
                         .dstBinding = binding++,
                         .descriptorCount = 1,
                         .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                        .pBufferInfo = position != nullptr ? &buffers[*position]
-                                                           : &std::get<BufferSpan>(argument)});
+                        .pBufferInfo = &span});
     }
   }
   vkUpdateDescriptorSets(device, writes.size(), writes.data(), 0, nullptr);
   return bound;
 }
 
-void BoundLaunches::Record(VkCommandBuffer to) const {
-  for (size_t i = 0; i < sets_.size(); ++i) {
-    const Launch& launch = (*launches_)[i];
-    if (launch.barrier_before) ComputeBarrier(to);
-    vkCmdBindPipeline(to, VK_PIPELINE_BIND_POINT_COMPUTE, launch.pipeline);
-    vkCmdBindDescriptorSets(to, VK_PIPELINE_BIND_POINT_COMPUTE, launch.layout, 0, 1, &sets_[i], 0,
-                            nullptr);
-    if (!launch.push_constants.empty()) {
-      vkCmdPushConstants(to, launch.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                         launch.push_constants.size(), launch.push_constants.data());
-    }
-    vkCmdDispatch(to, launch.groups[0], launch.groups[1], launch.groups[2]);
+void BoundLaunches::Record(VkCommandBuffer to, int i) const {
+  const Launch& launch = (*launches_)[i];
+  if (launch.barrier_before) ComputeBarrier(to);
+  vkCmdBindPipeline(to, VK_PIPELINE_BIND_POINT_COMPUTE, launch.pipeline);
+  vkCmdBindDescriptorSets(to, VK_PIPELINE_BIND_POINT_COMPUTE, launch.layout, 0, 1, &sets_[i], 0,
+                          nullptr);
+  if (!launch.push_constants.empty()) {
+    vkCmdPushConstants(to, launch.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                       launch.push_constants.size(), launch.push_constants.data());
   }
+  vkCmdDispatch(to, launch.groups[0], launch.groups[1], launch.groups[2]);
 }
 
 }  // namespace wavekiln::vulkan

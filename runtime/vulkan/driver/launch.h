@@ -17,8 +17,13 @@ absl::StatusOr<SetLayout> CreateSetLayout(VkDevice device, uint32_t buffers);
 
 // It owns nothing.
 struct Launch {
-  // The position of one of its step's buffers, or a buffer that never changes.
-  using Argument = std::variant<int, BufferSpan>;
+  // One of its step's buffers, from an offset on.
+  struct OfStep {
+    int position;
+    VkDeviceSize offset = 0;
+  };
+  // That, or a buffer that never changes.
+  using Argument = std::variant<OfStep, BufferSpan>;
 
   VkPipeline pipeline = VK_NULL_HANDLE;
   VkPipelineLayout layout = VK_NULL_HANDLE;
@@ -27,6 +32,7 @@ struct Launch {
   std::vector<std::byte> push_constants = {};
   std::array<uint32_t, 3> groups = {};
   bool barrier_before = false;
+  int64_t work = 0;  // As in DeviceLimits::max_work.
 };
 
 // A step's launches with their buffers. The launches must outlive it.
@@ -35,7 +41,7 @@ class BoundLaunches {
   static absl::StatusOr<BoundLaunches> Create(VkDevice device, const std::vector<Launch>& launches,
                                               const std::vector<BufferSpan>& buffers);
 
-  void Record(VkCommandBuffer to) const;
+  void Record(VkCommandBuffer to, int i) const;
 
  private:
   explicit BoundLaunches(const std::vector<Launch>& launches)

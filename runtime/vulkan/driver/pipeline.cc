@@ -30,12 +30,12 @@ std::optional<std::string> Contents(VkDevice device, VkPipelineCache cache) {
 
 }  // namespace
 
-absl::StatusOr<Pipeline> Pipeline::Create(Context& context, const std::string& glsl,
+absl::StatusOr<Pipeline> Pipeline::Create(Context& context, const Plan::Dispatch& dispatch,
                                           uint32_t buffers) {
-  WK_ASSIGN_OR_RETURN(const std::string spirv, Spirv(context, glsl));
+  WK_ASSIGN_OR_RETURN(const std::string spirv, Spirv(context, dispatch.glsl));
   Pipeline pipeline(context.device(), buffers);
   WK_RETURN_IF_ERROR(pipeline.CreateLayouts());
-  WK_RETURN_IF_ERROR(pipeline.CreatePipeline(context, spirv));
+  WK_RETURN_IF_ERROR(pipeline.CreatePipeline(context, spirv, dispatch.needs_full_subgroups));
   ++context.counters().pipelines;
   return pipeline;
 }
@@ -46,10 +46,13 @@ absl::Status Pipeline::CreateLayouts() {
   VkPipelineLayoutCreateInfo layout{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
   layout.setLayoutCount = 1;
   layout.pSetLayouts = &set_layout;
+  const VkPushConstantRange first_group = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(int32_t)};
+  layout.pushConstantRangeCount = 1;
+  layout.pPushConstantRanges = &first_group;
   return layout_.Create(vkCreatePipelineLayout, device_, layout, kMakingPipeline);
 }
 
-absl::Status Pipeline::CreatePipeline(const Context& context, const std::string& spirv) {
+absl::Status Pipeline::CreatePipeline(const Context& context, const std::string& spirv, bool needs_full_subgroups) {
   std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), spirv.size());
   VkShaderModuleCreateInfo code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO};
@@ -76,6 +79,12 @@ absl::Status Pipeline::CreatePipeline(const Context& context, const std::string&
                 shader.get(),
                 "main",
                 nullptr};
+  if (needs_full_subgroups)
+    info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+  if (context.adapter().captures_code) {
+    info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
+                 VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
+  }
   info.layout = layout_.get();
   VkPipeline pipeline = VK_NULL_HANDLE;
   WK_RETURN_IF_ERROR(
@@ -87,13 +96,21 @@ absl::Status Pipeline::CreatePipeline(const Context& context, const std::string&
   return absl::OkStatus();
 }
 
-Launch Pipeline::LaunchOf(uint32_t groups_x, uint32_t groups_y) const {
+std::vector<Launch> Pipeline::LaunchesOf(const Plan::Dispatch& dispatch) const {
   Launch launch{.pipeline = pipeline_.get(),
                 .layout = layout_.get(),
                 .set_layout = set_layout_.get(),
-                .groups = {groups_x, groups_y, 1}};
-  for (uint32_t i = 0; i < buffers_; ++i) launch.arguments.emplace_back(static_cast<int>(i));
-  return launch;
+                .push_constants = std::vector<std::byte>(sizeof(int32_t)),
+                .groups = {static_cast<uint32_t>(dispatch.groups_x), 1, 1},
+                .work = dispatch.work / dispatch.groups_y};
+  for (uint32_t i = 0; i < buffers_; ++i)
+    launch.arguments.emplace_back(Launch::OfStep{static_cast<int>(i)});
+  std::vector<Launch> launches(dispatch.groups_y, launch);
+  for (int32_t first_group = 0; Launch& each : launches) {
+    std::memcpy(each.push_constants.data(), &first_group, sizeof(first_group));
+    first_group += static_cast<int32_t>(dispatch.groups_x);
+  }
+  return launches;
 }
 
 }  // namespace wavekiln::vulkan

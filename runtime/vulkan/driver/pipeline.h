@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "wavekiln/runtime/plan.h"
 #include "wavekiln/runtime/vulkan/driver/launch.h"
 
 namespace wavekiln::vulkan {
@@ -13,16 +14,16 @@ class Pipeline {
  public:
   // The shader has storage buffers at bindings 0 to `buffers` - 1. Its SPIR-V and the driver's code
   // go through the disk cache.
-  static absl::StatusOr<Pipeline> Create(Context& context, const std::string& glsl,
+  static absl::StatusOr<Pipeline> Create(Context& context, const Plan::Dispatch& dispatch,
                                          uint32_t buffers);
 
-  // It takes its step's buffers in order.
-  Launch LaunchOf(uint32_t groups_x, uint32_t groups_y) const;
+  // Each takes its step's buffers in order.
+  std::vector<Launch> LaunchesOf(const Plan::Dispatch& dispatch) const;
 
  private:
   Pipeline(VkDevice device, uint32_t buffers) : device_(device), buffers_(buffers) {}
   absl::Status CreateLayouts();
-  absl::Status CreatePipeline(const Context& context, const std::string& spirv);
+  absl::Status CreatePipeline(const Context& context, const std::string& spirv, bool needs_full_subgroups);
 
   VkDevice device_;
   uint32_t buffers_;

@@ -5,13 +5,13 @@
 namespace wavekiln::vulkan {
 
 absl::StatusOr<std::shared_ptr<const Pipeline>> PipelineStore::Get(Context& context,
-                                                                   const std::string& glsl,
+                                                                   const Plan::Dispatch& dispatch,
                                                                    uint32_t buffers) {
   // Only the threads that want this very pipeline wait for it.
-  const std::shared_ptr<Slot> slot = SlotFor(glsl);
+  const std::shared_ptr<Slot> slot = SlotFor(dispatch.glsl);
   const std::lock_guard lock(slot->mutex);
   if (slot->pipeline == nullptr) {
-    WK_ASSIGN_OR_RETURN(Pipeline pipeline, Pipeline::Create(context, glsl, buffers));
+    WK_ASSIGN_OR_RETURN(Pipeline pipeline, Pipeline::Create(context, dispatch, buffers));
     slot->pipeline = std::make_shared<Pipeline>(std::move(pipeline));
   }
   return slot->pipeline;

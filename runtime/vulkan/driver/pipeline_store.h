@@ -16,7 +16,7 @@ namespace wavekiln::vulkan {
 class PipelineStore {
  public:
   // As Pipeline::Create. The context is always the same.
-  absl::StatusOr<std::shared_ptr<const Pipeline>> Get(Context& context, const std::string& glsl,
+  absl::StatusOr<std::shared_ptr<const Pipeline>> Get(Context& context, const Plan::Dispatch& dispatch,
                                                       uint32_t buffers);
 
  private:

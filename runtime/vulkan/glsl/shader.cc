@@ -92,7 +92,8 @@ std::string ShaderWriter::Preamble() const {
 absl::StatusOr<DraftStep> ShaderWriter::Finish(std::string kind, std::string detail,
                                                Plan::Dispatch dispatch, int64_t groups) && {
   WK_RETURN_IF_ERROR(status_);
-  dispatch.groups_y = CeilDiv(groups, limits_.max_groups);
+  dispatch.groups_y = std::clamp(CeilDiv(dispatch.work, limits_.max_work),
+                                 CeilDiv(groups, limits_.max_groups), groups);
   dispatch.groups_x = CeilDiv(groups, dispatch.groups_y);
   const auto check = [](absl::string_view what, int64_t needed, int64_t limit) {
     if (needed <= limit) return absl::OkStatus();
@@ -100,7 +101,6 @@ absl::StatusOr<DraftStep> ShaderWriter::Finish(std::string kind, std::string det
                      limit);
   };
   WK_RETURN_IF_ERROR(check("storage buffers", std::ssize(buffers_), limits_.max_bindings));
-  WK_RETURN_IF_ERROR(check("rows of workgroups", dispatch.groups_y, limits_.max_groups));
   WK_RETURN_IF_ERROR(check("bytes of shared memory", dispatch.shared_bytes, limits_.shared_bytes));
   WK_RETURN_IF_ERROR(
       check("loop iterations", dispatch.loop_iterations, limits_.max_loop_iterations));

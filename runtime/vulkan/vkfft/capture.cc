@@ -11,14 +11,14 @@ thread_local Capture* current = nullptr;
 
 Launch::Argument ArgumentFor(const BufferSpan& span) {
   for (const int position : {0, 1}) {
-    if (span.buffer == Capture::StandIn(position)) return position;
+    if (span.buffer == Capture::StandIn(position)) return Launch::OfStep{position};
   }
   return span;
 }
 
 }  // namespace
 
-Capture::Capture(const DeviceLimits& limits) : limits_(limits) { current = this; }
+Capture::Capture(const Adapter& adapter) : adapter_(adapter) { current = this; }
 Capture::~Capture() { current = nullptr; }
 
 VkBuffer Capture::StandIn(int position) {
@@ -33,9 +33,10 @@ absl::StatusOr<std::vector<Launch>> Capture::Finish() {
 
 void Capture::GetProperties(VkPhysicalDevice device, VkPhysicalDeviceProperties* properties) {
   vkGetPhysicalDeviceProperties(device, properties);
+  properties->vendorID = current->adapter_.vendor;
   VkPhysicalDeviceLimits& given = properties->limits;
-  given.maxComputeSharedMemorySize = current->limits_.shared_bytes;
-  given.maxComputeWorkGroupInvocations = current->limits_.max_threads;
+  given.maxComputeSharedMemorySize = current->adapter_.info.limits.shared_bytes;
+  given.maxComputeWorkGroupInvocations = current->adapter_.info.limits.max_threads;
   for (uint32_t& size : given.maxComputeWorkGroupSize)
     size = std::min(size, given.maxComputeWorkGroupInvocations);
 }

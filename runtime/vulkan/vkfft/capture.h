@@ -10,7 +10,6 @@
 #include <map>
 #include <vector>
 
-#include "wavekiln/runtime/device_limits.h"
 #include "wavekiln/runtime/vulkan/driver/launch.h"
 
 namespace wavekiln::vulkan {
@@ -18,8 +17,8 @@ namespace wavekiln::vulkan {
 // While one exists, the functions below report to it on its thread.
 class Capture {
  public:
-  // VkFFT is told of these limits, which may be less than the device's.
-  explicit Capture(const DeviceLimits& limits);
+  // VkFFT is told of the adapter's limits and vendor, which may be imposed ones.
+  explicit Capture(const Adapter& adapter);
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
   ~Capture();
@@ -52,7 +51,7 @@ class Capture {
                               const VkImageMemoryBarrier* images);
 
  private:
-  DeviceLimits limits_;
+  const Adapter& adapter_;
   bool is_started_ = false;
   absl::Status status_;
   std::map<VkDescriptorSet, std::vector<Launch::Argument>> sets_;

@@ -53,7 +53,7 @@ inline glslang_shader_t* CreateWithOpenArrays(const glslang_input_t* input) {
   wavekiln::vulkan::Ledger::Allocated(realloc(wavekiln::vulkan::Ledger::Released(block), size))
 #define free(block) free(wavekiln::vulkan::Ledger::Released(block))
 
-#define vkAllocateMemory(...) WK_MAKES(vkAllocateMemory, vkFreeMemory, __VA_ARGS__)
+#define vkAllocateMemory wavekiln::vulkan::Ledger::AllocateMemory
 #define vkFreeMemory(...) WK_ENDS(vkFreeMemory)(__VA_ARGS__)
 #define vkCreateComputePipelines(...) \
   WK_MAKES(vkCreateComputePipelines, vkDestroyPipeline, __VA_ARGS__)

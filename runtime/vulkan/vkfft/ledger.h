@@ -30,6 +30,11 @@ class Ledger {
   // The static functions are about the ledger that this thread opened last.
   void Open() { current_ = this; }
   VkResult first_failure() const { return first_failure_; }
+  int64_t device_bytes() const {
+    int64_t bytes = 0;
+    for (const Entry& entry : entries_) bytes += entry.bytes;
+    return bytes;
+  }
 
   static VkResult Note(VkResult result) {
     if (current_->first_failure_ == VK_SUCCESS) current_->first_failure_ = result;
@@ -42,6 +47,14 @@ class Ledger {
     const VkResult result = Note(create(args...));
     auto* object = std::get<sizeof...(Args) - 1>(std::tuple(args...));
     if (result == VK_SUCCESS) current_->entries_.push_back(EntryOf<destroy>(*object));
+    return result;
+  }
+
+  static VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
+                                 const VkAllocationCallbacks* allocator, VkDeviceMemory* memory) {
+    const VkResult result = Create<vkFreeMemory>(vkAllocateMemory, device, info, allocator, memory);
+    if (result == VK_SUCCESS)
+      current_->entries_.back().bytes = static_cast<int64_t>(info->allocationSize);
     return result;
   }
 
@@ -63,7 +76,10 @@ class Ledger {
   struct Entry {
     void (*destroy)(VkDevice, uint64_t);
     uint64_t object;
-    bool operator==(const Entry&) const = default;
+    int64_t bytes = 0;  // Of device memory.
+    bool operator==(const Entry& other) const {
+      return destroy == other.destroy && object == other.object;
+    }
   };
 
   template <auto destroy, typename Object>

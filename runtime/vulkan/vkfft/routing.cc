@@ -8,6 +8,7 @@
 #include "wavekiln/runtime/fuse/spectrum.h"
 #include "wavekiln/runtime/vulkan/geometry/row_geometry.h"
 #include "wavekiln/runtime/vulkan/glsl/spelling.h"
+#include "wavekiln/runtime/vulkan/vkfft/sizes.h"
 
 namespace wavekiln::vulkan {
 namespace {
@@ -19,10 +20,22 @@ bool IsAwkwardReal(const FftJob& job, const DeviceLimits& limits) {
   return job.fft.real && job.length() % 2 != 0 && padded_bytes > limits.shared_bytes;
 }
 
-// In 2 and 3 dimensions, VkFFT is silently wrong if batch x depth is past one axis of the grid.
+Plan::LibraryFft LibraryWork(const FftJob& job, const DeviceLimits& limits) {
+  const auto lengths = job.signal.end() - job.fft.rank;
+  Plan::LibraryFft work = {.lengths = {lengths, job.signal.end()},
+                           .batch = Elements({job.signal.begin(), lengths}),
+                           .inverse = job.fft.inverse,
+                           .real = job.fft.real,
+                           .is_double = PartOf(job.dtype) == DType::kFloat64,
+                           .normalize = job.fft.scale != 1};
+  work.slice = SliceOf(work, limits);
+  return work;
+}
+
 bool OverflowsGrid(const FftJob& job, const DeviceLimits& limits) {
-  return job.fft.rank > 1 &&
-         Elements({job.signal.begin(), job.signal.end() - 2}) > limits.max_groups;
+  if (job.fft.rank == 1) return false;
+  const Plan::LibraryFft work = LibraryWork(job, limits);
+  return work.slice * DepthOf(work) > limits.max_groups;
 }
 
 // VkFFT's only scaling is an inverse transform's division by its length.
@@ -76,12 +89,6 @@ class Router {
   bool fuse_;
 };
 
-int64_t LikelyScratch(const Plan::LibraryFft& fft) {
-  const int64_t bytes = fft.batch * Elements(fft.lengths) * (fft.is_double ? 16 : 8);
-  if (PrimeFactors(Elements(fft.lengths)).back() > 13) return 4 * bytes;
-  return std::ranges::max(fft.lengths) > 1024 ? bytes : 0;
-}
-
 }  // namespace
 
 Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse) {
@@ -106,20 +113,17 @@ bool SuitsVkFft(const Program& program, ValueId id, const DeviceLimits& limits) 
 
 absl::StatusOr<DraftStep> VkFftStep(const KernelJob& job) {
   const ValueId id = job.kernel.roots[0];
-  const prim::Fft& fft = *job.program[id].as<prim::Fft>();
-  const TensorType& type = job.program[id].type;
-  WK_RETURN_IF_ERROR(CheckArithmetic(type.dtype, job.limits));
-  const Plan::LibraryFft work{.lengths = FftLengths(job.program, id),
-                              .batch = Elements({type.shape.begin(), type.shape.end() - fft.rank}),
-                              .inverse = fft.inverse,
-                              .real = fft.real,
-                              .is_double = PartOf(type.dtype) == DType::kFloat64,
-                              .normalize = fft.scale != 1};
+  WK_RETURN_IF_ERROR(CheckArithmetic(job.program[id].type.dtype, job.limits));
+  const Plan::LibraryFft work = LibraryWork(FftJob::Of(job.program, id), job.limits);
+  const FftSizes sizes = SizesOf(work);
+  // A last slice that is shorter has a plan of its own.
+  const int64_t rest = work.batch % work.slice;
   return DraftStep{{.kind = "vkfft",
                     .detail = DescribeFft(job.program, id),
                     .work = work,
-                    .library_bytes = LikelyScratch(work)},
-                   {{job.program[id].inputs[0], fft.real && fft.inverse}, {id, true}}};
+                    .library_bytes = (work.slice + rest) * sizes.scratch,
+                    .table_bytes = (rest > 0 ? 2 : 1) * sizes.tables},
+                   {{job.program[id].inputs[0], work.real && work.inverse}, {id, true}}};
 }
 
 }  // namespace wavekiln::vulkan

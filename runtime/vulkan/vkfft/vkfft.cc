@@ -9,12 +9,13 @@
 #include "wavekiln/runtime/vulkan/vkfft/capture.h"
 #include "wavekiln/runtime/vulkan/vkfft/hooks.h"
 #include "wavekiln/runtime/vulkan/vkfft/include.h"
+#include "wavekiln/runtime/vulkan/vkfft/sizes.h"
 
 namespace wavekiln::vulkan {
 namespace {
 
 // Raise this with any change to Configure or the hooks, since the cached code depends on them.
-constexpr int kConfigurationVersion = 3;
+constexpr int kConfigurationVersion = 4;
 
 // VkFFT prints its constants with sprintf, so a decimal comma would make them silently wrong.
 class ScopedCLocale {
@@ -42,7 +43,7 @@ absl::Status CheckVkFft(VkFFTResult result, const Plan::LibraryFft& fft) {
 }
 
 // Buffers are left out: given here, they make lengths with a prime factor above 13 come out as 0.
-VkFFTConfiguration Configure(const Plan::LibraryFft& fft, const Adapter& adapter) {
+VkFFTConfiguration Configure(const Plan::LibraryFft& fft) {
   VkFFTConfiguration config{};
   config.FFTdim = fft.lengths.size();
   config.numberBatches = fft.batch;
@@ -53,7 +54,7 @@ VkFFTConfiguration Configure(const Plan::LibraryFft& fft, const Adapter& adapter
   config.isInputFormatted = 1;
   config.inverseReturnToInputBuffer = static_cast<uint64_t>(fft.real && fft.inverse);
   config.isCompilerInitialized = 1;
-  config.useLUT = static_cast<uint64_t>(fft.is_double || !adapter.has_accurate_sine);
+  config.useLUT = 1;  // Vulkan promises its sine only to 2^-11.
   // Otherwise real rows are transformed in pairs, and a NaN in one ruins the other.
   config.disableMergeSequencesR2C = 1;
   // The default strides are those of padded rows.
@@ -66,12 +67,6 @@ VkFFTConfiguration Configure(const Plan::LibraryFft& fft, const Adapter& adapter
     config.bufferStride[axis] = bin_stride *= fft.real && axis == 0 ? size / 2 + 1 : size;
   }
   return config;
-}
-
-uint64_t ComplexSideBytes(const Plan::LibraryFft& fft) {
-  Shape bins = fft.lengths;
-  if (fft.real) bins.back() = bins.back() / 2 + 1;
-  return fft.batch * Elements(bins) * (fft.is_double ? 16 : 8);
 }
 
 std::string CacheKey(const Context& context, const Plan::LibraryFft& fft) {
@@ -105,9 +100,9 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
   const bool returns = fft.real && fft.inverse;
   auto state = std::make_unique<State>(
       State{fft, context.adapter().handle, context.device(), context.queue(), commands->pool(),
-            commands->fence(), ComplexSideBytes(fft), Capture::StandIn(returns ? 1 : 0),
+            commands->fence(), static_cast<uint64_t>(fft.batch * SizesOf(fft).bins), Capture::StandIn(returns ? 1 : 0),
             Capture::StandIn(returns ? 0 : 1)});
-  VkFFTConfiguration config = Configure(fft, context.adapter());
+  VkFFTConfiguration config = Configure(fft);
   config.physicalDevice = &state->physical_device;
   config.device = &state->device;
   config.queue = &state->queue;
@@ -124,7 +119,7 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
     config.saveApplicationToString = 1;
     ++context.counters().compilations;
   }
-  Capture capture(context.adapter().info.limits);
+  Capture capture(context.adapter());
   {
     StartGlslang();
     const ScopedCLocale locale;
@@ -178,6 +173,24 @@ absl::Status VkFft::CaptureLaunches(Capture& capture) {
   }
   return absl::OkStatus();
 }
+
+std::vector<Launch> VkFft::LaunchesFrom(int64_t first) const {
+  const Plan::LibraryFft& fft = state_->fft;
+  const FftSizes sizes = SizesOf(fft);
+  std::vector<Launch> launches = launches_;
+  for (Launch& launch : launches) {
+    launch.work = fft.batch * sizes.work / std::ssize(launches);
+    for (Launch::Argument& argument : launch.arguments) {
+      if (auto* part = std::get_if<Launch::OfStep>(&argument))
+        part->offset = first * ((part->position == 0) == fft.inverse ? sizes.bins : sizes.samples);
+    }
+  }
+  // The signals before these have used the same scratch.
+  launches[0].barrier_before = scratch_bytes() > 0;
+  return launches;
+}
+
+int64_t VkFft::device_bytes() const { return state_->ledger->device_bytes(); }
 
 int64_t VkFft::scratch_bytes() const {
   const VkFFTConfiguration& config = state_->application.configuration;

@@ -21,14 +21,16 @@ class VkFft {
   VkFft& operator=(const VkFft&) = delete;
   ~VkFft();
 
-  // From buffer 0 to buffer 1, which for a complex transform may be the same. An inverse real
-  // transform destroys its input.
-  const std::vector<Launch>& launches() const { return launches_; }
-  int64_t scratch_bytes() const;
+  // From buffer 0 to buffer 1, which for a complex transform may be the same, starting at that
+  // signal of each. An inverse real transform destroys its input.
+  std::vector<Launch> LaunchesFrom(int64_t first) const;
+  // Its scratch and its tables.
+  int64_t device_bytes() const;
 
  private:
   struct State;
   explicit VkFft(std::unique_ptr<State> state);
+  int64_t scratch_bytes() const;
   absl::Status CaptureLaunches(Capture& capture);
 
   std::unique_ptr<State> state_;
