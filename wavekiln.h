@@ -40,6 +40,7 @@
 #include "wavekiln/runtime/executable.h"
 #include "wavekiln/runtime/stream/blockwise.h"
 #include "wavekiln/runtime/stream/live.h"
+#include "wavekiln/runtime/tune.h"
 // IWYU pragma: end_exports
 
 #endif  // WAVEKILN_WAVEKILN_H_

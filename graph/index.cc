@@ -121,6 +121,17 @@ int64_t Index::Shift(std::span<const int64_t> at, std::span<const int64_t> shift
   return sum;
 }
 
+std::optional<std::pair<Index, Index>> Index::Separated(int first) const {
+  std::vector<Multiple> before;
+  std::vector<Multiple> others;
+  for (const Multiple& m : multiples_) {
+    const auto [least, most] = std::ranges::minmax(Index(0, {m}).Variables());
+    if (least < first && most >= first) return std::nullopt;
+    (most < first ? before : others).push_back(m);
+  }
+  return std::pair(Index(constant_, std::move(before)), Index(0, std::move(others)));
+}
+
 std::vector<int> Index::Variables() const {
   std::vector<int> ids;
   for (const Multiple& m : multiples_) {

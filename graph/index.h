@@ -5,7 +5,9 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "wavekiln/graph/shape.h"
@@ -51,6 +53,9 @@ class Index {
   // by.
   int64_t Shift(std::span<const int64_t> at, std::span<const int64_t> shifts,
                 int64_t& factor) const;
+  // As a sum of one that reads only the variables before `first`, and one that reads only the
+  // others.
+  std::optional<std::pair<Index, Index>> Separated(int first) const;
   // The ids of the variables that it reads; some may repeat.
   std::vector<int> Variables() const;
   bool Reads(int variable) const;

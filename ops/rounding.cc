@@ -35,7 +35,7 @@ Division DivideIntegers(const Term& a, const Term& b) {
   return {term::Select(term::IsZero(b), zero, result.quotient), result.remainder};
 }
 
-// The nearest quotient is taken first, since a device's division may be off by a few ulps.
+// The nearest quotient is taken first, since the division may have rounded up to a whole number.
 Division DivideFloats(const Term& a, const Term& b) {
   const Term q = term::Round(term::Div(a, b), term::Rounding::kEven);
   return Floored({q, term::Select(term::IsZero(q), a, term::Sub(a, term::Mul(q, b)))}, b);

@@ -47,9 +47,15 @@ absl::StatusOr<std::shared_ptr<backend::Device>> OpenBackend(const DeviceOptions
 }
 
 absl::StatusOr<Plan> PlanProgram(const Program& program, const DeviceLimits& limits, bool fuse,
-                                 const Placement& placement) {
-  const auto make = limits.backend == Backend::kCpu ? cpu::MakeTarget : vulkan::MakeTarget;
-  return Schedule(program, *make(limits), fuse, placement);
+                                 const Placement& placement, Choices& choices) {
+  if (limits.backend == Backend::kCpu)
+    return Schedule(program, *cpu::MakeTarget(limits), fuse, placement);
+  choices.SetSubject(program);
+  return Schedule(program, *vulkan::MakeTarget(limits, choices), fuse, placement);
+}
+
+Choices::Recall RecallOf(const backend::Device& device) {
+  return [&device](const std::string& question) { return device.Recall(question); };
 }
 
 }  // namespace wavekiln

@@ -8,6 +8,7 @@
 
 #include "wavekiln/graph/program.h"
 #include "wavekiln/runtime/backend/backend.h"
+#include "wavekiln/runtime/fuse/choices.h"
 
 namespace wavekiln {
 
@@ -18,7 +19,10 @@ absl::StatusOr<std::shared_ptr<backend::Device>> OpenBackend(const DeviceOptions
 
 // All of MakePlan from an optimized program on.
 absl::StatusOr<Plan> PlanProgram(const Program& program, const DeviceLimits& limits, bool fuse,
-                                 const Placement& placement = {});
+                                 const Placement& placement, Choices& choices);
+absl::StatusOr<Program> ProgramOf(const Graph& graph, const CompileOptions& options);
+// What tuning has found on the device, which must outlive the result.
+Choices::Recall RecallOf(const backend::Device& device);
 
 }  // namespace wavekiln
 

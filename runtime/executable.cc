@@ -2,6 +2,8 @@
 
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/arguments.h"
+#include "wavekiln/runtime/backends.h"
+#include "wavekiln/runtime/tune.h"
 
 namespace wavekiln {
 
@@ -69,9 +71,17 @@ int64_t Executable::device_bytes() const {
   return plan().device_bytes() + loaded_->library_bytes();
 }
 
+absl::StatusOr<Plan> PlanFor(const Graph& graph, const Device& device,
+                             const CompileOptions& options) {
+  if (options.tune) WK_RETURN_IF_ERROR(Tune(graph, device, {}, options).status());
+  WK_ASSIGN_OR_RETURN(const Program program, ProgramOf(graph, options));
+  Choices choices(RecallOf(device.backend()));
+  return PlanProgram(program, device.info().limits, options.fuse, options.placement, choices);
+}
+
 absl::StatusOr<Executable> Compile(const Graph& graph, const Device& device,
                                    const CompileOptions& options) {
-  WK_ASSIGN_OR_RETURN(Plan plan, MakePlan(graph, device.info().limits, options));
+  WK_ASSIGN_OR_RETURN(Plan plan, PlanFor(graph, device, options));
   return Executable::Create(std::move(plan), device);
 }
 

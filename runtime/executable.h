@@ -23,7 +23,7 @@ class LoadedPlan;
 // No call compiles anything, and none but the first allocates device memory.
 class Executable {
  public:
-  // `plan` must come from MakePlan, with limits that the device meets.
+  // `plan` must come from MakePlan or PlanFor, with limits that the device meets.
   static absl::StatusOr<Executable> Create(Plan plan, const Device& device);
 
   Executable(Executable&&) noexcept = default;
@@ -63,6 +63,10 @@ class Executable {
 
   std::shared_ptr<backend::LoadedPlan> loaded_;
 };
+
+// The plan that Compile uses: MakePlan's, but for what tuning has found on the device.
+absl::StatusOr<Plan> PlanFor(const Graph& graph, const Device& device,
+                             const CompileOptions& options = {});
 
 absl::StatusOr<Executable> Compile(const Graph& graph, const Device& device,
                                    const CompileOptions& options = {});

@@ -13,12 +13,17 @@ int64_t Plan::device_bytes() const {
   return bytes;
 }
 
-absl::StatusOr<Plan> MakePlan(const Graph& graph, const DeviceLimits& limits,
-                              const CompileOptions& options) {
+absl::StatusOr<Program> ProgramOf(const Graph& graph, const CompileOptions& options) {
   WK_ASSIGN_OR_RETURN(Program program, Lower(graph, {options.sizes, options.inputs, options.params,
                                                      options.outputs}));
-  WK_ASSIGN_OR_RETURN(program, Optimize(std::move(program)));
-  return PlanProgram(program, limits, options.fuse, options.placement);
+  return Optimize(std::move(program));
+}
+
+absl::StatusOr<Plan> MakePlan(const Graph& graph, const DeviceLimits& limits,
+                              const CompileOptions& options) {
+  WK_ASSIGN_OR_RETURN(const Program program, ProgramOf(graph, options));
+  Choices untuned;
+  return PlanProgram(program, limits, options.fuse, options.placement, untuned);
 }
 
 }  // namespace wavekiln

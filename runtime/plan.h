@@ -30,6 +30,8 @@ struct CompileOptions {
   bool fuse = true;
   // For Executable::Enqueue.
   Placement placement = {};
+  // Has Compile first call Tune, with seeded noise as the inputs.
+  bool tune = false;
 
   bool operator==(const CompileOptions&) const = default;
 };
@@ -78,8 +80,8 @@ struct Plan {
   };
 
   struct Step {
-    std::string kind;                     // "map", "reduce", "scan", "row fft" or "vkfft".
-    std::string detail;                   // Sizes and radices, for people.
+    std::string kind;    // "map", "reduce", "scan", "cascade", "row fft" or "vkfft".
+    std::string detail;  // Sizes and radices, for people.
     std::vector<std::string> nodes = {};  // The graph's nodes that have a part in it.
     std::variant<Dispatch, LibraryFft> work = Dispatch{};
     std::vector<Binding> bindings = {};
@@ -88,7 +90,7 @@ struct Plan {
     std::string why = {};
     int64_t library_bytes = 0;  // The scratch that VkFFT is likely to take.
     std::shared_ptr<const cpu::TiledKernel> on_cpu = {};  // Opaque.
-    int64_t table_bytes = 0;  // What VkFFT's tables take at most.
+    int64_t table_bytes = 0;                              // What VkFFT's tables take at most.
   };
 
   // An empty tensor has no port.
@@ -116,7 +118,7 @@ struct Plan {
   Backend backend = Backend::kVulkan;
 };
 
-// Needs no device, so `limits` may be invented.
+// Needs no device, so `limits` may be invented; and so it knows nothing that Tune has found.
 absl::StatusOr<Plan> MakePlan(const Graph& graph, const DeviceLimits& limits,
                               const CompileOptions& options = {});
 

@@ -2,7 +2,12 @@
 
 layout(local_size_x = THREADS) in;
 
+#if SHUFFLES
+// Vulkan does not say which invocations make a subgroup, but the pipeline asks for full ones.
+int thread() { return int(gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID); }
+#else
 int thread() { return int(gl_LocalInvocationID.x); }
+#endif
 
 // Many groups take several dispatches of one size, so the last few may have no work.
 layout(push_constant) uniform Dispatch { int first_group; };

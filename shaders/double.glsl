@@ -21,9 +21,14 @@ double double_nan() { return with_high_word(0, 0x7ff80000u); }
 double double_two_to(int n) { return with_high_word(0, uint(n + double_bias) << 20); }
 
 int exponent_of(double x) { return int(bitfieldExtract(high_word(x), 20, 11)) - double_bias; }
-double mantissa_of(double x) { return with_high_word(x, (high_word(x) & 0xfffffu) | 0x3ff00000u); }
+double around_one(double x, out int exponent) {
+  exponent = (int(high_word(x)) - 0x3fe6a09e) >> 20;
+  return with_high_word(x, high_word(x) - uint(exponent << 20));
+}
 uvec2 digits_of(double x) { return uvec2(unpackDouble2x32(x).x, (high_word(x) & 0xfffffu) | 0x100000u); }
 double head_of(double x) { return packDouble2x32(uvec2(0, high_word(x))); }
+double upper_half_of(double x) { return packDouble2x32(unpackDouble2x32(x) & uvec2(0xf8000000u, ~0u)); }
+double binade_of(double x) { return with_high_word(0, high_word(x) & 0x7ff00000u); }
 
 // By the bits, since lavapipe without AVX-512 takes doubles past 2^24 to be whole, as floats are,
 // and rounds ties towards zero.

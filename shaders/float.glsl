@@ -19,13 +19,21 @@ float float_infinity() { return uintBitsToFloat(0x7f800000u); }
 float float_nan() { return uintBitsToFloat(0x7fc00000u); }
 float float_two_to(int n) { return intBitsToFloat((n + float_bias) << 23); }
 
-// A normal x is +-2^exponent_of(x) * mantissa_of(x), with the mantissa in [1, 2).
+// A normal x is +-2^exponent_of(x) times a mantissa in [1, 2).
 int exponent_of(float x) { return int(bitfieldExtract(floatBitsToUint(x), 23, 8)) - float_bias; }
-float mantissa_of(float x) { return uintBitsToFloat((floatBitsToUint(x) & 0x7fffffu) | 0x3f800000u); }
+// A normal, positive x is 2^exponent times the result, which is within a factor sqrt(2) of 1.
+float around_one(float x, out int exponent) {
+  exponent = (floatBitsToInt(x) - 0x3f3504f3) >> 23;
+  return intBitsToFloat(floatBitsToInt(x) - (exponent << 23));
+}
 // The mantissa as an integer, low word first.
 uvec2 digits_of(float x) { return uvec2((floatBitsToUint(x) & 0x7fffffu) | 0x800000u, 0); }
 // The leading digits, which leave room for an exact product with an exponent.
 float head_of(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
+// Half of the digits, so that the product of two such halves is exact.
+float upper_half_of(float x) { return head_of(x); }
+// The power of two in x.
+float binade_of(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0x7f800000u); }
 
 float wk_trunc(float x) { return trunc(x); }
 float wk_round_even(float x) { return roundEven(x); }

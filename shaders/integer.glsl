@@ -1,6 +1,7 @@
 
 // The wk_ functions for $int.
 
+$int wk_div($int a, $int b) { return a / b; }
 $int wk_min($int a, $int b) { return min(a, b); }
 $int wk_max($int a, $int b) { return max(a, b); }
 

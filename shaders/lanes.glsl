@@ -16,28 +16,32 @@ Totals fold_lane(int row, int item, int first, int end) {
 #endif
 }
 
-#if LANES > 1
+#if LANES > SHUFFLED_LANES
 shared Totals lane_totals[THREADS];
 #endif
 
 // The whole workgroup must call this. Lane 0 gets the result.
-Totals fold_lanes(int row, int item, int first, int end) {
-  Totals totals = fold_lane(row, item, first + lane(), end);
-#if LANES > 1
+Totals merge_lanes(Totals totals) {
+#if SHUFFLED_LANES > 1
+  [[unroll]] for (int reach = 1; reach < SHUFFLED_LANES; reach *= 2) {
+    totals = combine(totals, shuffled(totals, reach * LANE_STRIDE));
+  }
+#endif
+#if LANES > SHUFFLED_LANES
   // Eight at a time takes a third of the barriers that pairs would.
   int width = LANES;
   do {
-    int next = max(width / 8, 1);
+    int next = max(width / 8, SHUFFLED_LANES);
     lane_totals[thread()] = totals;
     barrier();
-    if (lane() < next) {
+    if (lane() < next && rem(lane(), SHUFFLED_LANES) == 0) {
       for (int other = next; other < width; other += next) {
         totals = combine(totals, lane_totals[thread() + other * LANE_STRIDE]);
       }
     }
     barrier();
     width = next;
-  } while (width > 1);
+  } while (width > SHUFFLED_LANES);
 #endif
   return totals;
 }

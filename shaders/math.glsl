@@ -14,6 +14,27 @@ $real wk_max($real a, $real b) { return a > b || isnan(a) ? a : b; }
 
 $real wk_copysign($real size, $real from) { return has_sign(from) ? -abs(size) : abs(size); }
 
+// Vulkan's division may be a reciprocal and a product. So the operands are scaled to about 1, and a
+// quotient that is not the nearest is mended by its remainder. That is exact even if fma rounds twice.
+$real wk_div($real a, $real b) {
+  int a_shift = min(exponent_of(a), $real_bias - 1);
+  int b_shift = min(exponent_of(b), $real_bias - 1);
+  precise $real x = a * $real_two_to(-a_shift);
+  precise $real y = b * $real_two_to(-b_shift);
+  precise $real q = x / y;
+  $real q_head = upper_half_of(q);
+  $real y_head = upper_half_of(y);
+  precise $real q_tail = q - q_head;
+  precise $real y_tail = y - y_head;
+  precise $real rest =
+      fma(-q_tail, y_tail, fma(-q_tail, y_head, fma(-q_head, y_tail, fma(-q_head, y_head, x))));
+  precise $real bound = binade_of(q) * y * $real_two_to(-1 - $real_mantissa_bits);
+  int shift = a_shift - b_shift;
+  precise $real result = (abs(rest) > abs(bound) ? q + rest / y : q) * $real_two_to(shift >> 1) *
+                         $real_two_to(shift - (shift >> 1));
+  return result;
+}
+
 $real wk_hypot($real a, $real b) {
   // A power of two keeps the squares in range, and changes no digit.
   int shift = clamp(exponent_of(max(abs(a), abs(b))), 2 - $real_bias, $real_bias - 2);
@@ -41,23 +62,23 @@ $real wk_exp($real x) {
 
 // For a positive, finite x: ln x is exponent * ln 2 plus the result.
 $real log_of_mantissa($real x, out $real exponent) {
-  int boost = exponent_of(x) == -$real_bias ? 64 : 0;  // Makes a subnormal number normal.
-  x *= $real_two_to(boost);
-  bool is_high = mantissa_of(x) > $real(1.41421356);
-  $real m = mantissa_of(x) * (is_high ? 0.5 : 1.0);
-  exponent = $real(exponent_of(x) - boost + int(is_high));
+  bool is_subnormal = x < $real_two_to(1 - $real_bias);
+  x = is_subnormal ? x * $real_two_to(64) : x;
+  int whole;
+  $real m = around_one(x, whole);
+  exponent = $real(is_subnormal ? whole - 64 : whole);
   $real s = (m - 1) / (m + 1);
-  $real sum = 0;
-  [[unroll]] for (int k = $real_log_terms - 1; k > 0; --k) sum = (sum + 1 / $real(2 * k + 1)) * (s * s);
-  return 2 * (s + s * sum);
+  $real sum = 2 / $real(2 * $real_log_terms - 1);
+  [[unroll]] for (int k = $real_log_terms - 2; k >= 0; --k) sum = fma(sum, s * s, 2 / $real(2 * k + 1));
+  return s * sum;
 }
 
 $real wk_log($real x) {
   $real exponent;
   $real rest = log_of_mantissa(x, exponent);
-  precise $real result = exponent * $real_ln2_head + (exponent * $real_ln2_tail + rest);
-  if (isnan(x) || x < 0) return $real_nan();
-  return x == 0 ? -$real_infinity() : isinf(x) ? x : result;
+  precise $real result = fma(exponent, $real_ln2_head, fma(exponent, $real_ln2_tail, rest));
+  $real not_positive = x == 0 ? -$real_infinity() : $real_nan();
+  return x > 0 ? (isinf(x) ? x : result) : not_positive;
 }
 
 // For a positive, finite x and a finite y.

@@ -7,7 +7,14 @@ void main() {
   bool is_real = job < ITEMS * CHUNKS;
   int item = rem(job, ITEMS);
   int first = is_real ? quot(job, ITEMS) * CHUNK : TERMS;
-  Totals totals = fold_lanes(0, item, first, first + min(CHUNK, TERMS - first));
+  Totals totals = fold_lane(0, item, first + lane(), first + min(CHUNK, TERMS - first));
+#ifdef REST
+  // Each of the TERMS is a RUN of neighbours, and these are left over.
+  if (first == 0 && lane() < REST) {
+    totals = combine(totals, fold_rest(0, item, TERMS * RUN + lane(), TERMS * RUN + REST));
+  }
+#endif
+  totals = merge_lanes(totals);
   if (is_real && lane() == 0) {
 #if CHUNKS > 1
     PARTIALS[job] = totals;

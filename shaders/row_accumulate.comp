@@ -13,10 +13,18 @@ void main() {
   do {
     transform();
     barrier();
-    [[unroll]] for (int r = 0; r < rounds; ++r) {
-      int item = min(r * THREADS + thread(), ITEMS - 1);
-      totals[r] = combine(totals[r], fold(row, item, first_term, min(first_term + ROWS, end)));
-    }
+    // Many rows are added up apart, so that rounding errors do not grow with their number.
+    const bool apart = ROWS > 2;
+    Totals latest[rounds];
+    [[unroll]] for (int r = 0; r < rounds; ++r) latest[r] = apart ? identity() : totals[r];
+    int term = first_term;
+    do {
+      [[unroll]] for (int r = 0; r < rounds; ++r) {
+        int item = r * THREADS + thread();
+        latest[r] = add_term(latest[r], row, (r + 1) * THREADS <= ITEMS ? item : min(item, ITEMS - 1), term);
+      }
+    } while (ROWS > 1 && ++term < min(first_term + ROWS, end));
+    [[unroll]] for (int r = 0; r < rounds; ++r) totals[r] = apart ? combine(totals[r], latest[r]) : latest[r];
     barrier();
   } while ((first_term += ROWS) < end);
 

@@ -2,23 +2,32 @@
 // results. A real row is a complex one of half the length. An inverse complex transform is a
 // forward one with the parts exchanged on the way in and on the way out.
 
-Point load_point$link(int slot, int n) {
+#if $has_interior
+#define LOAD(n) (is_interior ? interior_load$link(row, term, n) : load$link(row, term, n))
+#else
+#define LOAD(n) load$link(row, term, n)
+#endif
+
+// A real row's table starts with -i/2 times the first powers of its root.
+Point load_point$link(int slot, int n, bool is_interior) {
   current_slot = slot;
   int row = row_of(slot);
   int term = term_of(slot);
 #if $real && $inverse
-  Point a = load$link(row, term, n);
-  Point b = conj(load$link(row, term, $points - n));
+  Point a = LOAD(n);
+  Point b = conj(LOAD($points - n));
   if (n == 0) a.y = b.y = 0;
-  return (a + b + times_i(times(a - b, conj($twiddles[n])))).yx;
+  return times_plus(2 * (a - b), conj(TWIDDLES$link[n]), a + b).yx;
 #elif $real
-  return Point(load$link(row, term, 2 * n), load$link(row, term, 2 * n + 1));
+  return Point(LOAD(2 * n), LOAD(2 * n + 1));
 #elif $inverse
-  return load$link(row, term, n).yx;
+  return LOAD(n).yx;
 #else
-  return load$link(row, term, n);
+  return LOAD(n);
 #endif
 }
+
+#undef LOAD
 
 void put_result$link(int slot, int k, $Result x) {
 #if $direct
@@ -30,7 +39,6 @@ void put_result$link(int slot, int k, $Result x) {
 #endif
 }
 
-// A thread puts points only where it read them, so this needs no barrier before it.
 void put_point$link(int slot, int k, Point z) {
 #if $real && $inverse && $direct
   put_result$link(slot, 2 * k, z.y);
@@ -50,20 +58,18 @@ void put_point$link(int slot, int k, Point z) {
 // Points k and $points - k hold the spectra of the even and the odd samples, which make those bins.
 void untangle$link() {
   const int pairs = $points / 2 + 1;
-  const bool across = $direct * STORES_ACROSS == 1;
+  const bool across = $direct == 1 ? STORES_ACROSS == 1 : ROWS >= 8;
   barrier();
   int done = 0;
   do {
-    int job = done + thread();
-    if (job < ROWS * pairs) {
-      int slot = slot_of(job, pairs, across);
-      int k = index_of(job, pairs, across);
-      Point a = tile[at(slot, k)] * 0.5;
-      Point b = conj(tile[at(slot, k == 0 ? 0 : $points - k)]) * 0.5;
-      Point even = a + b;
-      Point odd = times(times_i(b - a), $twiddles[k]);
-      put_result$link(slot, k, even + odd);
-      put_result$link(slot, $points - k, conj(even - odd));
+    if (has_job(done, pairs)) {
+      int slot = slot_of(done, pairs, across);
+      int k = index_of(done, pairs, across);
+      Point a = tile[at(slot, k)];
+      Point b = conj(tile[at(slot, k == 0 ? 0 : $points - k)]);
+      Point odd = times(a - b, TWIDDLES$link[k]);
+      put_result$link(slot, k, fma(a + b, Point(0.5), odd));
+      put_result$link(slot, $points - k, conj(fma(a + b, Point(0.5), -odd)));
     }
   } while ((done += THREADS) < ROWS * pairs);
 }

@@ -6,52 +6,60 @@
 #define JOBS (ROWS * BUTTERFLIES)
 #define IS_FIRST ($span == 1)
 #define IS_LAST ($span == BUTTERFLIES)
-#define IS_JOB(job) (JOBS % THREADS == 0 || (job) < JOBS)
 #define ACROSS ((IS_FIRST && $loads_across == 1) || (IS_LAST && $direct * STORES_ACROSS == 1))
-
-void compute$link_$span(int job, out Point x[$radix]) {
-  int slot = slot_of(job, BUTTERFLIES, ACROSS);
-  int j = index_of(job, BUTTERFLIES, ACROSS);
-#if IS_FIRST
-  [[unroll]] for (int i = 0; i < $radix; ++i) x[i] = load_point$link(slot, j + i * BUTTERFLIES);
+// Padding follows the first radix, so a butterfly's points are a constant distance apart.
+#if $padded_after > 0
+#define PADDED(i) ((i) + quot(i, $padded_after))
 #else
-  // Twiddles at powers of two come from the table, and the others are products of those.
-  int step = rem(j, $span) * ($length / ($span * $radix));
-  Point w[$radix];
-  x[0] = tile[at(slot, j)];
-  [[unroll]] for (int i = 1; i < $radix; ++i) {
-    int rest = i & (i - 1);
-    w[i] = rest == 0 ? $twiddles[i * step] : times(w[rest], w[i - rest]);
-    x[i] = times(tile[at(slot, j + i * BUTTERFLIES)], w[i]);
-  }
+#define PADDED(i) (i)
 #endif
-  dft$link_$radix(x);
+
+void compute$link_$span(int done, out Point x[$radix]) {
+  int slot = slot_of(done, BUTTERFLIES, ACROSS);
+  int j = index_of(done, BUTTERFLIES, ACROSS);
+#if !IS_FIRST
+  int first = at(slot, PADDED(j));
+  [[unroll]] for (int i = 0; i < $radix; ++i) x[i] = tile[first + i * PADDED(BUTTERFLIES)];
+#elif $has_interior
+  if (is_interior$link(row_of(slot), term_of(slot))) {
+    [[unroll]] for (int i = 0; i < $radix; ++i) x[i] = load_point$link(slot, j + i * BUTTERFLIES, true);
+  } else {
+    // Few rows are at an edge, so this is short rather than quick.
+    int n = j;
+    [[dont_unroll]] do {
+      [[unroll]] for (int i = 1; i < $radix; ++i) x[i - 1] = x[i];
+      x[$radix - 1] = load_point$link(slot, n, false);
+    } while ((n += BUTTERFLIES) < $points);
+  }
+#else
+  [[unroll]] for (int i = 0; i < $radix; ++i) x[i] = load_point$link(slot, j + i * BUTTERFLIES, false);
+#endif
+  dft$link_$span(x, IS_LAST ? j : rem(j, $span));
 }
 
-void put$link_$span(int job, Point x[$radix]) {
-  int slot = slot_of(job, BUTTERFLIES, ACROSS);
-  int j = index_of(job, BUTTERFLIES, ACROSS);
-  int first = quot(j, $span) * ($span * $radix) + rem(j, $span);
-  [[unroll]] for (int i = 0; i < $radix; ++i) {
+void put$link_$span(int done, Point x[$radix]) {
+  int slot = slot_of(done, BUTTERFLIES, ACROSS);
+  int j = index_of(done, BUTTERFLIES, ACROSS);
 #if IS_LAST
-    put_point$link(slot, first + i * $span, x[i]);
+  [[unroll]] for (int i = 0; i < $radix; ++i) put_point$link(slot, j + i * $span, x[i]);
 #else
-    tile[at(slot, first + i * $span)] = x[i];
+  int first = at(slot, quot(j, $span) * PADDED($span * $radix) + (IS_FIRST ? 0 : PADDED(rem(j, $span))));
+  [[unroll]] for (int i = 0; i < $radix; ++i) tile[first + i * PADDED($span)] = x[i];
 #endif
-  }
 }
 
 void stage$link_$span() {
 #if !IS_FIRST || $chained
   barrier();
 #endif
-#if (IS_FIRST && !$chained) || (IS_LAST && !IS_FIRST)
+#if (IS_FIRST && !$chained) || (IS_LAST && !IS_FIRST && ($padded_after == 0 || $skips_tile))
+  // Each thread writes only where it has read, or where nobody reads.
   int done = 0;
   do {
-    if (IS_JOB(done + thread())) {
+    if (has_job(done, BUTTERFLIES)) {
       Point x[$radix];
-      compute$link_$span(done + thread(), x);
-      put$link_$span(done + thread(), x);
+      compute$link_$span(done, x);
+      put$link_$span(done, x);
     }
   } while ((done += THREADS) < JOBS);
 #else
@@ -59,11 +67,11 @@ void stage$link_$span() {
   const int rounds = (JOBS + THREADS - 1) / THREADS;
   Point x[rounds][$radix];
   [[unroll]] for (int r = 0; r < rounds; ++r) {
-    compute$link_$span(min(r * THREADS + thread(), JOBS - 1), x[r]);
+    if (has_job(r * THREADS, BUTTERFLIES)) compute$link_$span(r * THREADS, x[r]);
   }
   barrier();
   [[unroll]] for (int r = 0; r < rounds; ++r) {
-    if (IS_JOB(r * THREADS + thread())) put$link_$span(r * THREADS + thread(), x[r]);
+    if (has_job(r * THREADS, BUTTERFLIES)) put$link_$span(r * THREADS, x[r]);
   }
 #endif
 }
@@ -72,5 +80,5 @@ void stage$link_$span() {
 #undef JOBS
 #undef IS_FIRST
 #undef IS_LAST
-#undef IS_JOB
 #undef ACROSS
+#undef PADDED

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -129,6 +130,9 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual bool compiles() const = 0;
   // Whether it works on the host's memory in place, at any Placement.
   virtual bool shares_host_memory() const = 0;
+  // What tuning has found on this device. One that offers no choices keeps nothing.
+  virtual std::optional<std::string> Recall(const std::string&) const { return std::nullopt; }
+  virtual void Remember(const std::string&, const std::string&) {}
 
   virtual absl::StatusOr<std::shared_ptr<const Buffer>> Allocate(int64_t bytes) = 0;
   // Only if it shares the host's memory.

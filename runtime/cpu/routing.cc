@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <functional>
 
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
-#include "wavekiln/runtime/cpu/roots.h"
 #include "wavekiln/runtime/cpu/row_fft.h"
 #include "wavekiln/runtime/cpu/steps.h"
 #include "wavekiln/runtime/cpu/target.h"
+#include "wavekiln/runtime/fuse/bluestein.h"
 #include "wavekiln/runtime/fuse/fft_rewrites.h"
+#include "wavekiln/runtime/fuse/roots.h"
 #include "wavekiln/runtime/fuse/schedule.h"
 
 namespace wavekiln::cpu {
@@ -60,14 +62,6 @@ Value TimesPowers(const Value& x, int64_t rows,
 
 bool IsSmooth(int64_t length) { return PrimeFactors(length).back() <= kLargestRadix; }
 
-// The least that is a power of two but for a stage or two.
-int64_t SmoothLength(int64_t least) {
-  auto best = static_cast<int64_t>(std::bit_ceil<uint64_t>(least));
-  for (const int64_t odd : {3, 5, 7, 9, 15, 25, 35})
-    best = std::min<int64_t>(best, odd * std::bit_ceil<uint64_t>(CeilDiv(least, odd)));
-  return best;
-}
-
 // Whether the last axis is another one of the source's, so that a row's samples lie far apart.
 bool IsMoved(const Value& x) {
   const auto* view = x.builder().program()[x.id()].as<prim::View>();
@@ -84,7 +78,7 @@ class Router {
     if (job.fft.rank == 2) return LastAxisApart(x, job, *this);
     const bool is_smooth = IsSmooth(job.length());
     if (job.fft.real && (job.length() % 2 != 0 || job.length() == 2))
-      return is_smooth ? ThroughComplex(x, job, *this) : Bluestein(x, job);
+      return is_smooth ? ThroughComplex(x, job, *this) : ByBluestein(x, job);
     const int64_t points = PointsOf(job.fft, job.length());
     const int64_t lanes = limits_.subgroup_size * 4 / SizeOf(PartOf(job.dtype));
     const bool are_few =
@@ -94,7 +88,7 @@ class Router {
     if (is_smooth && (can_be_lone || (points <= most && !are_few))) return job.Apply(x);
     if (job.fft.is_modular()) return NttInPasses(x, job, kMostPassPoints);
     if (job.fft.real) return job.fft.inverse ? FromPairs(x, job) : AsPairs(x, job);
-    return is_smooth ? InTwiddledPasses(x, job) : Bluestein(x, job);
+    return is_smooth ? InTwiddledPasses(x, job) : ByBluestein(x, job);
   }
 
  private:
@@ -170,40 +164,11 @@ class Router {
     return Reshaped(Joined({part(term::Real), part(term::Imag)}, last + 1), job.signal);
   }
 
-  // Any length, as a convolution with a chirp. A real row has an odd length here, and its
-  // convolution is shorter by the bins that it lacks.
-  Value Bluestein(const Value& x, const FftJob& job) const {
-    const int last = x.rank() - 1;
-    const int64_t length = job.length();
-    const int64_t inputs = x.size(last);
-    const bool gives_real = job.fft.real && job.fft.inverse;
-    const int64_t outputs = job.fft.real && !gives_real ? length / 2 + 1 : length;
-    // The chirp is even, so where it reaches equally far both ways its ends may meet.
-    const int64_t padded = SmoothLength(inputs + outputs - (inputs == outputs ? 2 : 1));
-    const DType dtype = *ComplexOf(PartOf(x.dtype()));
-    const Roots roots(2 * length);
-    const auto chirp = [&](int64_t k) {
-      const std::complex<double> root = roots[static_cast<int64_t>(__int128{k} * k % (2 * length))];
-      return job.fft.inverse ? std::conj(root) : root;
+  Value ByBluestein(const Value& x, const FftJob& job) const {
+    const auto times = [](const Value& y, const Tensor& table) {
+      return Times(y, table, [](const Index& k) { return k; });
     };
-    const Tensor filter =
-        SpectrumOf(ComplexTable({DType::kComplex128, {padded}},
-                                [&](int64_t k) {
-                                  if (k < outputs) return std::conj(chirp(k));
-                                  return padded - k < inputs ? std::conj(chirp(padded - k)) : 0;
-                                }),
-                   job.fft.scale / static_cast<double>(padded), dtype);
-    const auto same = [](const Index& k) { return k; };
-    // Each bin of a real row but the first stands for its mirror too.
-    const Value turned =
-        Times(gives_real ? Hermitian(x, job) : x,
-              ComplexTable({dtype, {1, inputs}},
-                           [&](int64_t k) { return chirp(k) * (gives_real && k > 0 ? 2.0 : 1.0); }),
-              same);
-    const Value bins = Complex(Resized(turned, last, padded), false, 1);
-    const Value sums = Resized(Complex(Times(bins, filter, same), true, 1), last, outputs);
-    const Value result = Times(sums, ComplexTable({dtype, {1, outputs}}, chirp), same);
-    return gives_real ? Map(result, term::Real) : result;
+    return Bluestein(x, job, {*this, times, std::bind_front(&Router::SpectrumOf, this)});
   }
 
   // As a table of one row. This back end computes it, here and now.

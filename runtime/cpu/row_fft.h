@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "wavekiln/runtime/cpu/roots.h"
 #include "wavekiln/runtime/cpu/vector/loops.h"
 #include "wavekiln/runtime/fuse/code.h"
+#include "wavekiln/runtime/fuse/roots.h"
 
 namespace wavekiln::cpu {
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
+#include "wavekiln/graph/term_math.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
 
 namespace wavekiln {
@@ -50,10 +52,15 @@ class CodeBuilder {
     return totals;
   }
 
+  const Code& code() const { return code_; }
+
   Code Finish(Lines results = {}) && {
     code_.results = std::move(results);
     return std::move(code_);
   }
+
+ protected:
+  void Note(Code::Element element) { code_.elements.push_back(std::move(element)); }
 
  private:
   Code code_;
@@ -100,6 +107,7 @@ class Puller : public CodeBuilder {
     const int line =
         in_memory ? Add({ir::Load{fusion_.home[id], PositionOf(id, at)}, program_[id].type.dtype})
                   : Compute(id, at);
+    if (known_.size() == 1) Note({id, at, line});
     return known_.back()[std::move(key)] = line;
   }
 
@@ -171,6 +179,38 @@ class Puller : public CodeBuilder {
   int next_variable_ = kFirstLookupVariable;
 };
 
+// Whether the line is a sum of products, none of which is before line `first`.
+bool FindProducts(const Code& code, int line, int first, bool is_negated,
+                  std::vector<FoldCode::Product>& products) {
+  const auto* apply = code.lines[line].as<ir::Apply>();
+  if (line < first || apply == nullptr) return false;
+  const auto& operands = code.lines[line].operands;
+  if (apply->opcode == Opcode::kMul) {
+    products.push_back({operands[0], operands[1], is_negated});
+    return true;
+  }
+  const bool subtracts = apply->opcode == Opcode::kSub;
+  return (subtracts || apply->opcode == Opcode::kAdd) &&
+         FindProducts(code, operands[0], first, is_negated, products) &&
+         FindProducts(code, operands[1], first, is_negated != subtracts, products);
+}
+
+// Empty, unless the fold is a floating dot product. Its term is the lines from `first` to `result`.
+FoldCode::Products ProductsOf(const prim::Folding& folding, const Code& code, int first,
+                              int result) {
+  const Code::Line& line = code.lines[result];
+  const Term sum = term::Add(Term::Argument(0, line.dtype), Term::Argument(1, line.dtype));
+  if (!IsFloating(line.dtype) || folding.combine != Expr::Of({sum})) return {};
+  const auto* apply = line.as<ir::Apply>();
+  const bool is_pair = apply != nullptr && apply->opcode == Opcode::kComplex;
+  FoldCode::Products products;
+  for (const int part :
+       is_pair ? Lines(line.operands.begin(), line.operands.end()) : Lines{result}) {
+    if (!FindProducts(code, part, first, false, products.emplace_back())) return {};
+  }
+  return products;
+}
+
 FoldCode PullFolds(const Program& program, const Fusion& fusion, const Kernel& kernel,
                    std::span<const Kernel::Fold> folds, int variable) {
   const int64_t terms = Elements(FoldedShape(program, folds[0].reduce));
@@ -187,6 +227,7 @@ FoldCode PullFolds(const Program& program, const Fusion& fusion, const Kernel& k
   Lines values;
   Lines combined;
   std::optional<Code> count;
+  std::vector<FoldCode::Products> products;
   for (const auto& [reduce, at] : folds) {
     const prim::Folding& folding = *program[reduce].folding();
     std::span<const ValueId> inputs = program[reduce].inputs;
@@ -203,15 +244,19 @@ FoldCode PullFolds(const Program& program, const Fusion& fusion, const Kernel& k
     Lines pair = combine.Totals(folding, first);
     Extend(pair, combine.Totals(folding, fields + first));
     Extend(starts, identity.Splice(folding.identity, {}));
+    const auto own_lines = static_cast<int>(term.code().lines.size());
     Extend(values, term.Splice(folding.term, elements, position));
+    products.push_back(ProductsOf(folding, term.code(), own_lines, values.back()));
     Extend(combined, combine.Splice(folding.combine, pair));
   }
+  if (std::ranges::any_of(products, &FoldCode::Products::empty)) products.clear();
   return {variable,
           terms,
           std::move(identity).Finish(starts),
           std::move(term).Finish(values),
           std::move(combine).Finish(combined),
-          std::move(count)};
+          std::move(count),
+          std::move(products)};
 }
 
 LinkCode PullLink(const Program& program, const Fusion& fusion, const Kernel& kernel, int link) {
@@ -289,6 +334,41 @@ std::vector<bool> Code::DependsOn(int variable) const {
     }
   }
   return depends;
+}
+
+std::vector<bool> Code::Needed(const std::vector<bool>& given) const {
+  std::vector<bool> needed(lines.size());
+  for (const int result : results) needed[result] = true;
+  std::set<int> variables;
+  int open = 0;  // Branches that are needed, and so are whole.
+  for (size_t i = lines.size(); i-- > 0;) {
+    const Line& line = lines[i];
+    const auto* lookup = line.as<ir::Lookup>();
+    needed[i] = !given[i] && (needed[i] || open > 0 || line.as<ir::Store>() != nullptr ||
+                              (lookup != nullptr && variables.contains(lookup->variable)));
+    if (!needed[i]) continue;
+    open += (line.as<ir::EndIf>() != nullptr ? 1 : 0) - (line.as<ir::If>() != nullptr ? 1 : 0);
+    for (const int operand : line.operands) needed[operand] = true;
+    if (line.index() != nullptr)
+      std::ranges::copy(line.index()->Variables(), std::inserter(variables, variables.end()));
+  }
+  return needed;
+}
+
+int64_t Code::Work() const {
+  int64_t work = 0;
+  for (const Line& line : lines) {
+    if (const auto* apply = line.as<ir::Apply>())
+      work += int64_t{InfoOf(apply->opcode).cost} * (line.dtype == DType::kFloat64 ? 16 : 1);
+    if (line.index() != nullptr) work += line.index()->size() + int64_t{4} * SizeOf(line.dtype);
+  }
+  return work;
+}
+
+Code PullValue(const Program& program, const Fusion& fusion, ValueId id) {
+  Puller puller(program, fusion);
+  const int line = puller.Read(id, AxesOf(program[id].type.shape));
+  return std::move(puller).Finish({line});
 }
 
 KernelCode Pull(const Program& program, const Fusion& fusion, const Kernel& kernel) {

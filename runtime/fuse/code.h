@@ -79,24 +79,48 @@ struct Code {
     absl::InlinedVector<int, 3> operands = {};  // Earlier lines.
   };
 
+  // A line outside of any branch, that holds the element of a value at those coordinates.
+  struct Element {
+    ValueId value;
+    Coords at;
+    int line;
+  };
+
   static Code Of(const Expr& expr);
 
   DType result_type(int i = 0) const { return lines[results[i]].dtype; }
   // For each line: whether it depends on the variable. A branch counts as a whole.
   std::vector<bool> DependsOn(int variable) const;
+  // For each line: whether the results or the stores need it, if the `given` ones are known.
+  std::vector<bool> Needed(const std::vector<bool>& given) const;
+  // Roughly, in simple operations on a device that is slow at float64.
+  int64_t Work() const;
 
   std::vector<Line> lines;
   std::vector<int> results;
+  std::vector<Element> elements = {};  // A view comes after its source.
 };
 
 // Folds that share a loop. Their totals are the running values of all, one after another.
 struct FoldCode {
+  // Of two lines of the term.
+  struct Product {
+    int a;
+    int b;
+    bool is_negated = false;
+  };
+  // For the real part of a total, and perhaps for the imaginary one.
+  using Products = std::vector<std::vector<Product>>;
+
   int variable;  // It counts the terms.
   int64_t terms;
   Code identity;
   Code term;
   Code combine;               // Its arguments are two lists of totals.
   std::optional<Code> count;  // Of the terms that a ragged fold takes.
+  // For each total, if all are floating dot products: what a term adds to it. The products need not
+  // be rounded, unlike those of a map.
+  std::vector<Products> products = {};
 };
 
 struct LinkCode {
@@ -125,6 +149,8 @@ struct KernelCode {
 // The one walk through the maps and views that fusion has inlined. Nothing is read or computed
 // twice in a phase, unless on both sides of a branch.
 KernelCode Pull(const Program& program, const Fusion& fusion, const Kernel& kernel);
+// The same for one value that a kernel reads, with its axes as the variables.
+Code PullValue(const Program& program, const Fusion& fusion, ValueId id);
 
 }  // namespace wavekiln
 

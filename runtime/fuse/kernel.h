@@ -3,6 +3,7 @@
 #ifndef WAVEKILN_RUNTIME_FUSE_KERNEL_H_
 #define WAVEKILN_RUNTIME_FUSE_KERNEL_H_
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <span>
@@ -27,6 +28,10 @@ inline Index PositionIn(const Layout& layout, const Coords& at) {
 inline constexpr int kTermVariable = kMaxRank;
 inline constexpr int kSampleVariable = kMaxRank + 1;
 inline constexpr int kFirstLookupVariable = kMaxRank + 2;
+
+inline bool IsLookedUp(const Index& index) {
+  return std::ranges::any_of(index.Variables(), [](int id) { return id >= kFirstLookupVariable; });
+}
 
 // The function of a kernel that a read is part of.
 struct Phase {

@@ -128,7 +128,7 @@ class Scheduler {
   absl::Status AddKernel(const Kernel& kernel) {
     const KernelCode code = Pull(program_, fusion_, kernel);
     WK_ASSIGN_OR_RETURN(std::vector<DraftStep> drafts,
-                        target_.StepsOf({program_, kernel, code, limits_}));
+                        target_.StepsOf({program_, kernel, code, limits_, fusion_}));
     std::map<int, int> partials;  // Their slots, by id.
     for (DraftStep& draft : drafts) {
       std::vector<Use> uses;
@@ -140,7 +140,7 @@ class Scheduler {
           WK_ASSIGN_OR_RETURN(slot, TableSlot(*table));
         } else {
           const auto [id, bytes] = std::get<DraftStep::Partials>(buffer.contents);
-          if (buffer.is_written) {
+          if (!partials.contains(id)) {
             WK_ASSIGN_OR_RETURN(partials[id],
                                 AddSlot(Slot::Kind::kScratch, bytes, "its partial results"));
           }

@@ -19,6 +19,7 @@ struct KernelJob {
   const Kernel& kernel;
   const KernelCode& code;
   const DeviceLimits& limits;
+  const Fusion& fusion;
 };
 
 // A step whose memory has no place yet.
@@ -45,8 +46,8 @@ class Target {
 
   const DeviceLimits& limits() const { return limits_; }
 
-  // Afterwards each FFT either fits a row kernel or suits the library, and there are cascades only
-  // if the target has a kernel for them. No node is dead.
+  // Afterwards each FFT either fits a row kernel or suits the library, and each cascade fits a
+  // kernel. No node is dead.
   virtual Program Route(const Program& program, bool fuse) const = 0;
   virtual bool FitsRowKernel(const Program& program, ValueId fft, bool fuse) const = 0;
   // What takes the other FFTs, from memory to memory. A target need have none.

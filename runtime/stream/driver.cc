@@ -52,7 +52,8 @@ Driver::Driver(const Graph& graph, const Device& device, BlockOptions options)
       device_(device),
       options_(std::move(options)),
       runner_(device, {device.info().limits, options_.fuse,
-                       options_.memory.value_or(device.info().memory_bytes / 2)}),
+                       options_.memory.value_or(device.info().memory_bytes / 2),
+                       RecallOf(device.backend())}),
       usual_bytes_(std::min(runner_.budget().bytes, UsualBytes(device.info()))) {}
 
 absl::StatusOr<Program> Driver::ProgramFor(const TypeMap& inputs, const SinkMap& outputs) const {

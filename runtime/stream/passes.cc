@@ -247,8 +247,9 @@ class PassPlanner {
 }  // namespace
 
 absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget) {
-  WK_ASSIGN_OR_RETURN(Plan plan,
-                      PlanProgram(RemoveDeadNodes(Intern(program)), budget.limits, budget.fuse));
+  Choices choices(budget.recall);
+  WK_ASSIGN_OR_RETURN(Plan plan, PlanProgram(RemoveDeadNodes(Intern(program)), budget.limits,
+                                             budget.fuse, {}, choices));
   int64_t bytes = plan.device_bytes();
   for (const Plan::Step& step : plan.steps) {
     bytes += step.library_bytes + step.table_bytes;

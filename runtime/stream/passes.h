@@ -3,6 +3,7 @@
 #ifndef WAVEKILN_RUNTIME_STREAM_PASSES_H_
 #define WAVEKILN_RUNTIME_STREAM_PASSES_H_
 
+#include "wavekiln/runtime/backends.h"
 #include "wavekiln/runtime/plan.h"
 #include "wavekiln/runtime/stream/needs.h"
 
@@ -12,6 +13,7 @@ struct Budget {
   DeviceLimits limits;
   bool fuse;
   int64_t bytes;
+  Choices::Recall recall = {};
 };
 
 // The plan, if it fits the budget together with what VkFFT may add. The error names a node.

@@ -1,4 +1,4 @@
-// Vulkan has no kernel for a cascade: each section is a scan.
+// A thread keeps a cascade's states in registers, so a long one is several in a row.
 
 #ifndef WAVEKILN_RUNTIME_VULKAN_CASCADES_H_
 #define WAVEKILN_RUNTIME_VULKAN_CASCADES_H_
@@ -7,7 +7,7 @@
 
 namespace wavekiln::vulkan {
 
-Program CascadesAsScans(const Program& program);
+Program SplitCascades(const Program& program);
 
 }  // namespace wavekiln::vulkan
 

@@ -62,6 +62,18 @@ class VulkanDevice final : public backend::Device {
   bool compiles() const override { return true; }
   bool shares_host_memory() const override { return false; }
 
+  std::optional<std::string> Recall(const std::string& question) const override {
+    const std::lock_guard lock(mutex_);
+    const auto found = answers_.find(question);
+    return found != answers_.end() ? found->second : context_->cache().Find(KeyOf(question));
+  }
+
+  void Remember(const std::string& question, const std::string& answer) override {
+    const std::lock_guard lock(mutex_);
+    answers_.insert_or_assign(question, answer);
+    context_->cache().Keep(KeyOf(question), answer);
+  }
+
   DeviceCounters counters() const override {
     const Context::Counters& counters = context_->counters();
     return {counters.allocations, counters.pipelines, counters.compilations};
@@ -92,7 +104,13 @@ class VulkanDevice final : public backend::Device {
   }
 
  private:
+  std::string KeyOf(const std::string& question) const {
+    return absl::StrCat("tuning ", context_->adapter().identity, "\n", question);
+  }
+
   const std::shared_ptr<Context> context_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::string> answers_;  // These last even with no cache on disk.
 };
 
 }  // namespace

@@ -5,11 +5,13 @@
 
 #include <memory>
 
+#include "wavekiln/runtime/fuse/choices.h"
 #include "wavekiln/runtime/fuse/target.h"
 
 namespace wavekiln::vulkan {
 
-std::unique_ptr<Target> MakeTarget(const DeviceLimits& limits);
+// `choices` must outlive it.
+std::unique_ptr<Target> MakeTarget(const DeviceLimits& limits, Choices& choices);
 
 }  // namespace wavekiln::vulkan
 

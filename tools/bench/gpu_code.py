@@ -125,9 +125,8 @@ def transform_jobs() -> Iterator[Job]:
         {"x": ("cint16", 8 * POINTS)},
         ("cast", ["x"], {"dtype": "complex64"}),
         ("frame", ["cast"], {"length": 1024, "hop": 512}),
-        ("hann_window", [], {"length": 1024}),
-        ("mul", ["frame", "hann_window"], {}),
-        ("fft", ["mul"], {}),
+        ("taper", ["frame"], {}),
+        ("fft", ["taper"], {}),
         ("abs2", ["fft"], {}),
         ("mean", ["abs2"], {"axes": [0]}),
     )
@@ -163,7 +162,7 @@ def array_jobs() -> Iterator[Job]:
     for op, dtype, attrs in [
         ("add", "float32", {}),
         ("div", "float32", {}),
-        ("mul_sfs", "int16", {"scale": 15}),
+        ("mul_sfs", "int16", {"scale_factor": 15}),
         ("dot_prod", "float32", {}),
     ]:
         graph = graph_of(dict.fromkeys("ab", (dtype, 4 * POINTS)), (op, ["a", "b"], attrs))

@@ -4,7 +4,7 @@ wavekiln_layer(commands NO_INSTALL COLD
   SOURCES
     bench.cc convert.cc devices.cc explain.cc listings.cc multiply.cc outputs.cc pictures.cc
     pipe.cc placed_outputs.cc reference.cc run.cc run_many.cc sample_outputs.cc terminal.cc
-    selftest.cc selftest_cases.cc timeline.cc verify.cc)
+    selftest.cc selftest_cases.cc timeline.cc tune.cc verify.cc)
 target_link_libraries(wavekiln_commands PUBLIC wavekiln_jobs PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(wavekiln_cli main.cc)

@@ -28,6 +28,7 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format);
 
 absl::Status Verify(const JobOptions& options, std::optional<double> tolerance);
 absl::Status Bench(const JobOptions& options, int runs, bool json);
+absl::Status TuneGraph(const JobOptions& options);
 
 absl::Status Convert(const JobOptions& options, const std::string& output);
 

@@ -143,7 +143,7 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format) {
   WK_ASSIGN_OR_RETURN(const Device device, Device::Open(options.device));
   if (format == ExplainFormat::kGlsl && device.info().kind == DeviceKind::kCpu)
     return Invalid("the device cpu runs no GLSL; choose a Vulkan device, or leave out --device");
-  const absl::StatusOr<Plan> plan = MakePlan(*job.graph, device.info().limits, job.options);
+  const absl::StatusOr<Plan> plan = PlanFor(*job.graph, device, job.options);
   const bool must_split = plan.ok() ? plan->device_bytes() > job.memory.value_or(INT64_MAX)
                                     : absl::IsResourceExhausted(plan.status());
   if (must_split || (plan.ok() && HasHugeTensor(*plan))) {

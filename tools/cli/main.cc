@@ -206,6 +206,10 @@ class CommandLine {
         ->check(CLI::Range(1, 100000))
         ->capture_default_str();
     bench->add_flag("--json", json_, "As JSON");
+
+    WithJob(Add("tune", "Time a graph's choices of kernels on this device, and keep the best",
+                " logmel --shape 16x480000", [this] { return TuneGraph(job_); }),
+            true);
   }
 
   void AddConvert() {

@@ -19,7 +19,7 @@ namespace wavekiln {
 // Told of what is odd about a file.
 using Warner = std::function<void(const std::string& message)>;
 
-// The options that run, explain, verify and bench share.
+// The options that run, explain, verify, bench and tune share.
 struct JobOptions {
   std::string graph;
   std::string file;

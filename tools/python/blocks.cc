@@ -195,7 +195,8 @@ void BindBlocks(py::module_& module) {
         CheckNotLost(on.kind);
         return new Locked<BlockRunner>(
             on.kind, on.device,
-            Budget{on.device.info().limits, true, on.device.info().memory_bytes / 2});
+            Budget{on.device.info().limits, true, on.device.info().memory_bytes / 2,
+                   RecallOf(on.device.backend())});
       }))
       .def_property_readonly("device_bytes",
                              [](const Locked<BlockRunner>& runner) { return runner.peak.load(); });

@@ -111,9 +111,9 @@ void BindRuns(py::module_& module) {
       .def("explain",
            [](const OpenDevice& on, const Graph& graph, const TypeMap& types,
               const py::dict& params) {
-             return DescribePlan(Must(MakePlan(graph, on.device.info().limits,
-                                               {.inputs = types, .params = ToAttrs(params)})),
-                                 on.device.info());
+             return DescribePlan(
+                 Must(PlanFor(graph, on.device, {.inputs = types, .params = ToAttrs(params)})),
+                 on.device.info());
            })
       .def("upload",
            [](OpenDevice& on, const TensorType& type, const Bytes& bytes) {

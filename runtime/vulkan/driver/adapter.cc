@@ -74,8 +74,11 @@ void ReadProperties(Adapter& adapter, bool describes_driver) {
       std::min({given.maxComputeWorkGroupCount[0], given.maxComputeWorkGroupCount[1],
                 given.maxComputeWorkGroupCount[2]});
   limits.subgroup_size = to_int(subgroup.subgroupSize);
-  // No query reports this; it was measured.
-  if (adapter.is_lavapipe()) limits.max_loop_iterations = 65535;
+  // No query reports these; they were measured.
+  if (adapter.is_lavapipe()) {
+    limits.max_loop_iterations = 65535;
+    limits.thread_bytes = 256;
+  }
   if (adapter.info.kind == DeviceKind::kDiscrete) limits.max_work *= 16;
 }
 
@@ -155,7 +158,8 @@ std::optional<Adapter> Describe(VkPhysicalDevice handle, uint32_t instance_versi
   const bool is_1_2 = std::min(basics.apiVersion, instance_version) >= VK_API_VERSION_1_2;
   ReadProperties(adapter, is_1_2 || HasExtension(offered, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME));
   ReadFeatures(adapter, is_1_2 || HasExtension(offered, VK_KHR_8BIT_STORAGE_EXTENSION_NAME));
-  if (HasExtension(offered, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME)) ReadFloatControls(adapter);
+  if (HasExtension(offered, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME))
+    ReadFloatControls(adapter);
   if (HasExtension(offered, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) ReadShuffles(adapter);
 
   vkGetPhysicalDeviceMemoryProperties(handle, &adapter.memory);
@@ -174,7 +178,8 @@ absl::StatusOr<std::vector<Adapter>> FindAdapters(VkInstance instance) {
        Enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
     std::optional<Adapter> adapter = Describe(handle, Instance::kVersion);
     if (!adapter) continue;
-    WK_RETURN_IF_ERROR(ImposeLimits(absl::NullSafeStringView(std::getenv("WAVEKILN_LIMITS")), *adapter));
+    WK_RETURN_IF_ERROR(
+        ImposeLimits(absl::NullSafeStringView(std::getenv("WAVEKILN_LIMITS")), *adapter));
     adapter->info.index = static_cast<int>(adapters.size());
     adapters.push_back(*std::move(adapter));
   }

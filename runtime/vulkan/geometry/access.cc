@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/functional/function_ref.h"
 #include "wavekiln/runtime/fuse/strides.h"
 
 namespace wavekiln::vulkan {
@@ -35,6 +36,27 @@ std::optional<int> NearerAxis(const Kernel::Read& read, const Shape& shape,
 
 int64_t TermsOf(const Program& program, const Kernel& kernel) {
   return Elements(FoldedShape(program, kernel.folds()[0].reduce));
+}
+
+int WidestRun(const Code& code, int64_t most,
+              absl::FunctionRef<Coords(int run, int place)> locate) {
+  int widest = 1;
+  for (const Code::Line& line : code.lines) {
+    const int run = kWideBytes / SizeOf(line.dtype);
+    if ((line.as<ir::Load>() == nullptr && line.as<ir::Store>() == nullptr) || run <= widest ||
+        run > most || IsLookedUp(*line.index()))
+      continue;
+    const Index first = line.index()->Substitute(locate(run, 0)).Recombined();
+    const Index last = line.index()->Substitute(locate(run, run - 1)).Recombined();
+    if (first % run == 0 && last - first == run - 1) widest = run;
+  }
+  return widest;
+}
+
+bool RunsAcrossLines(const Index& position, const Shape& shape, int variable) {
+  const std::optional<int> axis = FastestAxis({shape.begin(), shape.end() - 1});
+  return axis && StrideOf(position, variable, shape.back()) >= kFar &&
+         StrideOf(position, *axis, shape[*axis]) < kFar;
 }
 
 }  // namespace
@@ -72,17 +94,34 @@ std::optional<int> TransposedAxis(const Program& program, const Kernel& kernel) 
   return NearerAxis(*read, kernel.shape, axes, kFar);
 }
 
-std::vector<int> ReusedAxes(const Program& program, const Kernel& kernel) {
-  std::vector<int> axes;
-  for (int axis = static_cast<int>(kernel.shape.size()) - 1; axis >= 0; --axis) {
-    const auto is_reused = [&](const Kernel::Read& read) {
-      return read.position.Reads(kTermVariable) && !read.position.Reads(axis);
-    };
-    if (kernel.shape[axis] > 1 && !program[kernel.folds()[0].reduce].is_ragged() &&
-        std::ranges::any_of(kernel.reads, is_reused))
-      axes.push_back(axis);
-  }
-  return axes;
+int RunOfItems(const Code& code, const Shape& shape, int64_t terms, int64_t most) {
+  return WidestRun(code, std::min(most, Elements(shape)), [&](int run, int place) {
+    Coords at = Unflatten(Index::Variable(0, Elements(shape) / run) * run + place, shape);
+    at.resize(kFirstLookupVariable);
+    at[kTermVariable] = Index::Variable(kTermVariable, terms);
+    return at;
+  });
+}
+
+int RunOfTerms(const Code& code, const Shape& shape, int64_t terms, int64_t most) {
+  return WidestRun(code, std::min(most, terms), [&](int run, int place) {
+    Coords at = AxesOf(shape);
+    at.resize(kFirstLookupVariable);
+    at[kTermVariable] = Index::Variable(kTermVariable, terms / run) * run + place;
+    return at;
+  });
+}
+
+bool LoadsAcrossLines(const Program& program, const Kernel& kernel) {
+  const ValueId samples = program[std::get<Kernel::Cascade>(kernel.kind).node].inputs[0];
+  const auto read = std::ranges::find_if(
+      kernel.reads, [](const Kernel::Read& each) { return each.position.Reads(kTermVariable); });
+  return read != kernel.reads.end() &&
+         RunsAcrossLines(read->position, program[samples].type.shape, kTermVariable);
+}
+
+bool StoresAcrossLines(const Code& store, const Shape& shape) {
+  return RunsAcrossLines(*store.lines.back().index(), shape, static_cast<int>(shape.size()) - 1);
 }
 
 RowAccess AccessOfRows(const Program& program, const Kernel& kernel) {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "wavekiln/runtime/fuse/kernel.h"
+#include "wavekiln/runtime/fuse/code.h"
 
 namespace wavekiln::vulkan {
 
@@ -20,8 +20,18 @@ bool FoldsAlongMemory(const Program& program, const Kernel& kernel);
 // For a map whose large input is transposed: the roots' axis along which that is contiguous.
 std::optional<int> TransposedAxis(const Program& program, const Kernel& kernel);
 
-// The axes of a reduction's roots along which its terms read the same elements again, as in matmul.
-std::vector<int> ReusedAxes(const Program& program, const Kernel& kernel);
+// The most that one load or store moves.
+inline constexpr int kWideBytes = 16;
+
+// How many neighbouring items, or terms of a fold, a thread must take for some loads or stores of
+// the code to be wide. 1, if no count up to `most` does it.
+int RunOfItems(const Code& code, const Shape& shape, int64_t terms, int64_t most);
+int RunOfTerms(const Code& code, const Shape& shape, int64_t terms, int64_t most);
+
+// Whether a cascade's samples, or its results, lie closer to those of the next line than to the
+// next in their own.
+bool LoadsAcrossLines(const Program& program, const Kernel& kernel);
+bool StoresAcrossLines(const Code& store, const Shape& shape);
 
 // Threads run along a row, or across the rows of a workgroup.
 struct RowAccess {

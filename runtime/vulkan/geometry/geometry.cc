@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "wavekiln/runtime/vulkan/geometry/access.h"
 
@@ -9,16 +10,23 @@ namespace wavekiln::vulkan {
 namespace {
 
 constexpr int kPreferredThreads = 256;
-// A dispatch with this many threads keeps a large GPU busy.
-constexpr int64_t kBusyThreads = 1 << 16;
 // Turns of the loops that merge lanes, at most.
 constexpr int kMergeIterations = 32;
-// A thread of a map with little code moves about this much, to keep enough loads in flight.
-constexpr int kBytesPerThread = 16;
+// A thread of a map with little code moves several elements, to keep enough loads in flight.
 constexpr int kMostRepeatedCost = 64;
+// These keep shaders quick to compile: the code of a run, and the work that is worth runs.
+constexpr int kMostRunLines = 640;
+constexpr int64_t kLeastWideElements = 4096;
 constexpr int kBlockWidth = 16;
 // Registers for the totals of the results that a thread computes together.
 constexpr int kMostTotalsBytes = 128;
+
+int64_t LongestRun(const Code& code, int64_t elements) {
+  int64_t size = 1;
+  for (const Code::Line& line : code.lines)
+    size += line.as<ir::Apply>() != nullptr ? InfoOf(line.as<ir::Apply>()->opcode).cost : 1;
+  return elements >= kLeastWideElements ? kMostRunLines / size : 1;
+}
 
 }  // namespace
 
@@ -34,6 +42,10 @@ int64_t FoldIterations(int64_t terms, int lanes) {
 
 int FloorPowerOfTwo(int64_t n) {
   return static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(n, 1, 1 << 30)));
+}
+
+double CrowdingOf(double bytes, const DeviceLimits& limits) {
+  return std::max(1.0, bytes / limits.thread_bytes);
 }
 
 int MapThreads(const DeviceLimits& limits) {
@@ -55,7 +67,8 @@ FoldWork FoldWorkOf(const Program& program, std::span<const Kernel::Fold> folds)
   return {Elements(FoldedShape(program, folds[0].reduce)), fields * widest};
 }
 
-MapGeometry PlanMap(const Program& program, const Kernel& kernel, const DeviceLimits& limits) {
+MapGeometry PlanMap(const KernelJob& job) {
+  const auto& [program, kernel, limits] = std::tie(job.program, job.kernel, job.limits);
   const int64_t elements = Elements(kernel.shape);
   const int threads = MapThreads(limits);
   int cost = 0;
@@ -64,9 +77,20 @@ MapGeometry PlanMap(const Program& program, const Kernel& kernel, const DeviceLi
   }
   const bool is_light = cost <= kMostRepeatedCost && elements >= kBusyThreads * 4;
   const int repeats =
-      is_light ? std::min(kBytesPerThread / SizeOf(program[kernel.roots[0]].type.dtype), 4) : 1;
+      is_light ? std::min(kWideBytes / SizeOf(program[kernel.roots[0]].type.dtype), 4) : 1;
   const std::optional<int> axis = TransposedAxis(program, kernel);
-  if (!axis) return {elements, threads, repeats, CeilDiv(elements, int64_t{threads} * repeats)};
+  if (!axis) {
+    const int run =
+        RunOfItems(job.code.store, kernel.shape, 1, LongestRun(job.code.store, elements));
+    if (run == 1)
+      return {elements, threads, repeats, CeilDiv(elements, int64_t{threads} * repeats)};
+    // What is left over goes to one thread for each element.
+    return {.items = elements,
+            .threads = threads,
+            .repeats = 1,
+            .groups = CeilDiv(elements / run + elements % run, threads),
+            .run = run};
+  }
 
   const int64_t items = elements / kernel.shape[*axis];
   const int width = std::min(kBlockWidth, threads);
@@ -78,21 +102,17 @@ MapGeometry PlanMap(const Program& program, const Kernel& kernel, const DeviceLi
           width};
 }
 
-Shape PlanParts(const Program& program, const Kernel& kernel, const FoldWork& work,
-                const DeviceLimits& limits) {
-  Shape parts(kernel.shape.size(), 1);
-  if (work.terms < kLeastTermsPerLane) return parts;
-  // Enough threads must be left, with the lanes that long folds can be given.
-  const int64_t spare = Elements(kernel.shape) * CeilDiv(work.terms, 256) / (kBusyThreads / 4);
-  const int64_t most = std::min<int64_t>(
-      spare,
-      std::min(kMostTotalsBytes, limits.shared_bytes / MapThreads(limits)) / work.totals_bytes);
-  for (const int axis : ReusedAxes(program, kernel)) {
-    int64_t count = std::clamp<int64_t>(std::min<int64_t>(most, 16) / Elements(parts), 1, 4);
-    while (kernel.shape[axis] % count != 0) --count;
-    parts[axis] = count;
-  }
-  return parts;
+int RunOfReduction(const KernelJob& job, const FoldWork& work) {
+  const FoldCode& fold = *job.code.fold;
+  const Shape& shape = job.kernel.shape;
+  const int64_t most = LongestRun(fold.term, Elements(shape) * work.terms);
+  if (fold.count) return 1;
+  if (work.contiguous) return RunOfTerms(fold.term, shape, work.terms, most);
+  const int room = std::min(kMostTotalsBytes, job.limits.shared_bytes / MapThreads(job.limits));
+  const int run = RunOfItems(fold.term, shape, work.terms,
+                             std::min<int64_t>({most, room / work.totals_bytes,
+                                                LongestRun(job.code.store, kLeastWideElements)}));
+  return Elements(shape) % run == 0 ? run : 1;
 }
 
 FoldGeometry PlanFold(int64_t items, const FoldWork& work, const DeviceLimits& limits) {
@@ -102,8 +122,8 @@ FoldGeometry PlanFold(int64_t items, const FoldWork& work, const DeviceLimits& l
 
   // Neighbouring threads must read neighbouring elements, be they lanes or items.
   const int64_t neighbours = work.contiguous ? 1 : std::min<int64_t>(items, limits.subgroup_size);
-  const int most_lanes =
-      FloorPowerOfTwo(std::min(threads / neighbours, work.terms / kLeastTermsPerLane));
+  const int most_lanes = FloorPowerOfTwo(std::min(
+      threads / neighbours, work.terms / std::max<int64_t>(kLeastTermsPerLane / work.run, 2)));
   int lanes = work.contiguous ? std::min(most_lanes, FloorPowerOfTwo(limits.subgroup_size)) : 1;
   while (lanes < most_lanes && (items * lanes < kBusyThreads || work.terms > lanes * most_serial)) {
     lanes *= 2;
@@ -111,9 +131,9 @@ FoldGeometry PlanFold(int64_t items, const FoldWork& work, const DeviceLimits& l
 
   // A second dispatch is worth it only if the lanes would be very long, or long and few.
   int64_t serial = CeilDiv(work.terms, lanes);
-  if (serial > most_serial || (serial > 128 && items * lanes < kBusyThreads)) {
-    const int64_t to_be_busy = CeilDiv(serial, CeilDiv(kBusyThreads, items * lanes));
-    serial = std::min(std::max<int64_t>(to_be_busy, 64), most_serial);
+  if (serial > most_serial || (serial * work.run > 128 && items * lanes < kBusyThreads)) {
+    const int64_t to_be_busy = CeilDiv(serial, CeilDiv(work.busy_threads, items * lanes));
+    serial = std::min(std::max<int64_t>(to_be_busy, std::max(64 / work.run, 16)), most_serial);
   }
   const int64_t chunk = std::min(serial * lanes, work.terms);
   return {.items = items,

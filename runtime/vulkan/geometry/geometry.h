@@ -7,21 +7,27 @@
 #include <vector>
 
 #include "wavekiln/runtime/device_limits.h"
-#include "wavekiln/runtime/fuse/kernel.h"
+#include "wavekiln/runtime/fuse/target.h"
 
 namespace wavekiln::vulkan {
 
 // A lane folds this many terms apart before it adds them to its total, which keeps sums accurate.
-inline constexpr int kTermsPerBlock = 32;
+inline constexpr int kTermsPerBlock = 16;
 
 // Lanes with fewer terms than this would spend their time merging.
 inline constexpr int64_t kLeastTermsPerLane = 8;
+
+// A dispatch with this many threads keeps a large GPU busy, and one with four times as many its
+// memory.
+inline constexpr int64_t kBusyThreads = 1 << 16;
 
 int MapThreads(const DeviceLimits& limits);
 int64_t MostTermsPerLane(const DeviceLimits& limits);
 // The turns of one thread's loops, when `lanes` threads fold that many terms.
 int64_t FoldIterations(int64_t terms, int lanes);
 int FloorPowerOfTwo(int64_t n);
+// How much slower a kernel is, since fewer threads run when each holds that many bytes.
+double CrowdingOf(double bytes, const DeviceLimits& limits);
 
 struct MapGeometry {
   int64_t items;  // For each row.
@@ -31,20 +37,22 @@ struct MapGeometry {
   // If set, a workgroup takes a block of rows along this axis, `width` items wide.
   std::optional<int> row_axis = {};
   int width = 0;
+  int run = 1;  // If more, a thread takes so many neighbouring elements, for wide accesses.
 };
-MapGeometry PlanMap(const Program& program, const Kernel& kernel, const DeviceLimits& limits);
+MapGeometry PlanMap(const KernelJob& job);
 
 // The folds of a kernel, taken together.
 struct FoldWork {
   int64_t terms = 0;
   int totals_bytes = 0;     // At least the size of their totals as a GLSL struct.
   bool contiguous = false;  // Whether neighbouring threads should take neighbouring terms.
+  int run = 1;              // Each of `terms` stands for so many neighbouring ones.
+  int64_t busy_threads = 4 * kBusyThreads;  // What a reduction tries to have.
 };
 FoldWork FoldWorkOf(const Program& program, std::span<const Kernel::Fold> folds);
 
-// How many results on each axis a thread computes together, so that they share their loads.
-Shape PlanParts(const Program& program, const Kernel& kernel, const FoldWork& work,
-                const DeviceLimits& limits);
+// How many neighbouring results, or terms, of a reduction a thread takes for wide loads.
+int RunOfReduction(const KernelJob& job, const FoldWork& work);
 
 // One dispatch of a reduction. If it has several chunks, it leaves a total for each, and another
 // dispatch folds those.

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
+#include "wavekiln/runtime/fuse/fft_rewrites.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
 #include "wavekiln/runtime/vulkan/geometry/geometry.h"
 
@@ -16,12 +19,11 @@ constexpr double kStageCost = 4;   // A trip through shared memory, with its twi
 constexpr double kMemoryCost = 8;  // A load or a store in device memory.
 constexpr double kSectorBytes = 32;  // The least that memory moves,
 constexpr double kLineBytes = 128;   // and the most in one request.
-// Up to here, a thread's share of the tile limits how many threads run before its registers do.
-constexpr double kRegisterBytes = 256;
 constexpr int kMostThreads = 512;
 
 // Too much work for each row is better spread over workgroups of its own.
 constexpr int64_t kMostRounds = 256;
+constexpr int64_t kMostParts = 4;
 constexpr int64_t kMostAccumulatorBytes = 256;
 // Workgroups that add up rows: enough to fill a large GPU, and each with enough turns to be worth
 // its partial totals.
@@ -45,14 +47,46 @@ std::vector<Radices> Factorings(int points, int stages, int largest) {
   return all;
 }
 
-// Those with the fewest stages, or one more.
+// Those with the fewest stages, or one more. The first stage has no twiddles, so it takes the
+// largest radix; or an odd one, which needs no padding.
 std::vector<Radices> Candidates(int points, DType point) {
-  const int largest = PartOf(point) == DType::kFloat32 ? 32 : point == DType::kUint64 ? 8 : 16;
-  int stages = 1;
-  while (Factorings(points, stages, largest).empty()) ++stages;
-  std::vector<Radices> all = Factorings(points, stages, largest);
-  std::ranges::copy(Factorings(points, stages + 1, largest), std::back_inserter(all));
+  const int largest = std::max(PartOf(point) == DType::kFloat32 ? 32
+                               : point == DType::kUint64        ? 8
+                                                                : 16,
+                               static_cast<int>(PrimeFactors(points).back()));
+  int fewest = 1;
+  while (Factorings(points, fewest, largest).empty()) ++fewest;
+  std::vector<Radices> all;
+  for (const int stages : {fewest, fewest + 1}) {
+    for (Radices& radices : Factorings(points, stages, largest)) {
+      std::ranges::reverse(radices);
+      const auto odd = std::ranges::find_if(radices, [](int radix) { return radix % 2 != 0; });
+      if (odd != radices.end()) std::rotate(radices.begin(), odd, odd + 1);
+      all.push_back(std::move(radices));
+    }
+  }
   return all;
+}
+
+// For each point, in levels of radix 2. A prime takes a product for each pair of points.
+double ButterflyCost(int radix) {
+  double cost = 0;
+  for (const int64_t prime : PrimeFactors(radix))
+    cost += std::max(std::log2(prime), static_cast<double>(prime) / 3);
+  return cost;
+}
+
+// Whether the terms of a fold over bins read memory, and the same for each row.
+bool RowsShareLoads(const Kernel& kernel) {
+  bool has_any = false;
+  for (const Kernel::Read& read : kernel.reads) {
+    if (read.phase.kind != Phase::kTerm) continue;
+    has_any = true;
+    for (const int axis : kernel.rows()->axes) {
+      if (read.position.Reads(axis)) return false;
+    }
+  }
+  return has_any;
 }
 
 class RowPlanner {
@@ -63,6 +97,7 @@ class RowPlanner {
         point_bytes_(SizeOf(PointType(program, rows_.chain[0].fft))),
         fold_(FoldWorkOf(program, kernel.folds())),
         mean_(FoldWorkOf(program, rows_.means)),
+        shares_loads_(RowsShareLoads(kernel)),
         base_{AccessOfRows(program, kernel),
               {},
               RowCount(kernel.shape, rows_),
@@ -78,32 +113,39 @@ class RowPlanner {
     }
   }
 
-  std::optional<RowGeometry> Cheapest() const {
-    std::optional<RowGeometry> best;
-    double least = INFINITY;
+  std::vector<RowGeometry> Cheapest(size_t most) const {
+    std::multimap<double, RowGeometry> fitting;
     for (int rows = 1; rows < 2 * side_by_side() && rows <= limits_.max_threads; rows *= 2) {
+      if (int64_t{rows} * slots_ * point_bytes_ > limits_.shared_bytes) break;
       for (const int threads : ThreadCounts(rows)) {
         RowGeometry row = base_;
         row.rows = rows;
         row.threads = threads;
         const double cost = ChooseRadices(row);
-        if (cost < least && FitMemory(row) && FitLoops(row))
-          std::tie(best, least) = std::pair(std::move(row), cost);
+        if (!FitMemory(row) || !FitLoops(row)) continue;
+        const double crowding =
+            CrowdingOf(row.shared_bytes / static_cast<double>(threads), limits_);
+        fitting.emplace((cost + FoldCost(row)) * crowding, std::move(row));
       }
     }
-    return best;
+    std::vector<RowGeometry> cheapest;
+    for (auto& [cost, row] : fitting) {
+      if (cheapest.size() < most) cheapest.push_back(std::move(row));
+    }
+    return cheapest;
   }
 
  private:
   // The rows that could share a workgroup.
   int64_t side_by_side() const { return rows_.accumulates ? fold_.terms : base_.row_count; }
 
-  // A thread for each butterfly of some last stage leaves none idle in the other stages.
+  // A thread for each butterfly of some largest radix leaves none idle in the other stages.
   std::set<int> ThreadCounts(int rows) const {
     std::set<int> counts;
     for (size_t link = 0; link < candidates_.size(); ++link) {
       for (const Radices& radices : candidates_[link]) {
-        const int64_t butterflies = int64_t{rows} * base_.chain[link].points / radices.back();
+        const int64_t butterflies =
+            int64_t{rows} * base_.chain[link].points / std::ranges::max(radices);
         const int64_t whole = CeilDiv(butterflies, limits_.subgroup_size) * limits_.subgroup_size;
         counts.insert(
             static_cast<int>(std::min<int64_t>({whole, kMostThreads, limits_.max_threads})));
@@ -119,11 +161,10 @@ class RowPlanner {
     for (size_t stage = 0; stage < radices.size(); ++stage) {
       const int radix = radices[stage];
       const int64_t rounds = CeilDiv(int64_t{row.rows} * points / radix, row.threads);
-      const bool holds_all = stage == 0 ? is_chained : stage + 1 < radices.size();
+      const bool holds_all = stage > 0 || is_chained;
       const double held = static_cast<double>(radix * (holds_all ? rounds : 1) * point_bytes_);
       const auto slots = static_cast<double>(rounds * row.threads * radix);
-      cost +=
-          slots / row.rows * (kStageCost + std::log2(radix)) * std::max(1.0, held / kRegisterBytes);
+      cost += slots / row.rows * (kStageCost + ButterflyCost(radix)) * CrowdingOf(held, limits_);
     }
     return cost;
   }
@@ -150,6 +191,14 @@ class RowPlanner {
            static_cast<double>(side_by_side());
   }
 
+  // What the rows of a thread share is loaded once for all of them.
+  double FoldCost(const RowGeometry& row) const {
+    if (!shares_loads_ || rows_.accumulates) return 0;
+    const int64_t jobs = row.rows / row.parts * row.items * row.lanes;
+    const auto taken = static_cast<double>(CeilDiv(jobs, row.threads) * row.threads);
+    return slots_ * kMemoryCost * (1 + 2.0 / row.parts) * taken / static_cast<double>(jobs);
+  }
+
   bool FitMemory(RowGeometry& row) const {
     row.mean_lanes = FloorPowerOfTwo(std::min<int64_t>(row.threads / row.rows, mean_.terms));
     row.shared_bytes = row.threads * mean_.totals_bytes;
@@ -163,14 +212,23 @@ class RowPlanner {
           std::min<int64_t>({row.threads / (row.rows * row.items), fold_.terms / kLeastTermsPerLane,
                              row.threads & -row.threads}));
       if (row.lanes > 1) row.shared_bytes += row.threads * fold_.totals_bytes;
+      if (shares_loads_) {
+        row.parts = FloorPowerOfTwo(
+            std::min<int64_t>({kMostParts, row.rows, row.rows * row.items / row.threads,
+                               kMostAccumulatorBytes / fold_.totals_bytes}));
+      }
     }
     if (!fits(slots_)) return false;
 
-    const int padded_pitch = (slots_ + slots_ / 16) | 1;
-    row.padded = fits(padded_pitch) && std::ranges::any_of(row.chain, [](const auto& link) {
-                   return link.radices[0] % 4 == 0;
-                 });
-    row.pitch = row.padded ? padded_pitch : fits(slots_ | 1) ? slots_ | 1 : slots_;
+    int pitch = slots_;
+    for (RowGeometry::Link& link : row.chain) {
+      const int first = link.radices[0];
+      const int padded = link.points + link.points / first;
+      if (link.radices.size() == 1 || first % 4 != 0 || !fits(padded)) continue;
+      link.padded_after = first;
+      pitch = std::max(pitch, padded);
+    }
+    row.pitch = fits(pitch | 1) ? pitch | 1 : pitch;
     row.shared_bytes += row.rows * row.pitch * point_bytes_;
     return true;
   }
@@ -178,9 +236,9 @@ class RowPlanner {
   // Counts the turns of one thread's loops, unrolled or not.
   bool FitLoops(RowGeometry& row) const {
     int64_t turns = rows_.means.empty() ? 0 : FoldIterations(mean_.terms, row.mean_lanes);
-    for (const auto& [points, radices] : row.chain) {
+    for (const auto& [points, radices, padded_after] : row.chain) {
       turns += 4 * (std::ssize(radices) + 1) *
-               (CeilDiv(int64_t{row.rows} * points, row.threads) + radices.back());
+               (CeilDiv(int64_t{row.rows} * points, row.threads) + std::ranges::max(radices));
     }
     if (rows_.accumulates) {
       const int64_t totals = CeilDiv(row.items, row.threads);
@@ -209,6 +267,7 @@ class RowPlanner {
   const int point_bytes_;
   const FoldWork fold_;
   const FoldWork mean_;
+  const bool shares_loads_;
   RowGeometry base_;
   int slots_ = 0;                                 // Elements of shared memory that a row needs.
   std::vector<std::vector<Radices>> candidates_;  // For each link.
@@ -218,21 +277,18 @@ class RowPlanner {
 
 bool FitsRowKernel(const prim::Fft& fft, int64_t length, DType dtype, const DeviceLimits& limits) {
   if (fft.rank != 1 || (fft.real && length % 2 != 0)) return false;
-  int64_t points = fft.real ? length / 2 : length;
+  const int64_t points = fft.real ? length / 2 : length;
   if (points < 2 || points * SizeOf(PointType(fft, dtype)) > limits.shared_bytes) return false;
-  for (const int prime : {2, 3, 5, 7}) {
-    while (points % prime == 0) points /= prime;
-  }
-  return points == 1;
+  return PrimeFactors(points).back() <= kLargestPrimeRadix;
 }
 
 int64_t MostStridedPoints(const DeviceLimits& limits) {
   return limits.shared_bytes / static_cast<int64_t>(kSectorBytes);
 }
 
-std::optional<RowGeometry> PlanRows(const Program& program, const Kernel& kernel,
-                                    const DeviceLimits& limits) {
-  return RowPlanner(program, kernel, limits).Cheapest();
+std::vector<RowGeometry> PlanRows(const Program& program, const Kernel& kernel,
+                                  const DeviceLimits& limits, size_t most) {
+  return RowPlanner(program, kernel, limits).Cheapest(most);
 }
 
 }  // namespace wavekiln::vulkan

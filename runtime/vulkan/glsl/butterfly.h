@@ -15,12 +15,17 @@ namespace wavekiln::vulkan {
 struct Ring {
   // The GLSL for w^k, where w is the transform's root of order n, as a second operand of times.
   std::function<std::string(int k, int n)> root;
-  // For complex numbers, the type of their parts. They have shortcuts, with times_i.
+  // For complex numbers, the type of their parts. They have shortcuts, with times_i and times_plus.
   std::optional<DType> part;
 };
 
-// void <name>(inout Point x[radix]), in natural order.
-std::string ButterflySource(const std::string& name, int radix, const Ring& ring);
+// The GLSL for that power of a stage's twiddle, which depends on `k`. A first stage has none.
+using TwiddleLoader = std::function<std::string(int power)>;
+
+// void <name>(inout Point x[radix], int k): the transform of x[i] times the twiddle's power i, in
+// natural order.
+std::string ButterflySource(const std::string& name, int radix, const Ring& ring,
+                            const TwiddleLoader& load);
 
 }  // namespace wavekiln::vulkan
 

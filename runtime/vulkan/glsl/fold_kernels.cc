@@ -15,21 +15,40 @@ constexpr int64_t kMaxTerms = (int64_t{1} << 31) - (1 << 20);
 
 // One level's work, and the buffers that join it to its neighbours.
 struct Level {
-  static Level First(const KernelJob& job) {
-    const Kernel& kernel = job.kernel;
-    FoldWork work = FoldWorkOf(job.program, kernel.folds());
-    work.contiguous = FoldsAlongMemory(job.program, kernel);
-    if (kernel.is<Kernel::Scan>())
-      return {0,
-              Elements(kernel.shape) / work.terms,
-              work,
-              {FoldedAxes(job.program, kernel.folds()[0].reduce)}};
-    const Shape parts = kernel.rows() ? Shape() : PlanParts(job.program, kernel, work, job.limits);
-    work.totals_bytes *= static_cast<int>(Elements(parts));
-    return {0, Elements(kernel.shape) / Elements(parts), work, {.parts = parts}};
+  // With a result for each item, and its terms one by one.
+  static Level Plain(const KernelJob& job) {
+    FoldWork work = FoldWorkOf(job.program, job.kernel.folds());
+    work.contiguous = FoldsAlongMemory(job.program, job.kernel);
+    return {0, Elements(job.kernel.shape), work, {}};
+  }
+  static Level OfScan(const KernelJob& job) {
+    Level level = Plain(job);
+    level.items /= level.work.terms;
+    level.traversal.row_axes = FoldedAxes(job.program, job.kernel.folds()[0].reduce);
+    return level;
+  }
+  static Level InRuns(const KernelJob& job) {
+    Level level = Plain(job);
+    FoldWork& work = level.work;
+    const int run = RunOfReduction(job, work);
+    if (work.contiguous) {
+      work.terms /= run;
+      work.run = level.traversal.terms = run;
+    } else {
+      level.items /= run;
+      work.totals_bytes *= run;
+      level.traversal.items = run;
+    }
+    return level;
   }
   Level Next(int64_t chunks) const {
     return {depth + 1, items, {chunks, work.totals_bytes, false}, traversal};
+  }
+
+  int64_t Work(const KernelJob& job) const {
+    const int64_t each =
+        depth > 0 ? 4 * work.totals_bytes : job.code.fold->term.Work() * traversal.items * work.run;
+    return items * work.terms * (each + job.code.fold->combine.Work());
   }
 
   // Past the first level: its terms, and a scan's running totals of those.
@@ -64,15 +83,25 @@ absl::StatusOr<DraftStep> WriteReduceLevel(const KernelJob& job, const Level& le
   } else {
     shader.Define("PARTIALS", shader.BindPartials(level.Next(fold.chunks()).terms(), true));
   }
-  AppendLanes(shader, fold.lanes, fold.lanes_first ? 1 : fold.threads / fold.lanes, fold.chunk);
+  const int64_t rest = level.depth == 0 ? job.code.fold->terms % level.work.run : 0;
+  if (rest > 0) {
+    shader.Define("REST", rest);
+    shader.Define("RUN", level.work.run);
+    KernelFunctions(job, shader, {}).WriteFold("fold_rest");
+  }
+  AppendLanes(KernelFunctions(job, shader, level.traversal), shader,
+              {fold.threads, fold.lanes, fold.lanes_first ? 1 : fold.threads / fold.lanes},
+              fold.chunk);
   shader.Append(ShaderFile("reduce.comp"));
-  return std::move(shader).Finish(
-      "reduce",
-      absl::StrCat(ToString(job.kernel.shape), ", ", fold.terms, " terms to ", fold.chunks()),
-      {.threads = fold.threads,
-       .shared_bytes = fold.shared_bytes,
-       .loop_iterations = fold.loop_iterations},
-      CeilDiv(fold.items * fold.chunks(), fold.threads / fold.lanes));
+  return std::move(shader).Finish("reduce",
+                                  absl::StrCat(ToString(job.kernel.shape), ", ",
+                                               level.depth == 0 ? job.code.fold->terms : fold.terms,
+                                               " terms to ", fold.chunks()),
+                                  {.threads = fold.threads,
+                                   .shared_bytes = fold.shared_bytes,
+                                   .loop_iterations = fold.loop_iterations + rest,
+                                   .work = level.Work(job)},
+                                  CeilDiv(fold.items * fold.chunks(), fold.threads / fold.lanes));
 }
 
 absl::Status AppendReduction(const KernelJob& job, Level level, std::vector<DraftStep>& shaders) {
@@ -108,7 +137,8 @@ absl::StatusOr<DraftStep> WriteScanLevel(const KernelJob& job, const Level& leve
                    leaves == Leaves::kChunkTotals ? scan.chunks() : scan.terms),
       {.threads = scan.threads,
        .shared_bytes = scan.shared_bytes,
-       .loop_iterations = scan.loop_iterations},
+       .loop_iterations = scan.loop_iterations,
+       .work = 3 * level.Work(job)},
       CeilDiv(scan.items * scan.chunks(), scan.threads / scan.lanes));
 }
 
@@ -126,19 +156,35 @@ absl::Status AppendScan(const KernelJob& job, const Level& level, std::vector<Dr
 
 }  // namespace
 
-void AppendLanes(ShaderWriter& shader, int lanes, int lane_stride, int64_t terms) {
-  shader.Define("LANES", lanes);
-  shader.Define("STEP", lanes);
-  shader.Define("LANE_STRIDE", lane_stride);
+void AppendLanes(const KernelFunctions& functions, ShaderWriter& shader, Lanes lanes,
+                 int64_t terms) {
+  const int width = shader.limits().shuffle_width;
+  const int shuffled = width > 0 && lanes.threads % width == 0
+                           ? std::clamp(width / lanes.stride, 1, lanes.count)
+                           : 1;
+  if (shuffled > 1) functions.WriteShuffle();
+  shader.Define("SHUFFLED_LANES", shuffled);
+  shader.Define("LANES", lanes.count);
+  shader.Define("STEP", lanes.count);
+  shader.Define("LANE_STRIDE", lanes.stride);
   shader.Define("CHUNK", terms);
   shader.Define("BLOCK", kTermsPerBlock);
   shader.Append(ShaderFile("lanes.glsl"));
 }
 
-absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job) {
-  const Level level = Level::First(job);
-  if (level.work.terms > kMaxTerms) {
-    return PastLimit("it reduces ", level.work.terms, " terms; the limit is ", kMaxTerms);
+absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job, Choices& choices) {
+  if (job.code.fold->terms > kMaxTerms)
+    return PastLimit("it reduces ", job.code.fold->terms, " terms; the limit is ", kMaxTerms);
+  if (const std::vector<TileGeometry> tiles = PlanTiles(job, kMostOptions); !tiles.empty())
+    return WriteTiles(job,
+                      ChooseGeometry(job, choices, tiles, std::mem_fn(&TileGeometry::Describe)));
+
+  Level level = Level::InRuns(job);
+  const int64_t usual = level.work.busy_threads;
+  if (level.items * level.work.terms > usual) {
+    level.work.busy_threads =
+        ChooseGeometry(job, choices, std::vector{usual, usual / 4, usual / 16},
+                       [](int64_t count) { return absl::StrCat("up to ", count, " threads"); });
   }
   std::vector<DraftStep> shaders;
   WK_RETURN_IF_ERROR(AppendReduction(job, level, shaders));
@@ -146,17 +192,17 @@ absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job) {
 }
 
 DraftStep::Partials FirstPartials(const KernelJob& job, int64_t chunks) {
-  return Level::First(job).Next(chunks).terms();
+  return Level::Plain(job).Next(chunks).terms();
 }
 
 absl::Status AppendLaterLevels(const KernelJob& job, int64_t chunks,
                                std::vector<DraftStep>& shaders) {
-  return AppendReduction(job, Level::First(job).Next(chunks), shaders);
+  return AppendReduction(job, Level::Plain(job).Next(chunks), shaders);
 }
 
 absl::StatusOr<std::vector<DraftStep>> WriteScan(const KernelJob& job) {
   std::vector<DraftStep> shaders;
-  WK_RETURN_IF_ERROR(AppendScan(job, Level::First(job), shaders));
+  WK_RETURN_IF_ERROR(AppendScan(job, Level::OfScan(job), shaders));
   return shaders;
 }
 

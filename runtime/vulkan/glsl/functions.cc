@@ -4,7 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "wavekiln/runtime/fuse/interior.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
+#include "wavekiln/runtime/vulkan/glsl/words.h"
 
 namespace wavekiln::vulkan {
 namespace {
@@ -17,42 +19,53 @@ std::string Construct(const std::string& type, const Printer::Names& fields) {
   return absl::StrCat(type, "(", absl::StrJoin(fields, ", "), ")");
 }
 
-// The members of `totals` that belong to one part.
-Printer::Names Fields(const std::optional<FoldCode>& fold, int64_t part,
-                      const std::string& totals) {
+}  // namespace
+
+Printer::Names FieldsOf(const std::optional<FoldCode>& fold, int64_t part,
+                        const std::string& totals) {
   Printer::Names fields;
   for (size_t k = 0; fold && k < fold->identity.results.size(); ++k)
     fields.push_back(absl::StrCat(totals, "f", part, "_", k));
   return fields;
 }
 
-}  // namespace
-
-KernelFunctions::KernelFunctions(const KernelJob& job, ShaderWriter& shader, Traversal traversal)
-    : program_(job.program),
-      kernel_(job.kernel),
-      code_(job.code),
-      shader_(shader),
-      traversal_(std::move(traversal)),
-      part_shape_(kernel_.shape) {
-  traversal_.parts.resize(part_shape_.size(), 1);
-  for (size_t axis = 0; axis < part_shape_.size(); ++axis)
-    part_shape_[axis] /= traversal_.parts[axis];
+Printer::Names AddTerm(Printer& printer, const FoldCode& fold, Printer::Call term,
+                       Printer::Names totals) {
+  if (!fold.products.empty())
+    return printer.PrintProducts(std::move(term), fold, std::move(totals));
+  Extend(totals, printer.Print(std::move(term)));
+  return printer.Print({fold.combine, {}, std::move(totals)});
 }
 
-Coords KernelFunctions::Locate(Printer& printer) const {
-  std::vector<int> item_axes;
-  for (int axis = 0; axis < std::ssize(part_shape_); ++axis) {
-    if (std::ranges::count(traversal_.row_axes, axis) == 0) item_axes.push_back(axis);
+std::pair<std::vector<int>, Shape> KernelFunctions::AxesOf(bool of_rows) const {
+  std::vector<int> axes = of_rows ? traversal_.row_axes : std::vector<int>();
+  for (int axis = 0; !of_rows && axis < std::ssize(kernel_.shape); ++axis) {
+    if (std::ranges::count(traversal_.row_axes, axis) == 0) axes.push_back(axis);
   }
+  Shape shape;
+  for (const int axis : axes) shape.push_back(kernel_.shape[axis]);
+  return {axes, shape};
+}
+
+std::pair<Index, Index> KernelFunctions::Declare(Printer& printer) const {
+  const Index row = printer.NewVariable(Elements(AxesOf(true).second));
+  return {row, printer.NewVariable(Elements(AxesOf(false).second) / traversal_.items) *
+                   traversal_.items};
+}
+
+Coords KernelFunctions::Locate(const Index& row, const Index& item) const {
   Coords variables(kFirstLookupVariable);
-  for (const std::vector<int>& axes : {traversal_.row_axes, item_axes}) {
-    Shape shape;
-    for (const int axis : axes) shape.push_back(part_shape_[axis]);
-    const Coords coords = Unflatten(printer.NewVariable(Elements(shape)), shape);
+  for (const bool of_rows : {true, false}) {
+    const auto [axes, shape] = AxesOf(of_rows);
+    const Coords coords = Unflatten(of_rows ? row : item, shape);
     for (size_t i = 0; i < axes.size(); ++i) variables[axes[i]] = coords[i];
   }
   return variables;
+}
+
+Coords KernelFunctions::Locate(Printer& printer) const {
+  const auto [row, item] = Declare(printer);
+  return Locate(row, item);
 }
 
 Coords KernelFunctions::LocateSample(Printer& printer, int64_t samples) const {
@@ -62,11 +75,24 @@ Coords KernelFunctions::LocateSample(Printer& printer, int64_t samples) const {
   return variables;
 }
 
-Coords KernelFunctions::InPart(Coords variables, int64_t part) const {
-  const Coords which = Unflatten(part, traversal_.parts);
-  for (size_t axis = 0; axis < which.size(); ++axis)
-    variables[axis] = variables[axis] + which[axis] * part_shape_[axis];
-  return variables;
+std::string KernelFunctions::SlotOf(int part) const {
+  if (kernel_.rows() && kernel_.rows()->accumulates) return "v2 - first_term";
+  return part == 0 ? "current_slot" : absl::StrCat("current_slot + ", part * traversal_.row_step);
+}
+
+std::vector<Printer::Call> KernelFunctions::CallsOf(Printer& printer, const Code& code,
+                                                    const std::pair<Index, Index>& place) const {
+  std::vector<Printer::Call> calls;
+  for (int part = 0; part < traversal_.rows; ++part) {
+    const Index row =
+        part == 0 ? place.first
+                  : printer.LetVariable("row_of(" + SlotOf(part) + ")", place.first.max() + 1);
+    for (int item = 0; item < traversal_.items; ++item) {
+      calls.push_back(CallOf(code, Locate(row, place.second + item),
+                             FieldsOf(code_.fold, std::ssize(calls), "totals."), SlotOf(part)));
+    }
+  }
+  return calls;
 }
 
 Printer::Call KernelFunctions::CallOf(const Code& code, Coords variables, Printer::Names arguments,
@@ -87,12 +113,12 @@ void KernelFunctions::WriteTotals(const std::optional<FoldCode>& fold, int64_t p
   Printer::Names combined;
   shader_.Declare("struct " + type + " {\n");
   for (int64_t part = 0; part < parts; ++part) {
-    for (int k = 0; const std::string& field : Fields(fold, part, "")) {
+    for (int k = 0; const std::string& field : FieldsOf(fold, part, "")) {
       shader_.Declare(
           absl::StrCat("  ", shader_.Use(fold->identity.result_type(k++)), " ", field, ";\n"));
     }
-    Printer::Names pair = Fields(fold, part, "a.");
-    Extend(pair, Fields(fold, part, "b."));
+    Printer::Names pair = FieldsOf(fold, part, "a.");
+    Extend(pair, FieldsOf(fold, part, "b."));
     Extend(starts, identity.Print({fold->identity}));
     Extend(combined, combine.Print({fold->combine, {}, pair}));
   }
@@ -104,56 +130,127 @@ void KernelFunctions::WriteTotals(const std::optional<FoldCode>& fold, int64_t p
                               std::move(combine).Finish()));
 }
 
-void KernelFunctions::WriteFold() const {
+void KernelFunctions::WriteShuffle() const {
+  Printer::Names fields;
+  for (int part = 0; part < parts(); ++part) {
+    for (int k = 0; const std::string& field : FieldsOf(code_.fold, part, "totals.")) {
+      const DType dtype = code_.fold->identity.result_type(k++);
+      Printer::Names words = ToWords({field}, dtype);
+      for (std::string& word : words)
+        word = absl::StrCat("subgroupShuffleXor(", word, ", uint(mask))");
+      fields.push_back(FromWords(words, 0, dtype));
+    }
+  }
+  shader_.UseShuffles();
+  shader_.Append("Totals shuffled(Totals totals, int mask) {\n  return " +
+                 Construct("Totals", fields) + ";\n}\n");
+}
+
+void KernelFunctions::WriteFold(const std::string& name) const {
   const FoldCode& fold = *code_.fold;
   Printer printer(shader_);
-  Coords variables = Locate(printer);
-  variables[kTermVariable] = printer.NewVariable(fold.terms);
+  const auto place = Declare(printer);
+  const Index first = printer.NewVariable(fold.terms / traversal_.terms) * traversal_.terms;
   printer.Line("Totals totals = identity();");
   if (fold.count) {
-    printer.Line("end = min(end, " + printer.Print({*fold.count, variables})[0] + ");");
+    printer.Line("end = min(end, " +
+                 printer.Print({*fold.count, Locate(place.first, place.second)})[0] + ");");
     printer.Line("if (v2 >= end) return totals;");
   }
-  const bool accumulates = kernel_.rows() && kernel_.rows()->accumulates;
   std::vector<Printer::Call> calls;
-  for (int64_t part = 0; part < Elements(traversal_.parts); ++part) {
-    calls.push_back(CallOf(fold.term, InPart(variables, part), {},
-                           accumulates ? "v2 - first_term" : "current_slot"));
-    printer.Hoist(calls.back(), kTermVariable);
+  for (Printer::Call& call : CallsOf(printer, fold.term, place)) {
+    call.variables[kTermVariable] = first;
+    printer.Hoist(call, kTermVariable);
+    for (int term = 0; term < traversal_.terms; ++term)
+      calls.emplace_back(call).variables[kTermVariable] = first + term;
   }
 
   // The test comes last, since a software driver runs the body once more after a test at the top.
   printer.Open("do {");
-  Printer::Names terms;
-  for (Printer::Call& call : calls) Extend(terms, printer.Print(std::move(call)));
-  printer.Line("totals = combine(totals, " + Construct("Totals", terms) + ");");
+  printer.Widen(calls);
+  Printer::Names all;
+  for (auto call = calls.begin(); call != calls.end();) {
+    Printer::Names totals = call->arguments;
+    for (int term = 0; term < traversal_.terms; ++term)
+      totals = AddTerm(printer, fold, *call++, totals);
+    Extend(all, totals);
+  }
+  printer.Line("totals = " + Construct("Totals", all) + ";");
   printer.Close("} while ((v2 += STEP) < end);");
   printer.Line("return totals;");
-  shader_.Append("Totals fold(int v0, int v1, int v2, int end) " + std::move(printer).Finish());
+  shader_.Append("Totals " + name + "(int v0, int v1, int v2, int end) " +
+                 std::move(printer).Finish());
 }
 
-void KernelFunctions::WriteStore() const {
+void KernelFunctions::WriteAddTerm() const {
+  const FoldCode& fold = *code_.fold;
   Printer printer(shader_);
-  const Coords variables = Locate(printer);
-  for (int64_t part = 0; part < Elements(traversal_.parts); ++part)
-    printer.Print(
-        CallOf(code_.store, InPart(variables, part), Fields(code_.fold, part, "totals.")));
-  std::string extra = code_.fold ? ", Totals totals" : "";
+  Printer::Call call = CallsOf(printer, fold.term, Declare(printer))[0];
+  call.variables[kTermVariable] = printer.NewVariable(fold.terms);
+  if (fold.count)
+    printer.Line("if (v2 >= " + printer.Print({*fold.count, call.variables})[0] +
+                 ") return totals;");
+  printer.Line("return " + Construct("Totals", AddTerm(printer, fold, call, call.arguments)) + ";");
+  shader_.Append("Totals add_term(Totals totals, int v0, int v1, int v2) " +
+                 std::move(printer).Finish());
+}
+
+void KernelFunctions::WriteStore(const std::string& name) const {
+  Printer printer(shader_);
+  std::vector<Printer::Call> calls = CallsOf(printer, code_.store, Declare(printer));
+  if (code_.cascade) calls[0].arguments = {"result"};
+  if (traversal_.items > 1) printer.Widen(calls);
+  for (int part = 0; Printer::Call & call : calls) {
+    // A later row may be past the last.
+    if (part > 0 && traversal_.rows > 1)
+      printer.Line("if (!has_row(" + SlotOf(part) + ")) return;");
+    printer.Print(std::move(call));
+    ++part;
+  }
+  std::string extra = code_.fold ? ", Totals totals" : code_.cascade ? ", Sample result" : "";
   if (kernel_.rows() && kernel_.rows()->bin_axis)
     extra = ", " + shader_.Use(code_.links[0].result) + " bin";
   shader_.Append(
-      absl::StrCat("void store(int v0, int v1", extra, ") ", std::move(printer).Finish()));
+      absl::StrCat("void ", name, "(int v0, int v1", extra, ") ", std::move(printer).Finish()));
 }
 
-void KernelFunctions::WriteLoad(int link) const {
-  const Code& load = code_.links[link].load;
+void KernelFunctions::WriteCascadeInput(int i) const {
+  const Code& input = code_.cascade->inputs[i];
+  const int64_t sections = code_.cascade->sections;
+  Printer printer(shader_);
+  Coords variables = Locate(printer);
+  variables[i == 0 ? kTermVariable : kSampleVariable] = printer.NewVariable(
+      i == 0 ? code_.cascade->length : (i == 1 ? prim::Cascade::kWeights : 2) * sections);
+  printer.Line("return " + printer.Print({input, variables})[0] + ";");
+  shader_.Append(absl::StrCat(shader_.Use(input.result_type()), " input", i,
+                              "(int v0, int v1, int v2) ", std::move(printer).Finish()));
+}
+
+void KernelFunctions::WriteLoad(const std::string& name, const Code& load, int link) const {
   const ValueId signal = program_[kernel_.rows()->chain[link].fft].inputs[0];
   Printer printer(shader_);
   const Printer::Call call = CallOf(load, LocateSample(printer, program_[signal].type.shape.back()),
-                                    Fields(code_.means, 0, "means[current_slot * MEAN_LANES]."));
+                                    FieldsOf(code_.means, 0, "means[current_slot * MEAN_LANES]."));
   printer.Line("return " + printer.Print(call)[0] + ";");
-  shader_.Append(absl::StrCat(shader_.Use(load.result_type()), " load", link,
+  shader_.Append(absl::StrCat(shader_.Use(load.result_type()), " ", name, link,
                               "(int v0, int v2, int v3) ", std::move(printer).Finish()));
+}
+
+bool KernelFunctions::WriteLoads(int link) const {
+  WriteLoad("load", code_.links[link].load, link);
+  const std::optional<Interior> interior = FindInterior(code_.links[link].load, kSampleVariable);
+  if (!interior) return false;
+  WriteLoad("interior_load", interior->code, link);
+  Printer printer(shader_);
+  const Coords variables = LocateSample(printer, 1);
+  Printer::Names tests;
+  for (const Index& condition : interior->conditions)
+    tests.push_back(printer.Let(
+        DType::kBool, shader_.Text(condition.Substitute(variables).Recombined()) + " >= 0"));
+  printer.Line("return " + absl::StrJoin(tests, " && ") + ";");
+  shader_.Append(
+      absl::StrCat("bool is_interior", link, "(int v0, int v2) ", std::move(printer).Finish()));
+  return true;
 }
 
 void KernelFunctions::WriteKeep(int link) const {

@@ -14,27 +14,50 @@ namespace wavekiln::vulkan {
 // and an item, that on the other axes. With no such axes there is only row 0.
 struct Traversal {
   std::vector<int> row_axes = {};
-  // If given, each axis is cut into this many equal parts, and a thread takes an element of each.
-  Shape parts = {};
+  // A thread's parts: so many neighbouring items, which then count as one; or so many rows of the
+  // row kernel, `row_step` slots apart.
+  int items = 1;
+  int rows = 1;
+  int row_step = 0;
+  int terms = 1;  // Neighbouring terms of a fold that count as one.
 };
+
+// The members of `totals`, a GLSL prefix, that belong to one part.
+Printer::Names FieldsOf(const std::optional<FoldCode>& fold, int64_t part,
+                        const std::string& totals);
+// Prints a term of the fold, and gives the totals with it.
+Printer::Names AddTerm(Printer& printer, const FoldCode& fold, Printer::Call term,
+                       Printer::Names totals);
 
 class KernelFunctions {
  public:
-  KernelFunctions(const KernelJob& job, ShaderWriter& shader, Traversal traversal);
+  KernelFunctions(const KernelJob& job, ShaderWriter& shader, Traversal traversal)
+      : program_(job.program),
+        kernel_(job.kernel),
+        code_(job.code),
+        shader_(shader),
+        traversal_(std::move(traversal)) {}
 
-  // struct Totals, which holds the running values of all folds; Totals identity(); and
+  // struct Totals, which holds the running values of all folds and parts; Totals identity(); and
   // Totals combine(Totals a, Totals b).
-  void WriteTotals() const { WriteTotals(code_.fold, Elements(traversal_.parts), ""); }
-  // Totals fold(int row, int item, int first, int end), over every STEP-th term. There must be at
+  void WriteTotals() const { WriteTotals(code_.fold, parts(), ""); }
+  // Totals shuffled(Totals totals, int mask): those of the thread whose number differs by the mask.
+  void WriteShuffle() const;
+  // Totals <name>(int row, int item, int first, int end), over every STEP-th term. There must be at
   // least one.
-  void WriteFold() const;
-  // void store(int row, int item), with the Totals after them if there are folds, or the bin if
-  // rows are direct.
-  void WriteStore() const;
+  void WriteFold(const std::string& name = "fold") const;
+  // Totals add_term(Totals totals, int row, int item, int term)
+  void WriteAddTerm() const;
+  // void <name>(int row, int item), with the Totals after them if there are folds, the bin if rows
+  // are direct, or a cascade's result.
+  void WriteStore(const std::string& name = "store") const;
+  // input<i>(int row, int item, int n): an element of that input of a cascade. The row is unused.
+  void WriteCascadeInput(int i) const;
 
   // The rest are for rows. They read the bins of a link through kept_at<link>(slot, bin).
-  // load<link>(int row, int term, int n): a transform's input.
-  void WriteLoad(int link) const;
+  // load<link>(int row, int term, int n): a transform's input. If the result is true, there is a
+  // quicker interior_load<link> too, for where is_interior<link>(int row, int term) holds.
+  bool WriteLoads(int link) const;
   // keep<link>(x): the unary maps from a bin to what shared memory holds of it.
   void WriteKeep(int link) const;
   // MeanTotals and its two functions, and mean_fold(int row, int term, int first), over every
@@ -44,16 +67,24 @@ class KernelFunctions {
   void WritePlace() const;
 
  private:
-  // Declares the row and the item as variables 0 and 1. Gives what the Kernel's variables stand
-  // for, with room for the term and the sample.
+  int parts() const { return traversal_.items * traversal_.rows; }
+  // The roots' shape, on the axes of the rows and on those of the items.
+  std::pair<std::vector<int>, Shape> AxesOf(bool of_rows) const;
+  // Declares the row and the item as variables 0 and 1.
+  std::pair<Index, Index> Declare(Printer& printer) const;
+  // What the Kernel's variables stand for, with room for the term and the sample.
+  Coords Locate(const Index& row, const Index& item) const;
   Coords Locate(Printer& printer) const;
   // The same for a load, with the term as variable 2 and that many samples as variable 3.
   Coords LocateSample(Printer& printer, int64_t samples) const;
-  // The variables of the thread's element in one part.
-  Coords InPart(Coords variables, int64_t part) const;
+  // A call for each part.
+  std::vector<Printer::Call> CallsOf(Printer& printer, const Code& code,
+                                     const std::pair<Index, Index>& place) const;
   // The call reads bins in that slot of the tile.
   Printer::Call CallOf(const Code& code, Coords variables, Printer::Names arguments = {},
                        const std::string& slot = "current_slot") const;
+  std::string SlotOf(int part) const;
+  void WriteLoad(const std::string& name, const Code& load, int link) const;
   void WriteTotals(const std::optional<FoldCode>& fold, int64_t parts,
                    const std::string& prefix) const;
 
@@ -61,8 +92,7 @@ class KernelFunctions {
   const Kernel& kernel_;
   const KernelCode& code_;
   ShaderWriter& shader_;
-  Traversal traversal_;
-  Shape part_shape_;
+  const Traversal traversal_;
 };
 
 }  // namespace wavekiln::vulkan

@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "wavekiln/runtime/fuse/choices.h"
 #include "wavekiln/runtime/fuse/target.h"
 
 namespace wavekiln::vulkan {
 
-// One shader, or for a long reduction several, to run in order.
-absl::StatusOr<std::vector<DraftStep>> WriteKernel(const KernelJob& job);
+// One shader, or for a long fold or cascade several, to run in order.
+absl::StatusOr<std::vector<DraftStep>> WriteKernel(const KernelJob& job, Choices& choices);
 
 }  // namespace wavekiln::vulkan
 

@@ -1,13 +1,39 @@
 #include "wavekiln/runtime/vulkan/glsl/printer.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
+#include "wavekiln/runtime/vulkan/geometry/access.h"
 #include "wavekiln/runtime/vulkan/glsl/spelling.h"
+#include "wavekiln/runtime/vulkan/glsl/words.h"
 
 namespace wavekiln::vulkan {
+namespace {
+
+std::vector<bool> NeededLines(const Printer::Call& call) {
+  std::vector<bool> given;
+  for (const std::string& name : call.names) given.push_back(!name.empty());
+  return call.code.Needed(given);
+}
+
+// For a line that divides by a power of two.
+std::optional<Scalar> ExactReciprocal(const Code& code, const Code::Line& line) {
+  if (line.as<ir::Apply>()->opcode != Opcode::kDiv || !IsFloating(line.dtype)) return std::nullopt;
+  const auto* divisor = code.lines[line.operands[1]].as<ir::Literal>();
+  int exponent = 0;
+  if (divisor == nullptr || std::abs(std::frexp(divisor->value.real(), &exponent)) != 0.5 ||
+      std::abs(exponent) > 100)
+    return std::nullopt;
+  return Scalar::Float(1 / divisor->value.real());
+}
+
+}  // namespace
 
 void Printer::Line(absl::string_view statement) {
   absl::StrAppend(&text_, std::string(2 * known_.size(), ' '), statement, "\n");
@@ -25,18 +51,27 @@ void Printer::Close(absl::string_view closing) {
 
 std::string Printer::Finish() && { return absl::StrCat("{\n", text_, "}\n"); }
 
-std::string Printer::Declare(DType dtype, const std::string& value) {
+std::string Printer::Declare(const std::string& type, const std::string& value) {
   std::string name = absl::StrCat("t", temporaries_++);
-  Line(absl::StrCat(shader_.Use(dtype), " ", name, " = ", value, ";"));
+  Line(absl::StrCat(type, " ", name, " = ", value, ";"));
   return name;
 }
 
-std::string Printer::Let(DType dtype, const std::string& value) {
-  const std::pair key(dtype, value);
+std::string Printer::LetOfType(const std::string& type, const std::string& value) {
+  const std::pair key(type, value);
   for (const auto& known : known_) {
     if (const auto found = known.find(key); found != known.end()) return found->second;
   }
-  return known_.back()[key] = Declare(dtype, value);
+  return known_.back()[key] = Declare(type, value);
+}
+
+std::string Printer::Let(DType dtype, const std::string& value) {
+  return LetOfType(shader_.Use(dtype), value);
+}
+
+Index Printer::LetVariable(const std::string& value, int64_t size) {
+  Line(absl::StrCat("int v", variables_, " = ", value, ";"));
+  return NewVariable(size);
 }
 
 void Printer::Hoist(Call& call, int variable) {
@@ -46,13 +81,87 @@ void Printer::Hoist(Call& call, int variable) {
   }
 }
 
-Printer::Names Printer::Print(Call call) {
-  for (size_t i = 0; i < call.names.size(); ++i) {
-    if (call.names[i].empty()) call.names[i] = PrintLine(call, call.code.lines[i]);
+Printer::Names Printer::PrintAll(Call& call) {
+  const std::vector<bool> needed = NeededLines(call);
+  for (size_t i = 0; i < needed.size(); ++i) {
+    if (needed[i]) call.names[i] = PrintLine(call, call.code.lines[i]);
   }
   Names results;
   for (const int result : call.code.results) results.push_back(call.names[result]);
   return results;
+}
+
+Printer::Names Printer::PrintProducts(Call call, const FoldCode& fold, Names totals) {
+  // The factors are all that is needed of the term.
+  Code factors = {call.code.lines, {}};
+  for (const FoldCode::Products& parts : fold.products) {
+    for (const std::vector<FoldCode::Product>& products : parts) {
+      for (const auto& product : products)
+        factors.results.insert(factors.results.end(), {product.a, product.b});
+    }
+  }
+  Call inner = {factors, std::move(call.variables), {}, std::move(call.bin), std::move(call.names)};
+  PrintAll(inner);
+  for (int i = 0; const FoldCode::Products& parts : fold.products) {
+    Names sums = parts.size() == 1 ? Names{totals[i]} : Names{totals[i] + ".x", totals[i] + ".y"};
+    for (size_t part = 0; part < parts.size(); ++part) {
+      for (const auto& [a, b, is_negated] : parts[part]) {
+        sums[part] = absl::StrCat("fma(", is_negated ? "-" : "", inner.names[a], ", ",
+                                  inner.names[b], ", ", sums[part], ")");
+      }
+    }
+    const std::string type = shader_.Use(call.code.result_type(i));
+    totals[i++] = Declare(type, absl::StrCat(type, "(", absl::StrJoin(sums, ", "), ")"));
+  }
+  return totals;
+}
+
+std::optional<std::pair<Printer::Quad, int>> Printer::PlaceOf(const Call& call,
+                                                              const Code::Line& line) {
+  const auto* load = line.as<ir::Load>();
+  const auto* store = line.as<ir::Store>();
+  const int count = kWideBytes / SizeOf(line.dtype);
+  if ((load == nullptr && store == nullptr) || count == 1 || IsLookedUp(*line.index()))
+    return std::nullopt;
+  const Index position = line.index()->Substitute(call.variables).Recombined();
+  const Index place = position % count;
+  if (place.min() != place.max()) return std::nullopt;
+  return std::pair(
+      Quad{load != nullptr ? load->home : store->home, load == nullptr, position / count},
+      static_cast<int>(place.min()));
+}
+
+void Printer::Widen(std::span<const Call> calls) {
+  std::map<Quad, std::set<int>> places;
+  for (const Call& call : calls) {
+    const std::vector<bool> needed = NeededLines(call);
+    int depth = 0;
+    for (size_t i = 0; const Code::Line& line : call.code.lines) {
+      depth += (line.as<ir::If>() != nullptr ? 1 : 0) - (line.as<ir::EndIf>() != nullptr ? 1 : 0);
+      const auto place = needed[i++] && depth == 0 ? PlaceOf(call, line) : std::nullopt;
+      if (!place) continue;
+      places[place->first].insert(place->second);
+      const size_t count = kWideBytes / SizeOf(line.dtype);
+      if (places[place->first].size() == count) quads_.emplace(place->first, Names(count));
+    }
+  }
+}
+
+std::string Printer::PrintWide(const Call& call, const Code::Line& line, const Quad& quad,
+                               int place) {
+  const std::string memory =
+      absl::StrCat(shader_.BindWide({quad.home, quad.is_written}, line.dtype), "[",
+                   shader_.Text(quad.position), "]");
+  if (!quad.is_written) {
+    const std::string words = LetOfType("uvec4", memory);
+    return Let(line.dtype, FromWords({words + ".x", words + ".y", words + ".z", words + ".w"},
+                                     place, line.dtype));
+  }
+  Names& values = quads_.at(quad);
+  values[place] = call.names[line.operands[0]];
+  if (std::ranges::none_of(values, &std::string::empty))
+    Line(absl::StrCat(memory, " = uvec4(", absl::StrJoin(ToWords(values, line.dtype), ", "), ");"));
+  return values[place];
 }
 
 std::string Printer::PrintLine(Call& call, const Code::Line& line) {
@@ -71,6 +180,9 @@ std::string Printer::PrintLine(Call& call, const Code::Line& line) {
   if (line.as<ir::Number>() != nullptr)
     return Let(dtype, Converted("(" + index() + ")", DType::kInt32, dtype));
   if (const auto* bin = line.as<ir::Bin>()) return Let(dtype, call.bin(bin->link, index()));
+  if (const auto place = quads_.empty() ? std::nullopt : PlaceOf(call, line);
+      place && quads_.contains(place->first))
+    return PrintWide(call, line, place->first, place->second);
   if (const auto* load = line.as<ir::Load>())
     return Let(dtype, FromStorage(element(load->home, false), dtype));
 
@@ -83,10 +195,7 @@ std::string Printer::PrintLine(Call& call, const Code::Line& line) {
   if (lookup == nullptr) return PrintBranch(call, line);
   std::string name = Let(dtype, absl::StrCat("clamp(", operand, ", 0, ", lookup->size - 1, ")"));
   const auto [entry, is_new] = lookups_.emplace(name, 0);
-  if (is_new) {
-    Line(absl::StrCat("int v", variables_, " = ", name, ";"));
-    entry->second = NewVariable(lookup->size);
-  }
+  if (is_new) entry->second = LetVariable(name, lookup->size);
   call.variables.resize(std::max<size_t>(call.variables.size(), lookup->variable + 1));
   call.variables[lookup->variable] = entry->second;
   return name;
@@ -99,17 +208,24 @@ std::string Printer::PrintApply(const Call& call, const Code::Line& line, Opcode
     const DType from = call.code.lines[line.operands[0]].dtype;
     return Let(line.dtype, Narrowed(Converted(operands[0], from, line.dtype), line.dtype));
   }
+  if (const auto reciprocal = ExactReciprocal(call.code, line)) {
+    opcode = Opcode::kMul;
+    operands[1] = GlslLiteral(*reciprocal, line.dtype);
+  }
   const absl::string_view pattern = GlslPattern(opcode);
   if (absl::StartsWith(pattern, "wk_")) shader_.UseMathLibrary(line.dtype);
   const std::string value =
       absl::Substitute(pattern, operands[0], operands[1], operands[2], RegisterType(line.dtype));
-  return Let(line.dtype, Narrowed(value, line.dtype));
+  // Otherwise a driver may regroup it with its neighbours, so fusion would change its value.
+  const bool rounds = IsFloating(line.dtype) && !IsComplex(line.dtype);
+  return LetOfType((rounds ? "precise " : "") + shader_.Use(line.dtype),
+                   Narrowed(value, line.dtype));
 }
 
 std::string Printer::PrintBranch(const Call& call, const Code::Line& line) {
   const std::string& last = call.names[line.operands.back()];
   if (line.as<ir::If>() != nullptr) {
-    branches_.push_back(Declare(line.dtype, GlslLiteral({}, line.dtype)));
+    branches_.push_back(Declare(shader_.Use(line.dtype), GlslLiteral({}, line.dtype)));
     Open(absl::StrCat("if (", last, ") {"));
     return branches_.back();
   }

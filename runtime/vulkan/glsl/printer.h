@@ -5,6 +5,8 @@
 
 #include <functional>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,8 +35,18 @@ class Printer {
 
   // Prints the lines that do not depend on the variable, ahead of its loop.
   void Hoist(Call& call, int variable);
-  // Prints the rest. Each result is the name of a local variable, or a literal.
-  Names Print(Call call);
+  // Prints the rest of what it needs. Each result is the name of a local variable, or a literal.
+  Names Print(Call call) { return PrintAll(call); }
+  // Its term, added to the totals, for a fold that has products.
+  Names PrintProducts(Call call, const FoldCode& fold, Names totals);
+  // These calls will all be printed, in this scope. Where they load or store all of 16 aligned
+  // bytes, that becomes one access.
+  void Widen(std::span<const Call> calls);
+
+  // A local variable with that value, unless there is one.
+  std::string Let(DType dtype, const std::string& value);
+  // An index variable with that value, which is in [0, size).
+  Index LetVariable(const std::string& value, int64_t size);
 
   void Line(absl::string_view statement);
   void Open(absl::string_view opening);
@@ -44,19 +56,32 @@ class Printer {
   std::string Finish() &&;
 
  private:
+  // 16 bytes of a value's memory, by their position in that unit.
+  struct Quad {
+    ValueId home;
+    bool is_written;
+    Index position;
+    auto operator<=>(const Quad&) const = default;  // NOLINT(modernize-use-nullptr)
+  };
+  // Where an access lies, if that is the same place in a quad for all values of the variables.
+  static std::optional<std::pair<Quad, int>> PlaceOf(const Call& call, const Code::Line& line);
+
+  Names PrintAll(Call& call);
   // These give the line's name.
+  std::string PrintWide(const Call& call, const Code::Line& line, const Quad& quad, int place);
   std::string PrintLine(Call& call, const Code::Line& line);
   std::string PrintApply(const Call& call, const Code::Line& line, Opcode opcode);
   std::string PrintBranch(const Call& call, const Code::Line& line);
-  std::string Let(DType dtype, const std::string& value);
-  std::string Declare(DType dtype, const std::string& value);
+  std::string LetOfType(const std::string& type, const std::string& value);
+  std::string Declare(const std::string& type, const std::string& value);
 
   ShaderWriter& shader_;
   std::string text_;
   // For each open scope: its variables, by their types and values.
-  std::vector<std::map<std::pair<DType, std::string>, std::string>> known_{1};
+  std::vector<std::map<std::pair<std::string, std::string>, std::string>> known_{1};
   std::map<std::string, Index> lookups_;  // The variables of local values.
   Names branches_;                        // What each open one gives.
+  std::map<Quad, Names> quads_;           // With the values that wait to be stored in them.
   int variables_ = 0;
   int temporaries_ = 0;
 };

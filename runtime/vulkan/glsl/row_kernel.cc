@@ -1,6 +1,7 @@
 // The row kernel, over the complex numbers or over a prime field.
 
-#include <set>
+#include <bit>
+#include <map>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -23,39 +24,68 @@ using Replacements = std::vector<std::pair<std::string, std::string>>;
 
 std::string Flag(bool value) { return value ? "1" : "0"; }
 
-// Vulkan promises little accuracy for sin and cos, so twiddles come from the host.
-Tensor Twiddles(const prim::Fft& fft, int64_t length, DType point) {
-  if (fft.is_modular()) return Residues(fft.modulus, point).PowerTable({fft.root}, length);
-  Tensor table(TensorType{point, {length}});
-  std::byte* bytes = table.mutable_bytes().data();
-  for (int64_t k = 0; k < length; ++k)
-    StoreScalar(Scalar::Complex(RootOfUnity(k, length)), point, bytes, k);
-  return table;
+// Vulkan promises little accuracy for sin and cos, so twiddles come from the host. Those that
+// neighbouring threads load are neighbours.
+class Twiddles {
+ public:
+  Twiddles(const prim::Fft& fft, int64_t length, DType point)
+      : fft_(fft), length_(length), point_(point) {
+    for (int64_t k = 0; fft.real && k < length / 2; ++k)
+      entries_.push_back(Scalar::Complex(RootOfUnity(k, length) * std::complex(0.0, -0.5)));
+  }
+
+  // Where the table has the first `count` powers of the transform's root to the power `step`.
+  int64_t Powers(int64_t step, int64_t count) {
+    const auto [start, is_new] = starts_.emplace(std::pair(step, count), entries_.size());
+    for (int64_t k = 0; is_new && k < count; ++k) entries_.push_back(Root(k * step));
+    return start->second;
+  }
+
+  // The transform's root to that power, as a second operand of times.
+  Scalar Root(int64_t power) const {
+    if (!fft_.is_modular()) return Scalar::Complex(RootOfUnity(power, length_));
+    return {Residues(fft_.modulus, point_).FactorOf(PowMod(fft_.root, power, fft_.modulus))};
+  }
+
+  bool empty() const { return entries_.empty(); }
+  Tensor Table() const {
+    Tensor table(TensorType{point_, {std::ssize(entries_)}});
+    std::byte* bytes = table.mutable_bytes().data();
+    for (int64_t i = 0; const Scalar& entry : entries_) StoreScalar(entry, point_, bytes, i++);
+    return table;
+  }
+
+ private:
+  const prim::Fft& fft_;
+  int64_t length_;
+  DType point_;
+  std::vector<Scalar> entries_;
+  std::map<std::pair<int64_t, int64_t>, int64_t> starts_;
+};
+
+std::string DescribeRadices(const RowGeometry::Link& link) {
+  return absl::StrJoin(link.radices, " x ");
 }
 
-Ring RingOf(const prim::Fft& fft, int64_t length, DType point) {
-  if (!fft.is_modular()) {
-    return {[=](int k, int n) { return GlslLiteral(Scalar::Complex(RootOfUnity(k, n)), point); },
-            PartOf(point)};
-  }
-  return {
-      [=](int k, int n) {
-        return GlslLiteral(
-            {Residues(fft.modulus, point).FactorOf(PowMod(fft.root, length / n * k, fft.modulus))},
-            point);
-      },
-      {}};
+std::string DescribeGroups(const RowGeometry& row) {
+  const bool is_across =
+      row.access.stores_across || std::ranges::count(row.access.loads_across, true) > 0;
+  return absl::StrCat(row.rows, is_across ? " neighbouring" : "", " rows for ", row.threads,
+                      " threads");
 }
 
 class RowWriter {
  public:
-  explicit RowWriter(const KernelJob& job)
+  RowWriter(const KernelJob& job, RowGeometry row)
       : job_(job),
         rows_(*job.kernel.rows()),
-        row_(*PlanRows(job.program, job.kernel, job.limits)),
+        row_(std::move(row)),
         point_(PointType(job.program, rows_.chain[0].fft)),
         shader_(job.limits),
-        functions_(job, shader_, {row_.access.axes}) {}
+        functions_(job, shader_,
+                   {.row_axes = row_.access.axes,
+                    .rows = row_.parts,
+                    .row_step = row_.rows / row_.parts}) {}
 
   absl::StatusOr<std::vector<DraftStep>> Write() && {
     DefineGeometry();
@@ -70,7 +100,7 @@ class RowWriter {
     for (int link = static_cast<int>(rows_.chain.size()) - 1; link >= 0; --link) {
       AppendLink(link);
       details.push_back(absl::StrCat(DescribeFft(job_.program, rows_.chain[link].fft), " as ",
-                                     absl::StrJoin(row_.chain[link].radices, " x ")));
+                                     DescribeRadices(row_.chain[link])));
     }
     shader_.Append(absl::StrCat("void transform() {\n", calls_, "}\n"));
     shader_.Append(ShaderFile(rows_.accumulates ? "row_accumulate.comp" : "row.comp"));
@@ -78,10 +108,13 @@ class RowWriter {
     WK_ASSIGN_OR_RETURN(
         DraftStep shader,
         std::move(shader_).Finish(
-            "row fft", absl::StrCat(absl::StrJoin(details, ", then "), "; ", DescribeGroups()),
+            "row fft",
+            absl::StrCat(absl::StrJoin(details, ", then "), "; ", DescribeGroups(row_),
+                         rows_.accumulates ? absl::StrCat(", adding up ", row_.chunk) : ""),
             {.threads = row_.threads,
              .shared_bytes = row_.shared_bytes,
-             .loop_iterations = row_.loop_iterations},
+             .loop_iterations = row_.loop_iterations,
+             .work = Work()},
             row_.groups));
     std::vector<DraftStep> shaders = {std::move(shader)};
     if (row_.chunks > 1) WK_RETURN_IF_ERROR(AppendLaterLevels(job_, row_.chunks, shaders));
@@ -89,12 +122,17 @@ class RowWriter {
   }
 
  private:
-  std::string DescribeGroups() const {
-    const bool is_across =
-        row_.access.stores_across || std::ranges::count(row_.access.loads_across, true) > 0;
-    return absl::StrCat(row_.rows, is_across ? " neighbouring" : "", " rows for ", row_.threads,
-                        " threads",
-                        rows_.accumulates ? absl::StrCat(", adding up ", row_.chunk) : "");
+  int64_t Work() const {
+    const KernelCode& code = job_.code;
+    const int64_t terms = code.fold ? code.fold->terms : 0;
+    int64_t each_row = 0;
+    for (const LinkCode& link : code.links) {
+      const auto levels = static_cast<int64_t>(std::bit_width<uint64_t>(link.length));
+      each_row += link.length * (link.load.Work() + levels * (SizeOf(point_) == 16 ? 128 : 8));
+    }
+    return row_.row_count *
+           (each_row * (rows_.accumulates ? terms : 1) +
+            row_.items * (code.store.Work() + (code.fold ? terms * code.fold->term.Work() : 0)));
   }
 
   void DefineGeometry() {
@@ -103,7 +141,7 @@ class RowWriter {
     shader_.Define("ROWS", row_.rows);
     shader_.Define("ITEMS", row_.items);
     shader_.Define("PITCH", row_.pitch);
-    shader_.Define("PADDED", Flag(row_.padded));
+    shader_.Define("PARTS", row_.parts);
     shader_.Define("DIRECT", Flag(rows_.bin_axis.has_value()));
     shader_.Define("FOLDS", Flag(!job_.kernel.folds().empty()));
     shader_.Define("ACCUMULATES", Flag(rows_.accumulates));
@@ -133,34 +171,33 @@ class RowWriter {
     const FoldWork work = FoldWorkOf(job_.program, job_.kernel.folds());
     if (work.terms > 0) {
       functions_.WriteTotals();
-      functions_.WriteFold();
+      rows_.accumulates ? functions_.WriteAddTerm() : functions_.WriteFold();
     }
     if (rows_.accumulates) {
-      shader_.Define("STEP", 1);
       shader_.Define("TERMS", work.terms);
       shader_.Define("CHUNK", row_.chunk);
       shader_.Define("CHUNKS", row_.chunks);
     } else if (work.terms > 0) {
-      AppendLanes(shader_, row_.lanes, 1, work.terms);
+      AppendLanes(functions_, shader_, {row_.threads, row_.lanes, 1}, work.terms);
     }
     if (row_.chunks == 1) return functions_.WriteStore();
     shader_.Define("PARTIALS", shader_.BindPartials(FirstPartials(job_, row_.chunks), true));
     functions_.WritePlace();
   }
 
-  Replacements SettingsOf(int link) {
+  Replacements SettingsOf(int link, bool has_interior) {
     const Kernel::Link& hosted = rows_.chain[link];
     const Program::Node& node = job_.program[hosted.fft];
     const prim::Fft& fft = *node.as<prim::Fft>();
-    const int64_t length = FftLengths(job_.program, hosted.fft)[0];
     const DType kept = job_.program[hosted.kept].type.dtype;
     return {{"$link", absl::StrCat(link)},
             {"$Result", shader_.Use(node.type.dtype)},
             {"$Kept", shader_.Use(kept)},
-            {"$twiddles", shader_.Bind({Twiddles(fft, length, point_), false}, point_)},
+            {"$has_interior", Flag(has_interior)},
+            {"$padded_after", absl::StrCat(row_.chain[link].padded_after)},
+            {"$skips_tile", Flag(link == 0 && rows_.bin_axis && (fft.inverse || !fft.real))},
             {"$scaled",
              fft.scale == 1 ? "" : " * " + GlslLiteral(Scalar::Float(fft.scale), PartOf(point_))},
-            {"$length", absl::StrCat(length)},
             {"$points", absl::StrCat(row_.chain[link].points)},
             {"$real", Flag(fft.real)},
             {"$inverse", Flag(fft.inverse && !fft.is_modular())},
@@ -173,26 +210,34 @@ class RowWriter {
   void AppendLink(int link) {
     const ValueId id = rows_.chain[link].fft;
     const prim::Fft& fft = *job_.program[id].as<prim::Fft>();
-    const Replacements settings = SettingsOf(link);
-    functions_.WriteLoad(link);
+    const Replacements settings = SettingsOf(link, functions_.WriteLoads(link));
     functions_.WriteKeep(link);
     shader_.Append(absl::StrReplaceAll(ShaderFile("row_kept.glsl"), settings));
     if (link == 0) AppendResults();
     shader_.Append(absl::StrReplaceAll(ShaderFile("row_ends.glsl"), settings));
 
-    const std::vector<int>& radices = row_.chain[link].radices;
-    for (const int radix : std::set(radices.begin(), radices.end())) {
-      shader_.Append(ButterflySource(absl::StrCat("dft", link, "_", radix), radix,
-                                     RingOf(fft, FftLengths(job_.program, id)[0], point_)));
-    }
+    const int64_t length = job_.code.links[link].length;
+    Twiddles twiddles(fft, length, point_);
+    const Ring ring = {
+        [&](int k, int n) { return GlslLiteral(twiddles.Root(length / n * k), point_); },
+        fft.is_modular() ? std::nullopt : std::optional(PartOf(point_))};
     int span = 1;
-    for (const int radix : radices) {
+    for (const int radix : row_.chain[link].radices) {
+      const TwiddleLoader load = [&](int power) {
+        return absl::StrCat("TWIDDLES", link, "[",
+                            twiddles.Powers(length / span / radix * power, span), " + k]");
+      };
+      shader_.Append(ButterflySource(absl::StrCat("dft", link, "_", span), radix, ring,
+                                     span > 1 ? load : nullptr));
       Replacements stage = settings;
       stage.insert(stage.end(), {{"$radix", absl::StrCat(radix)}, {"$span", absl::StrCat(span)}});
       shader_.Append(absl::StrReplaceAll(ShaderFile("row_stage.glsl"), stage));
       absl::StrAppend(&calls_, "  stage", link, "_", span, "();\n");
       span *= radix;
     }
+    if (!twiddles.empty())
+      shader_.Define(absl::StrCat("TWIDDLES", link),
+                     shader_.Bind({twiddles.Table(), false}, point_));
     if (fft.real && !fft.inverse) absl::StrAppend(&calls_, "  untangle", link, "();\n");
   }
 
@@ -207,8 +252,16 @@ class RowWriter {
 
 }  // namespace
 
-absl::StatusOr<std::vector<DraftStep>> WriteRows(const KernelJob& job) {
-  return RowWriter(job).Write();
+absl::StatusOr<std::vector<DraftStep>> WriteRows(const KernelJob& job, Choices& choices) {
+  const auto describe = [](const RowGeometry& row) {
+    std::string text;
+    for (const RowGeometry::Link& link : row.chain) text = DescribeRadices(link) + "; " + text;
+    return text + DescribeGroups(row);
+  };
+  return RowWriter(job, ChooseGeometry(job, choices,
+                                       PlanRows(job.program, job.kernel, job.limits, kMostOptions),
+                                       describe))
+      .Write();
 }
 
 }  // namespace wavekiln::vulkan

@@ -1,5 +1,6 @@
 #include "wavekiln/runtime/vulkan/glsl/shader.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "absl/strings/str_replace.h"
@@ -10,9 +11,13 @@
 
 namespace wavekiln::vulkan {
 
+size_t ShaderWriter::SlotOf(const DraftStep::Buffer& buffer) const {
+  return std::ranges::find(buffers_, buffer.contents, &DraftStep::Buffer::contents) -
+         buffers_.begin();
+}
+
 std::string ShaderWriter::BindAs(const DraftStep::Buffer& buffer, const std::string& element) {
-  size_t slot = 0;
-  while (slot < buffers_.size() && buffers_[slot].contents != buffer.contents) ++slot;
+  const size_t slot = SlotOf(buffer);
   if (slot == buffers_.size()) {
     buffers_.push_back(buffer);
     arrays_.push_back({element, false});
@@ -29,6 +34,17 @@ std::string ShaderWriter::Bind(const DraftStep::Buffer& buffer, DType dtype) {
   return BindAs(buffer, StorageType(dtype));
 }
 
+std::string ShaderWriter::BindWide(const DraftStep::Buffer& buffer, DType dtype) {
+  const std::string name = Bind(buffer, dtype);
+  arrays_[SlotOf(buffer)].is_wide = true;
+  return "w" + name;
+}
+
+void ShaderWriter::UseShuffles() {
+  extensions_.insert("GL_KHR_shader_subgroup_shuffle");
+  shuffles_ = true;
+}
+
 std::string ShaderWriter::BindPartials(const DraftStep::Partials& partials, bool is_written) {
   return BindAs({partials, is_written}, "Totals");
 }
@@ -38,6 +54,7 @@ std::string ShaderWriter::Use(DType dtype) {
   if (SizeOf(PartOf(dtype)) == 8 && !IsFloating(dtype)) {
     extensions_.insert("GL_EXT_shader_explicit_arithmetic_types_int64");
   }
+  if (IsFloating(dtype)) float_bits_.insert(8 * SizeOf(PartOf(dtype)));
   return RegisterType(dtype);
 }
 
@@ -60,11 +77,23 @@ void ShaderWriter::Declare(absl::string_view text) { absl::StrAppend(&declaratio
 
 void ShaderWriter::Append(absl::string_view code) { absl::StrAppend(&code_, "\n", code); }
 
+// Without these, a driver may assume that no value is NaN or infinite.
+std::string ShaderWriter::ExecutionModes() const {
+  std::string text;
+  for (const int bits : float_bits_) {
+    if (!(bits == 32 ? limits_.keeps_nan32 : limits_.keeps_nan64)) continue;
+    // The capability and the mode SignedZeroInfNanPreserve.
+    absl::StrAppend(&text, "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], ",
+                    "capabilities = [4466], 4461, ", bits, ");\n");
+  }
+  return text.empty() ? "" : "#extension GL_EXT_spirv_intrinsics : require\n" + text;
+}
+
 std::string ShaderWriter::Preamble() const {
   std::string text = "#version 450\n";
   for (const std::string& extension : extensions_)
     absl::StrAppend(&text, "#extension ", extension, " : require\n");
-  absl::StrAppend(&text, "\n", declarations_, "\n");
+  absl::StrAppend(&text, ExecutionModes(), "\n", declarations_, "\n");
   for (size_t slot = 0; slot < buffers_.size(); ++slot) {
     const char* access = !buffers_[slot].is_written ? "readonly "
                          : arrays_[slot].is_read    ? ""
@@ -72,6 +101,11 @@ std::string ShaderWriter::Preamble() const {
     absl::SubstituteAndAppend(&text,
                               "layout(binding = $0, std430) restrict $1buffer B$0 { $2 b$0[]; };\n",
                               slot, access, arrays_[slot].element);
+    if (arrays_[slot].is_wide) {
+      absl::SubstituteAndAppend(
+          &text, "layout(binding = $0, std430) restrict $1buffer W$0 { uvec4 wb$0[]; };\n", slot,
+          access);
+    }
   }
   absl::StrAppend(&text, "\n", ShaderFile("common.glsl"));
   if (math_types_.empty()) return text;
@@ -105,6 +139,8 @@ absl::StatusOr<DraftStep> ShaderWriter::Finish(std::string kind, std::string det
   WK_RETURN_IF_ERROR(
       check("loop iterations", dispatch.loop_iterations, limits_.max_loop_iterations));
   Define("THREADS", dispatch.threads);
+  Define("SHUFFLES", shuffles_ ? 1 : 0);
+  dispatch.needs_full_subgroups = shuffles_;
   dispatch.glsl = Preamble() + code_;
   return DraftStep{{std::move(kind), std::move(detail), {}, std::move(dispatch)},
                    std::move(buffers_)};

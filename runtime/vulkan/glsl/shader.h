@@ -17,13 +17,19 @@ class ShaderWriter {
  public:
   explicit ShaderWriter(const DeviceLimits& limits) : limits_(limits) {}
 
+  const DeviceLimits& limits() const { return limits_; }
+
   // Each gives the name of an array.
   std::string Bind(const DraftStep::Buffer& buffer, DType dtype);
+  // The same buffer as an array of uvec4.
+  std::string BindWide(const DraftStep::Buffer& buffer, DType dtype);
   std::string BindPartials(const DraftStep::Partials& partials, bool is_written);
 
   // The register type.
   std::string Use(DType dtype);
   void UseMathLibrary(DType dtype) { math_types_.emplace(Use(dtype), dtype); }
+  // The workgroup's size must be a multiple of the device's shuffle width.
+  void UseShuffles();
   // Checks that the index fits an int, and gives its text.
   std::string Text(const Index& index);
 
@@ -38,20 +44,24 @@ class ShaderWriter {
                                    int64_t groups) &&;
 
  private:
+  size_t SlotOf(const DraftStep::Buffer& buffer) const;
   std::string BindAs(const DraftStep::Buffer& buffer, const std::string& element);
+  std::string ExecutionModes() const;
   std::string Preamble() const;
 
   const DeviceLimits& limits_;
   struct Declaration {
     std::string element;
     bool is_read;
+    bool is_wide = false;
   };
   std::vector<DraftStep::Buffer> buffers_;
   std::vector<Declaration> arrays_;  // One for each buffer.
   std::set<std::string> extensions_ = {"GL_EXT_control_flow_attributes"};
   std::map<std::string, DType> math_types_;  // By register type.
+  std::set<int> float_bits_;
+  bool shuffles_ = false;
   std::string declarations_;
-
   std::string code_;
   absl::Status status_;
 };

@@ -41,7 +41,7 @@ constexpr std::pair<Opcode, const char*> kPatterns[] = {
     {Opcode::kAdd, "$0 + $1"},
     {Opcode::kSub, "$0 - $1"},
     {Opcode::kMul, "$0 * $1"},
-    {Opcode::kDiv, "$0 / $1"},
+    {Opcode::kDiv, "wk_div($0, $1)"},
     {Opcode::kNeg, "-$0"},
     {Opcode::kAbs, "abs($0)"},
     {Opcode::kMin, "wk_min($0, $1)"},

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include "wavekiln/graph/host_fft.h"
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/term_math.h"
+#include "wavekiln/graph/views.h"
+#include "wavekiln/runtime/fuse/bluestein.h"
 #include "wavekiln/runtime/fuse/fft_rewrites.h"
+#include "wavekiln/runtime/fuse/roots.h"
 #include "wavekiln/runtime/fuse/spectrum.h"
 #include "wavekiln/runtime/vulkan/geometry/row_geometry.h"
 #include "wavekiln/runtime/vulkan/glsl/spelling.h"
@@ -45,9 +50,21 @@ bool HasOtherScale(const FftJob& job) {
   return job.fft.scale != 1 && !normalizes;
 }
 
+Value TimesRow(const Value& x, const Tensor& table) {
+  const Value row = Reshaped(x.builder().Constant(table), {table.elements()});
+  return Map({x, Broadcast(row, x.shape())}, [](const Terms& t) { return term::Mul(t[0], t[1]); });
+}
+
+Tensor SpectrumOnHost(const Tensor& signal, double scale, DType dtype) {
+  const auto samples = signal.values<std::complex<double>>();
+  std::vector bins(samples.begin(), samples.end());
+  HostFft(signal.elements()).Run(bins, /*inverse=*/false);
+  return ComplexTable({dtype, {1, signal.elements()}}, [&](int64_t k) { return bins[k] * scale; });
+}
+
 class Router {
  public:
-  Router(const DeviceLimits& limits, bool fuse) : limits_(limits), fuse_(fuse) {}
+  Router(const DeviceLimits& limits, bool has_rows) : limits_(limits), has_rows_(has_rows) {}
 
   // `is_lone`: VkFFT would take it from memory to memory, with nothing to fuse on either side.
   Value Route(const Value& x, FftJob job, bool is_lone = false) const {
@@ -58,13 +75,14 @@ class Router {
     }
     if (FitsRow(job)) return job.Apply(x);
     const auto route = [this](const Value& y, const FftJob& part) { return Route(y, part); };
+    if (job.fft.real && FitsRow(job.AsComplex())) return ThroughComplex(x, job, route);
+    if (!is_lone && ConvolutionFitsRow(job))
+      return Bluestein(x, job, {route, TimesRow, SpectrumOnHost});
     if (job.fft.rank > 1 && (IsAwkwardReal(job, limits_) || OverflowsGrid(job, limits_) ||
                              (!is_lone && EachAxisFitsRow(job)))) {
       return LastAxisApart(x, job, route);
     }
-    if (IsAwkwardReal(job, limits_) || (job.fft.real && FitsRow(job.AsComplex()))) {
-      return ThroughComplex(x, job, route);
-    }
+    if (IsAwkwardReal(job, limits_)) return ThroughComplex(x, job, route);
     const double scale = HasOtherScale(job) ? std::exchange(job.fft.scale, 1) : 1;
     // VkFFT lets what no real signal has leak into the result.
     return Scaled(job.Apply(job.fft.real && job.fft.inverse ? Hermitian(x, job) : x), scale);
@@ -72,7 +90,12 @@ class Router {
 
  private:
   bool FitsRow(const FftJob& job) const {
-    return fuse_ && FitsRowKernel(job.fft, job.length(), job.dtype, limits_);
+    return has_rows_ && FitsRowKernel(job.fft, job.length(), job.dtype, limits_);
+  }
+
+  bool ConvolutionFitsRow(const FftJob& job) const {
+    return has_rows_ && job.fft.rank == 1 && job.length() > kLargestPrimeRadix &&
+           FitsRowKernel({}, BluesteinLength(job), job.dtype, limits_);
   }
 
   // Then the row kernel takes no more passes than VkFFT, and each of them fuses.
@@ -86,21 +109,22 @@ class Router {
   }
 
   const DeviceLimits& limits_;
-  bool fuse_;
+  bool has_rows_;
 };
 
 }  // namespace
 
-Program RouteFfts(const Program& program, const DeviceLimits& limits, bool fuse) {
-  const Router router(limits, fuse);
+Program RouteFfts(const Program& program, const DeviceLimits& limits, EngineChooser engine_of) {
   std::vector<bool> is_read(program.size());
   for (const Program::Node& node : program.nodes) {
     for (const ValueId input : node.inputs) is_read[input] = true;
   }
   return RemoveDeadNodes(Rewrite(program, [&](ValueId id, const Values& inputs, ProgramBuilder&) {
     if (program[id].as<prim::Fft>() == nullptr) return std::optional<Value>();
-    const bool is_lone =
-        SuitsVkFft(program, id, limits) && program[program[id].inputs[0]].is_data() && !is_read[id];
+    const Engine engine = engine_of(program, id);
+    const bool is_lone = engine == Engine::kEither && SuitsVkFft(program, id, limits) &&
+                         program[program[id].inputs[0]].is_data() && !is_read[id];
+    const Router router(limits, engine != Engine::kVkFft);
     return std::optional(router.Route(inputs[0], FftJob::Of(program, id), is_lone));
   }));
 }

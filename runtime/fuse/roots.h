@@ -1,7 +1,7 @@
 // Roots of unity, quickly enough that tables need not be kept from one plan to the next.
 
-#ifndef WAVEKILN_RUNTIME_CPU_ROOTS_H_
-#define WAVEKILN_RUNTIME_CPU_ROOTS_H_
+#ifndef WAVEKILN_RUNTIME_FUSE_ROOTS_H_
+#define WAVEKILN_RUNTIME_FUSE_ROOTS_H_
 
 #include <complex>
 #include <vector>
@@ -9,7 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "wavekiln/graph/tensor.h"
 
-namespace wavekiln::cpu {
+namespace wavekiln {
 
 // exp(-2 pi i k / n), as a product of two exact ones.
 class Roots {
@@ -30,6 +30,6 @@ class Roots {
 Tensor ComplexTable(const TensorType& type,
                     absl::FunctionRef<std::complex<double>(int64_t)> element);
 
-}  // namespace wavekiln::cpu
+}  // namespace wavekiln
 
-#endif  // WAVEKILN_RUNTIME_CPU_ROOTS_H_
+#endif  // WAVEKILN_RUNTIME_FUSE_ROOTS_H_

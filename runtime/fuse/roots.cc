@@ -1,10 +1,10 @@
-#include "wavekiln/runtime/cpu/roots.h"
+#include "wavekiln/runtime/fuse/roots.h"
 
 #include <bit>
 
 #include "wavekiln/graph/host_fft.h"
 
-namespace wavekiln::cpu {
+namespace wavekiln {
 
 Roots::Roots(int64_t n) : n_(n), fine_bits_(static_cast<int>(std::bit_width<uint64_t>(n)) / 2) {
   for (int64_t k = 0; k < int64_t{1} << fine_bits_; ++k) fine_.push_back(RootOfUnity(k, n));
@@ -30,4 +30,4 @@ Tensor ComplexTable(const TensorType& type,
   return table;
 }
 
-}  // namespace wavekiln::cpu
+}  // namespace wavekiln
