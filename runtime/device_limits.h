@@ -35,8 +35,8 @@ struct DeviceLimits {
   int64_t max_work = int64_t{1} << 33;
   // The size of a subgroup, if all can be made full and their threads can exchange values; else 0.
   int shuffle_width = 0;
-  // The data that a thread can hold, in registers or in shared memory, before fewer threads run.
-  int thread_bytes = 128;
+  // For tuning alone: with more shared memory for each thread, under half as many run as could.
+  int thread_shared_bytes = 73;
   // Whether a shader can ask that NaN, infinities and the signs of zeros be kept.
   bool keeps_nan32 = false;
   bool keeps_nan64 = false;

@@ -46,11 +46,19 @@ ExternalDevice HandlesOf(const Device& device) {
   if (vulkan::ContextOf(device.backend()) == nullptr) return {};
   vulkan::Context& context = *vulkan::ContextOf(device.backend());
   const DeviceLimits& limits = device.info().limits;
-  return {context.instance().get(), context.adapter().handle,
-          context.device(),         context.adapter().queue_family,
-          context.queue(),          &context.queue_mutex(),
-          limits.float64,           limits.int64,
-          limits.storage8,          limits.storage16, std::nullopt, limits.keeps_nan32 || limits.keeps_nan64, limits.shuffle_width > 0};
+  return {context.instance().get(),
+          context.adapter().handle,
+          context.device(),
+          context.adapter().queue_family,
+          context.queue(),
+          &context.queue_mutex(),
+          limits.float64,
+          limits.int64,
+          limits.storage8,
+          limits.storage16,
+          std::nullopt,
+          limits.keeps_nan32 || limits.keeps_nan64,
+          limits.shuffle_width > 0};
 }
 
 absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuffer& buffer,
@@ -74,8 +82,8 @@ absl::StatusOr<DeviceTensor> WrapBuffer(const Device& device, const ExternalBuff
 
 ExternalBuffer BufferOf(const DeviceTensor& tensor) {
   if (tensor.elements() == 0 || vulkan::ContextOf(tensor.memory()->device()) == nullptr) return {};
-  return {vulkan::DeviceMemory::Of(*tensor.memory()).Export(), tensor.offset(), tensor.extent_bytes(),
-          tensor.memory()};
+  return {vulkan::DeviceMemory::Of(*tensor.memory()).Export(), tensor.offset(),
+          tensor.extent_bytes(), tensor.memory()};
 }
 
 Recording::Recording(const Device& device, VkCommandBuffer commands)

@@ -16,6 +16,7 @@ uint high_word(double x) { return unpackDouble2x32(x).y; }
 double with_high_word(double x, uint high) { return packDouble2x32(uvec2(unpackDouble2x32(x).x, high)); }
 
 bool has_sign(double x) { return int(high_word(x)) < 0; }
+bool is_positive_normal(double x) { return high_word(x) - 0x00100000u < 0x7fe00000u; }
 double double_infinity() { return with_high_word(0, 0x7ff00000u); }
 double double_nan() { return with_high_word(0, 0x7ff80000u); }
 double double_two_to(int n) { return with_high_word(0, uint(n + double_bias) << 20); }

@@ -15,6 +15,7 @@ const float float_angle_limit = 4096;
 const float float_quarter[3] = {3216.0 / 2048, 4058.0 / 8388608, 7.549789955e-08};
 
 bool has_sign(float x) { return floatBitsToInt(x) < 0; }
+bool is_positive_normal(float x) { return floatBitsToUint(x) - 0x00800000u < 0x7f000000u; }
 float float_infinity() { return uintBitsToFloat(0x7f800000u); }
 float float_nan() { return uintBitsToFloat(0x7fc00000u); }
 float float_two_to(int n) { return intBitsToFloat((n + float_bias) << 23); }

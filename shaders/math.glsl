@@ -6,11 +6,11 @@
 const $real $real_pi = $real(3.14159265358979323846LF);
 const $real $real_ln2 = $real(0.693147180559945309417LF);
 // ln 2 in two parts, the first so short that its product with an exponent is exact.
-const $real $real_ln2_head = $real(0.693359375);
-const $real $real_ln2_tail = $real(-2.12194440054690582768e-4LF);
+const $real $real_ln2_head = $real(0.693145751953125);
+const $real $real_ln2_tail = $real(1.42860682030941723212e-6LF);
 
-$real wk_min($real a, $real b) { return a < b || isnan(a) ? a : b; }
-$real wk_max($real a, $real b) { return a > b || isnan(a) ? a : b; }
+$real wk_min($real a, $real b) { return a >= b || isnan(b) ? b : a; }
+$real wk_max($real a, $real b) { return a <= b || isnan(b) ? b : a; }
 
 $real wk_copysign($real size, $real from) { return has_sign(from) ? -abs(size) : abs(size); }
 
@@ -60,13 +60,17 @@ $real wk_exp($real x) {
   return isnan(x) ? x : scaled_exp(n, r);
 }
 
-// For a positive, finite x: ln x is exponent * ln 2 plus the result.
+// ln x is exponent * ln 2 plus the result.
 $real log_of_mantissa($real x, out $real exponent) {
-  bool is_subnormal = x < $real_two_to(1 - $real_bias);
-  x = is_subnormal ? x * $real_two_to(64) : x;
+  $real more = 0;
+  if (!is_positive_normal(x)) {
+    bool is_subnormal = x > 0 && x < 1;
+    more = is_subnormal ? -64 : x == 0 ? -$real_infinity() : x > 0 ? x : $real_nan();
+    x = is_subnormal ? x * $real_two_to(64) : 1;
+  }
   int whole;
   $real m = around_one(x, whole);
-  exponent = $real(is_subnormal ? whole - 64 : whole);
+  exponent = $real(whole) + more;
   $real s = (m - 1) / (m + 1);
   $real sum = 2 / $real(2 * $real_log_terms - 1);
   [[unroll]] for (int k = $real_log_terms - 2; k >= 0; --k) sum = fma(sum, s * s, 2 / $real(2 * k + 1));
@@ -77,8 +81,7 @@ $real wk_log($real x) {
   $real exponent;
   $real rest = log_of_mantissa(x, exponent);
   precise $real result = fma(exponent, $real_ln2_head, fma(exponent, $real_ln2_tail, rest));
-  $real not_positive = x == 0 ? -$real_infinity() : $real_nan();
-  return x > 0 ? (isinf(x) ? x : result) : not_positive;
+  return result;
 }
 
 // For a positive, finite x and a finite y.

@@ -2,55 +2,58 @@
 // results. A real row is a complex one of half the length. An inverse complex transform is a
 // forward one with the parts exchanged on the way in and on the way out.
 
-#if $has_interior
-#define LOAD(n) (is_interior ? interior_load$link(row, term, n) : load$link(row, term, n))
-#else
-#define LOAD(n) load$link(row, term, n)
-#endif
-
-// A real row's table starts with -i/2 times the first powers of its root.
-Point load_point$link(int slot, int n, bool is_interior) {
-  current_slot = slot;
-  int row = row_of(slot);
-  int term = term_of(slot);
+// Point n is sample n; or for a real row, samples 2 n and 2 n + 1; or for an inverse one, bins n and
+// $points - n. From $turns on, the table has -i/2 times the first powers of a real row's root.
+Point point_of$link($Sample a, $Sample b, int n) {
 #if $real && $inverse
-  Point a = LOAD(n);
-  Point b = conj(LOAD($points - n));
+  b = conj(b);
   if (n == 0) a.y = b.y = 0;
-  return times_plus(2 * (a - b), conj(TWIDDLES$link[n]), a + b).yx;
+  return times_plus(2 * (a - b), conj(TWIDDLES[n + $turns]), a + b).yx;
 #elif $real
-  return Point(LOAD(2 * n), LOAD(2 * n + 1));
+  return Point(a, b);
 #elif $inverse
-  return LOAD(n).yx;
+  return a.yx;
 #else
-  return LOAD(n);
+  return a;
 #endif
 }
 
-#undef LOAD
+#if $has_interior
+Point edge_point$link(int row, int term, int n) {
+#if $real && $inverse
+  return point_of$link(load$link(row, term, n), load$link(row, term, $points - n), n);
+#elif $real
+  return point_of$link(load$link(row, term, 2 * n), load$link(row, term, 2 * n + 1), n);
+#else
+  $Sample x = load$link(row, term, n);
+  return point_of$link(x, x, n);
+#endif
+}
+#endif
 
-void put_result$link(int slot, int k, $Result x) {
+// These are for place k + offset. The offset is a constant, and is added last.
+void put_result$link(int slot, int k, int offset, $Result x) {
 #if $direct
-  if (has_row(slot)) store(row_of(slot), k, x$scaled);
+  if (has_row(slot)) store(row_of(slot), k + offset, x$scaled);
 #elif $keeps_point
-  tile[at(slot, k)] = keep$link(x$scaled);
+  tile[at(slot, k) + offset] = keep$link(x$scaled);
 #else
-  tile[at(slot, k)].x = keep$link(x$scaled);
+  tile[at(slot, k) + offset].x = keep$link(x$scaled);
 #endif
 }
 
-void put_point$link(int slot, int k, Point z) {
+void put_point$link(int slot, int k, int offset, Point z) {
 #if $real && $inverse && $direct
-  put_result$link(slot, 2 * k, z.y);
-  put_result$link(slot, 2 * k + 1, z.x);
+  put_result$link(slot, 2 * k, 2 * offset, z.y);
+  put_result$link(slot, 2 * k, 2 * offset + 1, z.x);
 #elif $real && $inverse
-  tile[at(slot, k)] = Point(keep$link(z.y$scaled), keep$link(z.x$scaled));
+  tile[at(slot, k) + offset] = Point(keep$link(z.y$scaled), keep$link(z.x$scaled));
 #elif $real
-  tile[at(slot, k)] = z;
+  tile[at(slot, k) + offset] = z;
 #elif $inverse
-  put_result$link(slot, k, z.yx);
+  put_result$link(slot, k, offset, z.yx);
 #else
-  put_result$link(slot, k, z);
+  put_result$link(slot, k, offset, z);
 #endif
 }
 
@@ -58,18 +61,21 @@ void put_point$link(int slot, int k, Point z) {
 // Points k and $points - k hold the spectra of the even and the odd samples, which make those bins.
 void untangle$link() {
   const int pairs = $points / 2 + 1;
-  const bool across = $direct == 1 ? STORES_ACROSS == 1 : ROWS >= 8;
+  const bool across = ROWS == 1 || ($direct == 1 ? STORES_ACROSS == 1 : ROWS >= 8);
+  // Then a thread keeps its slot, and its pairs are a constant distance apart.
+  const bool is_steady = across && THREADS % ROWS == 0;
   barrier();
   int done = 0;
   do {
     if (has_job(done, pairs)) {
       int slot = slot_of(done, pairs, across);
-      int k = index_of(done, pairs, across);
-      Point a = tile[at(slot, k)];
-      Point b = conj(tile[at(slot, k == 0 ? 0 : $points - k)]);
-      Point odd = times(a - b, TWIDDLES$link[k]);
-      put_result$link(slot, k, fma(a + b, Point(0.5), odd));
-      put_result$link(slot, $points - k, conj(fma(a + b, Point(0.5), -odd)));
+      int k = index_of(is_steady ? 0 : done, pairs, across);
+      int offset = is_steady ? quot(done, ROWS) : 0;
+      Point a = tile[at(slot, k) + offset];
+      Point b = conj(tile[at(slot, offset == 0 && k == 0 ? 0 : $points - k) - offset]);
+      Point odd = times(a - b, TWIDDLES[k + (offset + $turns)]);
+      put_result$link(slot, k, offset, fma(a + b, Point(0.5), odd));
+      put_result$link(slot, $points - k, -offset, conj(fma(a + b, Point(0.5), -odd)));
     }
   } while ((done += THREADS) < ROWS * pairs);
 }

@@ -20,19 +20,26 @@ void compute$link_$span(int done, out Point x[$radix]) {
 #if !IS_FIRST
   int first = at(slot, PADDED(j));
   [[unroll]] for (int i = 0; i < $radix; ++i) x[i] = tile[first + i * PADDED(BUTTERFLIES)];
-#elif $has_interior
-  if (is_interior$link(row_of(slot), term_of(slot))) {
-    [[unroll]] for (int i = 0; i < $radix; ++i) x[i] = load_point$link(slot, j + i * BUTTERFLIES, true);
-  } else {
+#else
+  current_slot = slot;
+#if $has_interior
+  if (!is_interior$link(row_of(slot), term_of(slot))) {
     // Few rows are at an edge, so this is short rather than quick.
     int n = j;
     [[dont_unroll]] do {
       [[unroll]] for (int i = 1; i < $radix; ++i) x[i - 1] = x[i];
-      x[$radix - 1] = load_point$link(slot, n, false);
+      x[$radix - 1] = edge_point$link(row_of(slot), term_of(slot), n);
     } while ((n += BUTTERFLIES) < $points);
+  } else
+#endif
+  {
+    const int each = 1 + $real;
+    $Sample samples[each * $radix];
+    load_samples$link(row_of(slot), term_of(slot), j, samples);
+    [[unroll]] for (int i = 0; i < $radix; ++i) {
+      x[i] = point_of$link(samples[each * i], samples[each * i + $real], j + i * BUTTERFLIES);
+    }
   }
-#else
-  [[unroll]] for (int i = 0; i < $radix; ++i) x[i] = load_point$link(slot, j + i * BUTTERFLIES, false);
 #endif
   dft$link_$span(x, IS_LAST ? j : rem(j, $span));
 }
@@ -41,7 +48,7 @@ void put$link_$span(int done, Point x[$radix]) {
   int slot = slot_of(done, BUTTERFLIES, ACROSS);
   int j = index_of(done, BUTTERFLIES, ACROSS);
 #if IS_LAST
-  [[unroll]] for (int i = 0; i < $radix; ++i) put_point$link(slot, j + i * $span, x[i]);
+  [[unroll]] for (int i = 0; i < $radix; ++i) put_point$link(slot, j, i * $span, x[i]);
 #else
   int first = at(slot, quot(j, $span) * PADDED($span * $radix) + (IS_FIRST ? 0 : PADDED(rem(j, $span))));
   [[unroll]] for (int i = 0; i < $radix; ++i) tile[first + i * PADDED($span)] = x[i];
@@ -67,7 +74,10 @@ void stage$link_$span() {
   const int rounds = (JOBS + THREADS - 1) / THREADS;
   Point x[rounds][$radix];
   [[unroll]] for (int r = 0; r < rounds; ++r) {
-    if (has_job(r * THREADS, BUTTERFLIES)) compute$link_$span(r * THREADS, x[r]);
+    // A driver cannot tell that first_group is never negative. So it starts no load of this
+    // transform during the one before, which would take more registers.
+    bool is_due = !IS_FIRST || first_group >= 0;
+    if (is_due && has_job(r * THREADS, BUTTERFLIES)) compute$link_$span(r * THREADS, x[r]);
   }
   barrier();
   [[unroll]] for (int r = 0; r < rounds; ++r) {

@@ -1,6 +1,13 @@
-// The tile kernel: computes the elements of operand $operand that a stage needs, in runs of $run.
+// The tile kernel: computes the elements of operand $operand that a stage needs, in runs of $run
+// elements or words.
 
-shared $Element staged$operand[($runs * $run + 3) / 4 * 4];
+#if $in_quads
+shared uvec4 staged$operand[($runs * $run + 3) / 4];
+#define STAGED(run, k) staged$operand[quot(run * $run + k, 4)][rem(run * $run + k, 4)]
+#else
+shared $Element staged$operand[$runs * $run];
+#define STAGED(run, k) staged$operand[run * $run + k]
+#endif
 
 void stage$operand(int tile, int stage) {
   const int each_turn = $fetches * THREADS;
@@ -14,8 +21,10 @@ void stage$operand(int tile, int stage) {
     [[unroll]] for (int i = 0; i < $fetches; ++i) {
       int run = done + i * THREADS + thread();
       if (done + (i + 1) * THREADS <= $runs || run < $runs) {
-        [[unroll]] for (int k = 0; k < $run; ++k) staged$operand[run * $run + k] = x[i][k];
+        [[unroll]] for (int k = 0; k < $run; ++k) STAGED(run, k) = x[i][k];
       }
     }
   } while ((done += each_turn) < $runs);
 }
+
+#undef STAGED

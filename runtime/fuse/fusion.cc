@@ -223,11 +223,10 @@ class Fuser {
     return absl::OkStatus();
   }
 
-  // The twiddles of each transform take a binding, and so do partial totals or the carries of a
+  // Twiddles take a binding, and so do partial totals or the carries of a
   // scan or a cascade.
   static int ExtraBindings(const Kernel& kernel) {
-    if (kernel.rows())
-      return static_cast<int>(kernel.rows()->chain.size()) + (kernel.rows()->accumulates ? 1 : 0);
+    if (kernel.rows()) return kernel.rows()->accumulates ? 2 : 1;
     return kernel.folds().empty() && !kernel.is<Kernel::Cascade>() ? 0 : 1;
   }
 
@@ -254,7 +253,10 @@ class Fuser {
     for (const ValueId input : node.inputs) {
       if (!program_[input].is_fill()) frontier.insert(input);
     }
-    const int more = spectra_[id] || node.folding() != nullptr || RunningAxis(node) ? 1 : 0;
+    const int more =
+        (spectra_[id] && !draft.kernel.rows()) || node.folding() != nullptr || RunningAxis(node)
+            ? 1
+            : 0;
     if ((more == 0 && frontier.size() <= draft.frontier.size()) ||
         BindingsFit(frontier, draft.kernel.roots.size(), ExtraBindings(draft.kernel) + more)) {
       return absl::OkStatus();

@@ -100,10 +100,10 @@ absl::Status HostRunner::Run(const backend::HostPorts& ports) {
 absl::StatusOr<std::vector<double>> HostRunner::Profile() {
   std::vector<double> steps(plan_.steps.size());
   for (const std::vector<LaunchId>& part : bound_->parts()) {
-    WK_ASSIGN_OR_RETURN(const std::vector<double> seconds,
-                        commands_->Time(static_cast<int>(part.size()), [&](VkCommandBuffer to, int i) {
-                          bound_->Record(to, part[i]);
-                        }));
+    WK_ASSIGN_OR_RETURN(
+        const std::vector<double> seconds,
+        commands_->Time(static_cast<int>(part.size()),
+                        [&](VkCommandBuffer to, int i) { bound_->Record(to, part[i]); }));
     for (size_t i = 0; i < part.size(); ++i) steps[part[i].step] += seconds[i];
   }
   return steps;

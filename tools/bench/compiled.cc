@@ -32,9 +32,9 @@ json Inspect(VkDevice device, VkPipeline pipeline) {
   const VkPipelineExecutableInfoKHR info{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr,
                                          pipeline, 0};
   json found;
-  for (const auto& statistic : ListOf<VkPipelineExecutableStatisticKHR>(
-           VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR,
-           std::bind_front(get_statistics, device, &info)))
+  for (const auto& statistic :
+       ListOf<VkPipelineExecutableStatisticKHR>(VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR,
+                                                std::bind_front(get_statistics, device, &info)))
     found[statistic.name] = statistic.value.u64;
 
   auto texts = ListOf<VkPipelineExecutableInternalRepresentationKHR>(

@@ -130,7 +130,9 @@ def transform_jobs() -> Iterator[Job]:
         ("abs2", ["fft"], {}),
         ("mean", ["abs2"], {"axes": [0]}),
     )
-    yield Job("Welch", welch, 8 * POINTS)
+    yield Job("Welch, int16 IQ", welch, 8 * POINTS)
+    graph = graph_of({"x": ("float32", 8 * POINTS)}, ("welch", ["x"], {"nperseg": 1024}))
+    yield Job("`welch`, float32", graph, 8 * POINTS)
     for n in [1024, 4096]:
         inputs = {"x": ("complex64", POINTS // n, n), "h": ("complex64", n)}
         graph = graph_of(inputs, ("fft", ["x"], {}), ("mul", ["fft", "h"], {}), ("ifft", ["mul"], {}))

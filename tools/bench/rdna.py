@@ -61,6 +61,8 @@ ARITHMETIC: dict[str, Callable[..., Lanes]] = {
     "xnor": lambda a, b: ~(a ^ b),
     "or3": lambda a, b, c: a | b | c,
     "and_or": lambda a, b, c: a & b | c,
+    "bfm": lambda width, at: (1 << (width & 63)) - 1 << (at & 63),
+    "brev": lambda a: sum((a >> i & 1) << 31 - i for i in range(32)),
     "bfi": lambda mask, a, b: a & mask | b & ~mask,
     "min": np.minimum,
     "max": np.maximum,
@@ -177,7 +179,7 @@ class Wave:
         return values, unknown
 
     def compute(self, instruction: Instruction) -> None:
-        name = re.sub(r"(_nc|_co)?(_[iub]\d+)+$", "", instruction.mnemonic[2:])
+        name = re.sub(r"(_nc|_co)?(_[iub]\d+)+$", "", instruction.mnemonic[2:]).replace("bfrev", "brev")
         target, *operands = instruction.operands
         if "_co_" in instruction.mnemonic:
             self.write(operands.pop(0))
@@ -187,6 +189,12 @@ class Wave:
             a, b = map(self.read, operands[:2])
             takes_b = self.lanes_of(operands[2]) if name == "cndmask" else not self.scc
             return self.write(target, np.where(takes_b, b, a))
+        if name == "swap":
+            a, b = self.read(target), self.read(operands[0])
+            self.write(operands[0], a)
+            return self.write(target, b)
+        if instruction.mnemonic == "v_lshrrev_b64" and operands[0] == "0":
+            return self.write(target, *(self.read(operands[1], i) for i in range(2)))
         if name == "readfirstlane":
             return self.write(target, self.read(operands[0])[np.argmax(self.active)])
         if name not in ARITHMETIC:

@@ -77,7 +77,7 @@ void ReadProperties(Adapter& adapter, bool describes_driver) {
   // No query reports these; they were measured.
   if (adapter.is_lavapipe()) {
     limits.max_loop_iterations = 65535;
-    limits.thread_bytes = 256;
+    limits.thread_shared_bytes = limits.shared_bytes;
   }
   if (adapter.info.kind == DeviceKind::kDiscrete) limits.max_work *= 16;
 }

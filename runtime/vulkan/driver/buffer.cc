@@ -28,9 +28,9 @@ absl::StatusOr<std::pair<uint32_t, VkMemoryPropertyFlags>> MemoryType(const Adap
     for (uint32_t i = 0; i < adapter.memory.memoryTypeCount; ++i) {
       const VkMemoryType& type = adapter.memory.memoryTypes[i];
       // Some devices let the host map only a small window.
-      const bool is_window = memory == Buffer::Memory::kDevice && flags != kLocal &&
-                             std::cmp_less(adapter.memory.memoryHeaps[type.heapIndex].size,
-                                           adapter.info.memory_bytes);
+      const bool is_window =
+          memory == Buffer::Memory::kDevice && flags != kLocal &&
+          std::cmp_less(adapter.memory.memoryHeaps[type.heapIndex].size, adapter.info.memory_bytes);
       if ((allowed >> i & 1) != 0 && (type.propertyFlags & flags) == flags && !is_window)
         return std::pair(i, flags);
     }

@@ -52,7 +52,8 @@ absl::Status Pipeline::CreateLayouts() {
   return layout_.Create(vkCreatePipelineLayout, device_, layout, kMakingPipeline);
 }
 
-absl::Status Pipeline::CreatePipeline(const Context& context, const std::string& spirv, bool needs_full_subgroups) {
+absl::Status Pipeline::CreatePipeline(const Context& context, const std::string& spirv,
+                                      bool needs_full_subgroups) {
   std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), spirv.size());
   VkShaderModuleCreateInfo code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO};
@@ -106,7 +107,7 @@ std::vector<Launch> Pipeline::LaunchesOf(const Plan::Dispatch& dispatch) const {
   for (uint32_t i = 0; i < buffers_; ++i)
     launch.arguments.emplace_back(Launch::OfStep{static_cast<int>(i)});
   std::vector<Launch> launches(dispatch.groups_y, launch);
-  for (int32_t first_group = 0; Launch& each : launches) {
+  for (int32_t first_group = 0; Launch & each : launches) {
     std::memcpy(each.push_constants.data(), &first_group, sizeof(first_group));
     first_group += static_cast<int32_t>(dispatch.groups_x);
   }

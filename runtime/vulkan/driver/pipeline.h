@@ -23,7 +23,8 @@ class Pipeline {
  private:
   Pipeline(VkDevice device, uint32_t buffers) : device_(device), buffers_(buffers) {}
   absl::Status CreateLayouts();
-  absl::Status CreatePipeline(const Context& context, const std::string& spirv, bool needs_full_subgroups);
+  absl::Status CreatePipeline(const Context& context, const std::string& spirv,
+                              bool needs_full_subgroups);
 
   VkDevice device_;
   uint32_t buffers_;

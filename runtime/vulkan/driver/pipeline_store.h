@@ -16,7 +16,8 @@ namespace wavekiln::vulkan {
 class PipelineStore {
  public:
   // As Pipeline::Create. The context is always the same.
-  absl::StatusOr<std::shared_ptr<const Pipeline>> Get(Context& context, const Plan::Dispatch& dispatch,
+  absl::StatusOr<std::shared_ptr<const Pipeline>> Get(Context& context,
+                                                      const Plan::Dispatch& dispatch,
                                                       uint32_t buffers);
 
  private:

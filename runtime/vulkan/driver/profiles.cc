@@ -47,7 +47,7 @@ void Impose(const Profile& profile, Adapter& adapter) {
   limits.max_bindings = std::min(limits.max_bindings, profile.max_bindings);
   limits.max_threads = std::min(limits.max_threads, profile.max_threads);
   limits.subgroup_size = profile.subgroup_size;
-  limits.thread_bytes = DeviceLimits().thread_bytes;
+  limits.thread_shared_bytes = DeviceLimits().thread_shared_bytes;
   limits.float64 &= profile.float64;
   limits.int64 &= profile.int64;
   adapter.vendor = profile.vendor;

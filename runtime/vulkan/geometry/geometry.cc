@@ -45,7 +45,7 @@ int FloorPowerOfTwo(int64_t n) {
 }
 
 double CrowdingOf(double bytes, const DeviceLimits& limits) {
-  return std::max(1.0, bytes / limits.thread_bytes);
+  return std::max(1.0, bytes / limits.thread_shared_bytes);
 }
 
 int MapThreads(const DeviceLimits& limits) {

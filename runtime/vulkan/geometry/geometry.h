@@ -26,7 +26,7 @@ int64_t MostTermsPerLane(const DeviceLimits& limits);
 // The turns of one thread's loops, when `lanes` threads fold that many terms.
 int64_t FoldIterations(int64_t terms, int lanes);
 int FloorPowerOfTwo(int64_t n);
-// How much slower a kernel is, since fewer threads run when each holds that many bytes.
+// How many times too few threads run, when each has that many bytes of shared memory; or 1.
 double CrowdingOf(double bytes, const DeviceLimits& limits);
 
 struct MapGeometry {

@@ -15,10 +15,16 @@ namespace {
 using Radices = std::vector<int>;
 
 // The model's costs are for one point, in units of one level of butterflies.
-constexpr double kStageCost = 4;   // A trip through shared memory, with its twiddles and barriers.
+constexpr double kStageCost = 3;   // A trip through shared memory, with its twiddles and barriers.
+constexpr double kJobCost = 6;     // For each butterfly: finding its points.
 constexpr double kMemoryCost = 8;  // A load or a store in device memory.
 constexpr double kSectorBytes = 32;  // The least that memory moves,
 constexpr double kLineBytes = 128;   // and the most in one request.
+// With too few threads to hide it, so much of the wait for each byte of memory shows.
+constexpr double kWaitCost = 1;
+constexpr double kConflictCost = 4;  // Of an exchange that there is no room to pad.
+// Up to here, a thread's share of the tile limits how many threads run before its registers do.
+constexpr double kRegisterBytes = 256;
 constexpr int kMostThreads = 512;
 
 // Too much work for each row is better spread over workgroups of its own.
@@ -47,7 +53,7 @@ std::vector<Radices> Factorings(int points, int stages, int largest) {
   return all;
 }
 
-// Those with the fewest stages, or one more. The first stage has no twiddles, so it takes the
+// Those with the fewest stages, or up to two more. The first stage has no twiddles, so it takes the
 // largest radix; or an odd one, which needs no padding.
 std::vector<Radices> Candidates(int points, DType point) {
   const int largest = std::max(PartOf(point) == DType::kFloat32 ? 32
@@ -57,7 +63,7 @@ std::vector<Radices> Candidates(int points, DType point) {
   int fewest = 1;
   while (Factorings(points, fewest, largest).empty()) ++fewest;
   std::vector<Radices> all;
-  for (const int stages : {fewest, fewest + 1}) {
+  for (const int stages : {fewest, fewest + 1, fewest + 2}) {
     for (Radices& radices : Factorings(points, stages, largest)) {
       std::ranges::reverse(radices);
       const auto odd = std::ranges::find_if(radices, [](int radix) { return radix % 2 != 0; });
@@ -89,6 +95,20 @@ bool RowsShareLoads(const Kernel& kernel) {
   return has_any;
 }
 
+// What the kernel moves to and from memory, for each row that it transforms.
+double BytesOfRow(const Program& program, const Kernel& kernel) {
+  std::set<ValueId> values(kernel.roots.begin(), kernel.roots.end());
+  for (const Kernel::Read& read : kernel.reads) values.insert(read.value);
+  double bytes = 0;
+  for (const ValueId id : values) bytes += static_cast<double>(program[id].type.bytes());
+  return bytes / static_cast<double>(RowCount(kernel.shape, *kernel.rows()) *
+                                     RowsAddedUp(program, kernel, *kernel.rows()));
+}
+
+bool WantsPadding(const RowGeometry::Link& link) {
+  return link.radices.size() > 1 && link.radices[0] % 4 == 0;
+}
+
 class RowPlanner {
  public:
   RowPlanner(const Program& program, const Kernel& kernel, const DeviceLimits& limits)
@@ -98,6 +118,7 @@ class RowPlanner {
         fold_(FoldWorkOf(program, kernel.folds())),
         mean_(FoldWorkOf(program, rows_.means)),
         shares_loads_(RowsShareLoads(kernel)),
+        row_bytes_(BytesOfRow(program, kernel)),
         base_{AccessOfRows(program, kernel),
               {},
               RowCount(kernel.shape, rows_),
@@ -123,9 +144,7 @@ class RowPlanner {
         row.threads = threads;
         const double cost = ChooseRadices(row);
         if (!FitMemory(row) || !FitLoops(row)) continue;
-        const double crowding =
-            CrowdingOf(row.shared_bytes / static_cast<double>(threads), limits_);
-        fitting.emplace((cost + FoldCost(row)) * crowding, std::move(row));
+        fitting.emplace(cost + FoldCost(row) + TileCost(row), std::move(row));
       }
     }
     std::vector<RowGeometry> cheapest;
@@ -164,7 +183,8 @@ class RowPlanner {
       const bool holds_all = stage > 0 || is_chained;
       const double held = static_cast<double>(radix * (holds_all ? rounds : 1) * point_bytes_);
       const auto slots = static_cast<double>(rounds * row.threads * radix);
-      cost += slots / row.rows * (kStageCost + ButterflyCost(radix)) * CrowdingOf(held, limits_);
+      cost += slots / row.rows * (kStageCost + kJobCost / radix + ButterflyCost(radix)) *
+              std::max(1.0, held / kRegisterBytes);
     }
     return cost;
   }
@@ -199,6 +219,15 @@ class RowPlanner {
     return slots_ * kMemoryCost * (1 + 2.0 / row.parts) * taken / static_cast<double>(jobs);
   }
 
+  double TileCost(const RowGeometry& row) const {
+    const double crowding =
+        CrowdingOf(row.shared_bytes / static_cast<double>(row.threads), limits_);
+    double cost = kWaitCost * row_bytes_ * (crowding - 1);
+    for (const RowGeometry::Link& link : row.chain)
+      cost += WantsPadding(link) && link.padded_after == 0 ? kConflictCost * link.points : 0;
+    return cost;
+  }
+
   bool FitMemory(RowGeometry& row) const {
     row.mean_lanes = FloorPowerOfTwo(std::min<int64_t>(row.threads / row.rows, mean_.terms));
     row.shared_bytes = row.threads * mean_.totals_bytes;
@@ -224,11 +253,11 @@ class RowPlanner {
     for (RowGeometry::Link& link : row.chain) {
       const int first = link.radices[0];
       const int padded = link.points + link.points / first;
-      if (link.radices.size() == 1 || first % 4 != 0 || !fits(padded)) continue;
+      if (!WantsPadding(link) || !fits(padded)) continue;
       link.padded_after = first;
       pitch = std::max(pitch, padded);
     }
-    row.pitch = fits(pitch | 1) ? pitch | 1 : pitch;
+    row.pitch = (row.rows >= 8 || row.is_across()) && fits(pitch | 1) ? pitch | 1 : pitch;
     row.shared_bytes += row.rows * row.pitch * point_bytes_;
     return true;
   }
@@ -268,6 +297,7 @@ class RowPlanner {
   const FoldWork fold_;
   const FoldWork mean_;
   const bool shares_loads_;
+  const double row_bytes_;
   RowGeometry base_;
   int slots_ = 0;                                 // Elements of shared memory that a row needs.
   std::vector<std::vector<Radices>> candidates_;  // For each link.

@@ -3,6 +3,7 @@
 #ifndef WAVEKILN_RUNTIME_VULKAN_GEOMETRY_ROW_GEOMETRY_H_
 #define WAVEKILN_RUNTIME_VULKAN_GEOMETRY_ROW_GEOMETRY_H_
 
+#include <algorithm>
 #include <vector>
 
 #include "wavekiln/runtime/device_limits.h"
@@ -26,6 +27,10 @@ struct RowGeometry {
     // Between the stages, one element is skipped after so many, against bank conflicts. Or 0.
     int padded_after = 0;
   };
+
+  bool is_across() const {
+    return access.stores_across || std::ranges::count(access.loads_across, true) > 0;
+  }
 
   RowAccess access;
   std::vector<Link> chain;

@@ -24,6 +24,9 @@ class ButterflyWriter {
     const int n = static_cast<int>(x.size());
     if (n == 1) return x;
     const auto outer = static_cast<int>(PrimeFactors(n)[0]);
+    int coprime = n;
+    while (coprime % outer == 0) coprime /= outer;
+    if (!load_ && coprime > 1) return WithoutRotations(x, coprime);
     const int inner = n / outer;
     std::vector<Names> columns(inner);
     for (int r = 0; r < outer; ++r) {
@@ -52,6 +55,22 @@ class ButterflyWriter {
     int n;
   };
 
+  // Good and Thomas's split, for two factors that have none in common.
+  Names WithoutRotations(const Names& x, int inner) {
+    const int n = static_cast<int>(x.size());
+    const int outer = n / inner;
+    std::vector<Names> columns(inner);
+    for (int r = 0; r < outer; ++r) {
+      Names row;
+      for (int i = 0; i < inner; ++i) row.push_back(x[(r * inner + i * outer) % n]);
+      for (int k = 0; const std::string& bin : Dft(row, 1)) columns[k++].push_back(bin);
+    }
+    for (Names& column : columns) column = Dft(column, 1);
+    Names y;
+    for (int k = 0; k < n; ++k) y.push_back(columns[k % inner][k % outer]);
+    return y;
+  }
+
   // Moves the quarter turns of the factor to x, where they are free.
   std::string Turned(std::string x, Factor& factor) {
     for (; ring_.part && factor.n % 4 == 0 && 4 * factor.k >= factor.n; factor.k -= factor.n / 4)
@@ -62,7 +81,10 @@ class ButterflyWriter {
   // Powers of two come from the table, and the others are products of those.
   std::string Twiddle(int unit, int multiple) {
     const int rest = multiple & (multiple - 1);
-    if (rest == 0) return Let(load_(unit * multiple));
+    if (rest == 0) {
+      std::string& loaded = twiddles_[unit * multiple];
+      return loaded = loaded.empty() ? Let(load_(unit * multiple)) : loaded;
+    }
     return Let("times(", Twiddle(unit, rest), ", ", Twiddle(unit, multiple - rest), ")");
   }
 
@@ -156,6 +178,7 @@ class ButterflyWriter {
   const TwiddleLoader& load_;
   std::string text_;
   std::map<std::string, std::string> names_;  // By their values.
+  std::map<int, std::string> twiddles_;       // By their powers.
 };
 
 }  // namespace

@@ -19,7 +19,8 @@ struct Ring {
   std::optional<DType> part;
 };
 
-// The GLSL for that power of a stage's twiddle, which depends on `k`. A first stage has none.
+// The GLSL for that power of a stage's twiddle, which depends on `k`. It is asked once for
+// each. A first stage has none.
 using TwiddleLoader = std::function<std::string(int power)>;
 
 // void <name>(inout Point x[radix], int k): the transform of x[i] times the twiddle's power i, in

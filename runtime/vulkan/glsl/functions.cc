@@ -1,6 +1,7 @@
 #include "wavekiln/runtime/vulkan/glsl/functions.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -10,6 +11,8 @@
 
 namespace wavekiln::vulkan {
 namespace {
+
+constexpr const char* kMeans = "means[current_slot * MEAN_LANES].";
 
 void Extend(Printer::Names& names, const Printer::Names& more) {
   names.insert(names.end(), more.begin(), more.end());
@@ -76,8 +79,7 @@ Coords KernelFunctions::LocateSample(Printer& printer, int64_t samples) const {
 }
 
 std::string KernelFunctions::SlotOf(int part) const {
-  if (kernel_.rows() && kernel_.rows()->accumulates) return "v2 - first_term";
-  return part == 0 ? "current_slot" : absl::StrCat("current_slot + ", part * traversal_.row_step);
+  return absl::StrCat("current_slot + ", part * traversal_.row_step);
 }
 
 std::vector<Printer::Call> KernelFunctions::CallsOf(Printer& printer, const Code& code,
@@ -89,18 +91,19 @@ std::vector<Printer::Call> KernelFunctions::CallsOf(Printer& printer, const Code
                   : printer.LetVariable("row_of(" + SlotOf(part) + ")", place.first.max() + 1);
     for (int item = 0; item < traversal_.items; ++item) {
       calls.push_back(CallOf(code, Locate(row, place.second + item),
-                             FieldsOf(code_.fold, std::ssize(calls), "totals."), SlotOf(part)));
+                             FieldsOf(code_.fold, std::ssize(calls), "totals."), part));
     }
   }
   return calls;
 }
 
 Printer::Call KernelFunctions::CallOf(const Code& code, Coords variables, Printer::Names arguments,
-                                      const std::string& slot) const {
+                                      int part) const {
   return {code, std::move(variables), std::move(arguments),
-          [this, slot](int link, const std::string& bin) -> std::string {
+          [this, part](int link, const std::string& base, int64_t offset) -> std::string {
             if (link == 0 && kernel_.rows()->bin_axis) return "bin";
-            return absl::StrCat("kept_at", link, "(", slot, ", ", bin, ")");
+            return absl::StrCat("kept_at", link, "(", base, ", ", part * traversal_.row_step, ", ",
+                                offset, ")");
           }};
 }
 
@@ -226,21 +229,43 @@ void KernelFunctions::WriteCascadeInput(int i) const {
                               "(int v0, int v1, int v2) ", std::move(printer).Finish()));
 }
 
-void KernelFunctions::WriteLoad(const std::string& name, const Code& load, int link) const {
-  const ValueId signal = program_[kernel_.rows()->chain[link].fft].inputs[0];
+void KernelFunctions::WriteSamples(const Code& load, int link, int radix, int count) const {
+  const prim::Fft& fft = code_.links[link].fft;
   Printer printer(shader_);
-  const Printer::Call call = CallOf(load, LocateSample(printer, program_[signal].type.shape.back()),
-                                    FieldsOf(code_.means, 0, "means[current_slot * MEAN_LANES]."));
-  printer.Line("return " + printer.Print(call)[0] + ";");
-  shader_.Append(absl::StrCat(shader_.Use(load.result_type()), " ", name, link,
-                              "(int v0, int v2, int v3) ", std::move(printer).Finish()));
+  Coords variables = LocateSample(printer, count);
+  const Index j = variables[kSampleVariable];
+  int place = 0;
+  for (int i = 0; i < radix; ++i) {
+    // As point_of takes them.
+    const Index n = j + int64_t{i} * count;
+    for (const Index& sample : !fft.real     ? Coords{n}
+                               : fft.inverse ? Coords{n, int64_t{radix} * count - n}
+                                             : Coords{n * 2, n * 2 + 1}) {
+      variables[kSampleVariable] = sample;
+      const std::string x =
+          printer.Print(CallOf(load, variables, FieldsOf(code_.means, 0, kMeans)))[0];
+      printer.Line(absl::StrCat("x[", place++, "] = ", x, ";"));
+    }
+  }
+  shader_.Append(absl::StrCat("void load_samples", link, "(int v0, int v2, int v3, out ",
+                              shader_.Use(load.result_type()), " x[", place, "]) ",
+                              std::move(printer).Finish()));
 }
 
-bool KernelFunctions::WriteLoads(int link) const {
-  WriteLoad("load", code_.links[link].load, link);
-  const std::optional<Interior> interior = FindInterior(code_.links[link].load, kSampleVariable);
+bool KernelFunctions::WriteLoads(int link, int radix, int count) const {
+  const Code& load = code_.links[link].load;
+  const std::optional<Interior> interior = FindInterior(load, kSampleVariable);
+  WriteSamples(interior ? interior->code : load, link, radix, count);
   if (!interior) return false;
-  WriteLoad("interior_load", interior->code, link);
+
+  const ValueId signal = program_[kernel_.rows()->chain[link].fft].inputs[0];
+  Printer edge(shader_);
+  const Coords sample = LocateSample(edge, program_[signal].type.shape.back());
+  edge.Line("return " + edge.Print(CallOf(load, sample, FieldsOf(code_.means, 0, kMeans)))[0] +
+            ";");
+  shader_.Append(absl::StrCat(shader_.Use(load.result_type()), " load", link,
+                              "(int v0, int v2, int v3) ", std::move(edge).Finish()));
+
   Printer printer(shader_);
   const Coords variables = LocateSample(printer, 1);
   Printer::Names tests;
@@ -261,17 +286,27 @@ void KernelFunctions::WriteKeep(int link) const {
                               shader_.Use(code.result), " x) ", std::move(printer).Finish()));
 }
 
-void KernelFunctions::WriteMeans() const {
+void KernelFunctions::WriteMeans(int lanes) const {
+  constexpr int64_t kMostUnrolled = 16;
   const FoldCode& means = *code_.means;
   WriteTotals(code_.means, 1, "mean_");
+  // Each turn takes as many samples as divide those of every lane.
+  const int64_t unrolled =
+      means.terms % lanes == 0 ? std::gcd(means.terms / lanes, kMostUnrolled) : 1;
   Printer printer(shader_);
-  Printer::Call call = {means.term, LocateSample(printer, means.terms)};
+  Printer::Call call = {means.term, LocateSample(printer, means.terms - (unrolled - 1) * lanes)};
   printer.Line("MeanTotals totals = mean_identity();");
   printer.Hoist(call, kSampleVariable);
   printer.Open("do {");
-  printer.Line("totals = mean_combine(totals, " + Construct("MeanTotals", printer.Print(call)) +
-               ");");
-  printer.Close(absl::StrCat("} while ((v3 += MEAN_LANES) < ", means.terms, ");"));
+  Printer::Names totals = FieldsOf(code_.means, 0, "totals.");
+  for (int64_t i = 0; i < unrolled; ++i) {
+    totals = AddTerm(printer, means, call, totals);
+    call.variables[kSampleVariable] = call.variables[kSampleVariable] + lanes;
+  }
+  printer.Line("totals = " + Construct("MeanTotals", totals) + ";");
+  printer.Close(unrolled * lanes == means.terms ? "} while (false);"
+                                                : absl::StrCat("} while ((v3 += ", unrolled * lanes,
+                                                               ") < ", means.terms, ");"));
   printer.Line("return totals;");
   shader_.Append("MeanTotals mean_fold(int v0, int v2, int v3) " + std::move(printer).Finish());
 }

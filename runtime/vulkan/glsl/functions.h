@@ -54,15 +54,17 @@ class KernelFunctions {
   // input<i>(int row, int item, int n): an element of that input of a cascade. The row is unused.
   void WriteCascadeInput(int i) const;
 
-  // The rest are for rows. They read the bins of a link through kept_at<link>(slot, bin).
-  // load<link>(int row, int term, int n): a transform's input. If the result is true, there is a
-  // quicker interior_load<link> too, for where is_interior<link>(int row, int term) holds.
-  bool WriteLoads(int link) const;
+  // The rest are for rows. They read the bins of a link through kept_at<link>.
+  // load_samples<link>(int row, int term, int j, out x[]): the input of one butterfly of a
+  // transform's first stage, of which there are `count`. If the result is true, that is only for
+  // where is_interior<link>(int row, int term) holds, and load<link>(int row, int term, int n) is
+  // for any.
+  bool WriteLoads(int link, int radix, int count) const;
   // keep<link>(x): the unary maps from a bin to what shared memory holds of it.
   void WriteKeep(int link) const;
   // MeanTotals and its two functions, and mean_fold(int row, int term, int first), over every
-  // MEAN_LANES-th sample.
-  void WriteMeans() const;
+  // `lanes`-th sample.
+  void WriteMeans(int lanes) const;
   // int place(int row, int item): the flat position in the roots.
   void WritePlace() const;
 
@@ -80,11 +82,11 @@ class KernelFunctions {
   // A call for each part.
   std::vector<Printer::Call> CallsOf(Printer& printer, const Code& code,
                                      const std::pair<Index, Index>& place) const;
-  // The call reads bins in that slot of the tile.
+  // The call reads bins in the slot of that part.
   Printer::Call CallOf(const Code& code, Coords variables, Printer::Names arguments = {},
-                       const std::string& slot = "current_slot") const;
+                       int part = 0) const;
   std::string SlotOf(int part) const;
-  void WriteLoad(const std::string& name, const Code& load, int link) const;
+  void WriteSamples(const Code& load, int link, int radix, int count) const;
   void WriteTotals(const std::optional<FoldCode>& fold, int64_t parts,
                    const std::string& prefix) const;
 

@@ -69,6 +69,26 @@ std::string Printer::Let(DType dtype, const std::string& value) {
   return LetOfType(shader_.Use(dtype), value);
 }
 
+std::string Printer::LetFromQuad(const std::string& quad, int place, DType dtype) {
+  const std::string words = LetOfType("uvec4", quad);
+  return Let(dtype,
+             FromWords({words + ".x", words + ".y", words + ".z", words + ".w"}, place, dtype));
+}
+
+std::string Printer::BaseOf(const Index& index) {
+  return Let(DType::kInt32, shader_.Text(index - index.constant()));
+}
+
+std::string Printer::TextOf(const Index& index) {
+  std::string whole = shader_.Text(index);
+  // Without its constant, it might not fit.
+  constexpr int64_t kMostOffset = 1 << 24;
+  if (index.constant() == 0 || index.multiples().empty() ||
+      std::abs(index.constant()) > kMostOffset)
+    return whole;
+  return absl::StrCat(BaseOf(index), " + ", index.constant());
+}
+
 Index Printer::LetVariable(const std::string& value, int64_t size) {
   Line(absl::StrCat("int v", variables_, " = ", value, ";"));
   return NewVariable(size);
@@ -149,14 +169,9 @@ void Printer::Widen(std::span<const Call> calls) {
 
 std::string Printer::PrintWide(const Call& call, const Code::Line& line, const Quad& quad,
                                int place) {
-  const std::string memory =
-      absl::StrCat(shader_.BindWide({quad.home, quad.is_written}, line.dtype), "[",
-                   shader_.Text(quad.position), "]");
-  if (!quad.is_written) {
-    const std::string words = LetOfType("uvec4", memory);
-    return Let(line.dtype, FromWords({words + ".x", words + ".y", words + ".z", words + ".w"},
-                                     place, line.dtype));
-  }
+  const std::string memory = absl::StrCat(
+      shader_.BindWide({quad.home, quad.is_written}, line.dtype), "[", TextOf(quad.position), "]");
+  if (!quad.is_written) return LetFromQuad(memory, place, line.dtype);
   Names& values = quads_.at(quad);
   values[place] = call.names[line.operands[0]];
   if (std::ranges::none_of(values, &std::string::empty))
@@ -166,9 +181,9 @@ std::string Printer::PrintWide(const Call& call, const Code::Line& line, const Q
 
 std::string Printer::PrintLine(Call& call, const Code::Line& line) {
   const DType dtype = line.dtype;
-  const auto index = [&] {
-    return shader_.Text(line.index()->Substitute(call.variables).Recombined());
-  };
+  const Index at =
+      line.index() != nullptr ? line.index()->Substitute(call.variables).Recombined() : 0;
+  const auto index = [&] { return TextOf(at); };
   const auto element = [&](ValueId home, bool is_written) {
     return absl::StrCat(shader_.Bind({home, is_written}, dtype), "[", index(), "]");
   };
@@ -176,10 +191,12 @@ std::string Printer::PrintLine(Call& call, const Code::Line& line) {
   if (const auto* literal = line.as<ir::Literal>()) return GlslLiteral(literal->value, dtype);
   if (const auto* argument = line.as<ir::Argument>()) return call.arguments[argument->number];
   if (const auto* apply = line.as<ir::Apply>()) return PrintApply(call, line, apply->opcode);
-  if (line.as<ir::Guard>() != nullptr) return Let(dtype, index() + " >= 0");
+  if (line.as<ir::Guard>() != nullptr)
+    return at.min() >= 0 ? "true" : at.max() < 0 ? "false" : Let(dtype, index() + " >= 0");
   if (line.as<ir::Number>() != nullptr)
     return Let(dtype, Converted("(" + index() + ")", DType::kInt32, dtype));
-  if (const auto* bin = line.as<ir::Bin>()) return Let(dtype, call.bin(bin->link, index()));
+  if (const auto* bin = line.as<ir::Bin>())
+    return Let(dtype, call.bin(bin->link, BaseOf(at), at.constant()));
   if (const auto place = quads_.empty() ? std::nullopt : PlaceOf(call, line);
       place && quads_.contains(place->first))
     return PrintWide(call, line, place->first, place->second);

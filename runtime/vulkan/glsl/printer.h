@@ -24,7 +24,7 @@ class Printer {
     const Code& code;
     Coords variables = {};  // What the Kernel's stand for.
     Names arguments = {};
-    std::function<std::string(int link, const std::string& bin)> bin = {};
+    std::function<std::string(int link, const std::string& base, int64_t offset)> bin = {};
     Names names = Names(code.lines.size());  // Of the lines that have been printed.
   };
 
@@ -45,6 +45,12 @@ class Printer {
 
   // A local variable with that value, unless there is one.
   std::string Let(DType dtype, const std::string& value);
+  // The same for one of the elements in a uvec4.
+  std::string LetFromQuad(const std::string& quad, int place, DType dtype);
+  // A local variable with all of the index but its constant. A driver that sees the two apart makes
+  // the constant part of an instruction, and sees which accesses are neighbours.
+  std::string BaseOf(const Index& index);
+  std::string TextOf(const Index& index);
   // An index variable with that value, which is in [0, size).
   Index LetVariable(const std::string& value, int64_t size);
 

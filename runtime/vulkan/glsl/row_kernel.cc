@@ -1,8 +1,8 @@
 // The row kernel, over the complex numbers or over a prime field.
 
 #include <bit>
-#include <map>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "wavekiln/graph/host_fft.h"
@@ -24,43 +24,34 @@ using Replacements = std::vector<std::pair<std::string, std::string>>;
 
 std::string Flag(bool value) { return value ? "1" : "0"; }
 
+// The transform's root to that power, as a second operand of times.
+Scalar RootOf(const LinkCode& link, int64_t power, DType point) {
+  const prim::Fft& fft = link.fft;
+  if (!fft.is_modular()) return Scalar::Complex(RootOfUnity(power, link.length));
+  return {Residues(fft.modulus, point).FactorOf(PowMod(fft.root, power, fft.modulus))};
+}
+
 // Vulkan promises little accuracy for sin and cos, so twiddles come from the host. Those that
-// neighbouring threads load are neighbours.
+// neighbouring threads load are neighbours. Each link has its own, or a driver would keep them in
+// registers from one transform to the next.
 class Twiddles {
  public:
-  Twiddles(const prim::Fft& fft, int64_t length, DType point)
-      : fft_(fft), length_(length), point_(point) {
-    for (int64_t k = 0; fft.real && k < length / 2; ++k)
-      entries_.push_back(Scalar::Complex(RootOfUnity(k, length) * std::complex(0.0, -0.5)));
-  }
-
-  // Where the table has the first `count` powers of the transform's root to the power `step`.
-  int64_t Powers(int64_t step, int64_t count) {
-    const auto [start, is_new] = starts_.emplace(std::pair(step, count), entries_.size());
-    for (int64_t k = 0; is_new && k < count; ++k) entries_.push_back(Root(k * step));
-    return start->second;
-  }
-
-  // The transform's root to that power, as a second operand of times.
-  Scalar Root(int64_t power) const {
-    if (!fft_.is_modular()) return Scalar::Complex(RootOfUnity(power, length_));
-    return {Residues(fft_.modulus, point_).FactorOf(PowMod(fft_.root, power, fft_.modulus))};
+  // Appends entries 0 to `count` - 1, and gives where they start.
+  int64_t Add(int64_t count, absl::FunctionRef<Scalar(int64_t)> entry) {
+    for (int64_t k = 0; k < count; ++k) entries_.push_back(entry(k));
+    return std::ssize(entries_) - count;
   }
 
   bool empty() const { return entries_.empty(); }
-  Tensor Table() const {
-    Tensor table(TensorType{point_, {std::ssize(entries_)}});
+  Tensor Table(DType point) const {
+    Tensor table(TensorType{point, {std::ssize(entries_)}});
     std::byte* bytes = table.mutable_bytes().data();
-    for (int64_t i = 0; const Scalar& entry : entries_) StoreScalar(entry, point_, bytes, i++);
+    for (int64_t i = 0; const Scalar& entry : entries_) StoreScalar(entry, point, bytes, i++);
     return table;
   }
 
  private:
-  const prim::Fft& fft_;
-  int64_t length_;
-  DType point_;
   std::vector<Scalar> entries_;
-  std::map<std::pair<int64_t, int64_t>, int64_t> starts_;
 };
 
 std::string DescribeRadices(const RowGeometry::Link& link) {
@@ -68,9 +59,7 @@ std::string DescribeRadices(const RowGeometry::Link& link) {
 }
 
 std::string DescribeGroups(const RowGeometry& row) {
-  const bool is_across =
-      row.access.stores_across || std::ranges::count(row.access.loads_across, true) > 0;
-  return absl::StrCat(row.rows, is_across ? " neighbouring" : "", " rows for ", row.threads,
+  return absl::StrCat(row.rows, row.is_across() ? " neighbouring" : "", " rows for ", row.threads,
                       " threads");
 }
 
@@ -92,7 +81,7 @@ class RowWriter {
     AppendArithmetic();
     shader_.Append(ShaderFile("row_tile.glsl"));
     if (!rows_.means.empty()) {
-      functions_.WriteMeans();
+      functions_.WriteMeans(row_.mean_lanes);
       shader_.Define("MEAN_LANES", row_.mean_lanes);
       shader_.Append(ShaderFile("row_means.glsl"));
     }
@@ -102,6 +91,8 @@ class RowWriter {
       details.push_back(absl::StrCat(DescribeFft(job_.program, rows_.chain[link].fft), " as ",
                                      DescribeRadices(row_.chain[link])));
     }
+    if (!twiddles_.empty())
+      shader_.Define("TWIDDLES", shader_.Bind({twiddles_.Table(point_), false}, point_));
     shader_.Append(absl::StrCat("void transform() {\n", calls_, "}\n"));
     shader_.Append(ShaderFile(rows_.accumulates ? "row_accumulate.comp" : "row.comp"));
 
@@ -190,8 +181,14 @@ class RowWriter {
     const Program::Node& node = job_.program[hosted.fft];
     const prim::Fft& fft = *node.as<prim::Fft>();
     const DType kept = job_.program[hosted.kept].type.dtype;
-    return {{"$link", absl::StrCat(link)},
+    const int64_t length = job_.code.links[link].length;
+    const int64_t turns = twiddles_.Add(fft.real ? length / 2 : 0, [&](int64_t k) {
+      return Scalar::Complex(RootOfUnity(k, length) * std::complex(0.0, -0.5));
+    });
+    return {{"$turns", absl::StrCat(turns)},
+            {"$link", absl::StrCat(link)},
             {"$Result", shader_.Use(node.type.dtype)},
+            {"$Sample", shader_.Use(job_.code.links[link].load.result_type())},
             {"$Kept", shader_.Use(kept)},
             {"$has_interior", Flag(has_interior)},
             {"$padded_after", absl::StrCat(row_.chain[link].padded_after)},
@@ -210,22 +207,26 @@ class RowWriter {
   void AppendLink(int link) {
     const ValueId id = rows_.chain[link].fft;
     const prim::Fft& fft = *job_.program[id].as<prim::Fft>();
-    const Replacements settings = SettingsOf(link, functions_.WriteLoads(link));
+    const int first = row_.chain[link].radices[0];
+    const Replacements settings =
+        SettingsOf(link, functions_.WriteLoads(link, first, row_.chain[link].points / first));
     functions_.WriteKeep(link);
     shader_.Append(absl::StrReplaceAll(ShaderFile("row_kept.glsl"), settings));
     if (link == 0) AppendResults();
     shader_.Append(absl::StrReplaceAll(ShaderFile("row_ends.glsl"), settings));
 
-    const int64_t length = job_.code.links[link].length;
-    Twiddles twiddles(fft, length, point_);
-    const Ring ring = {
-        [&](int k, int n) { return GlslLiteral(twiddles.Root(length / n * k), point_); },
-        fft.is_modular() ? std::nullopt : std::optional(PartOf(point_))};
+    const LinkCode& code = job_.code.links[link];
+    const Ring ring = {[&](int k, int n) {
+                         return GlslLiteral(RootOf(code, code.length / n * k, point_), point_);
+                       },
+                       fft.is_modular() ? std::nullopt : std::optional(PartOf(point_))};
     int span = 1;
     for (const int radix : row_.chain[link].radices) {
       const TwiddleLoader load = [&](int power) {
-        return absl::StrCat("TWIDDLES", link, "[",
-                            twiddles.Powers(length / span / radix * power, span), " + k]");
+        const int64_t step = code.length / span / radix * power;
+        const int64_t start =
+            twiddles_.Add(span, [&](int64_t k) { return RootOf(code, k * step, point_); });
+        return absl::StrCat("TWIDDLES[k + ", start, "]");
       };
       shader_.Append(ButterflySource(absl::StrCat("dft", link, "_", span), radix, ring,
                                      span > 1 ? load : nullptr));
@@ -235,9 +236,6 @@ class RowWriter {
       absl::StrAppend(&calls_, "  stage", link, "_", span, "();\n");
       span *= radix;
     }
-    if (!twiddles.empty())
-      shader_.Define(absl::StrCat("TWIDDLES", link),
-                     shader_.Bind({twiddles.Table(), false}, point_));
     if (fft.real && !fft.inverse) absl::StrAppend(&calls_, "  untangle", link, "();\n");
   }
 
@@ -247,6 +245,7 @@ class RowWriter {
   const DType point_;
   ShaderWriter shader_;
   const KernelFunctions functions_;
+  Twiddles twiddles_;
   std::string calls_;  // The body of transform().
 };
 

@@ -5,6 +5,7 @@
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/vulkan/geometry/access.h"
 #include "wavekiln/runtime/vulkan/glsl/skeletons.h"
+#include "wavekiln/runtime/vulkan/glsl/words.h"
 #include "wavekiln/shaders/shaders.h"
 
 namespace wavekiln::vulkan {
@@ -23,6 +24,7 @@ class TileWriter {
         functions_(job, shader_, {}) {
     for (const TileGeometry::Operand& operand : tile.operands)
       values_.push_back(PullValue(job.program, job.fusion, operand.value));
+    for (size_t i = 0; i < values_.size(); ++i) in_quads_.push_back(IsInQuads(i));
   }
 
   absl::StatusOr<std::vector<DraftStep>> Write() && {
@@ -121,6 +123,22 @@ class TileWriter {
                : 1;
   }
 
+  // Whether a thread's reads of a staged operand are runs that start at known places in 16 bytes.
+  // Then it is held as uvec4s, and read as those.
+  bool IsInQuads(size_t i) const {
+    const TileGeometry::Operand& operand = tile_.operands[i];
+    const DType dtype = values_[i].result_type();
+    if (SizeOf(PartOf(dtype)) < 4 || SizeOf(dtype) >= kWideBytes) return false;
+    // Then each step of a thread or a run moves it by whole quads.
+    const Index position = Flatten(operand.local, operand.box);
+    const Shape steps = {tile_.sides[0].Place(1, 0), tile_.sides[1].Place(1, 0), tile_.unrolled};
+    return std::ranges::all_of(position.multiples(), [&](const Index::Multiple& m) {
+      return m.atom->kind == Index::Kind::kVariable &&
+             (m.factor * steps[m.atom->number] * SizeOf(dtype) % kWideBytes == 0 ||
+              (m.atom->number == 2 && tile_.stage_terms < int64_t{2} * tile_.unrolled));
+    });
+  }
+
   void WriteStaging(size_t i) {
     const TileGeometry::Operand& operand = tile_.operands[i];
     const int run = RunOf(i);
@@ -132,18 +150,23 @@ class TileWriter {
     for (int place = 0; place < run; ++place)
       calls.push_back(CallOf(i, variables, local, run, place));
     printer.Widen(calls);
-    for (int place = 0; place < run; ++place)
-      printer.Line(absl::StrCat("x[", place, "] = ", printer.Print(calls[place])[0], ";"));
-    const std::string type = shader_.Use(values_[i].result_type());
-    shader_.Append(absl::StrCat("void fetch", i, "(int v0, int v1, int v2, out ", type, " x[", run,
-                                "]) ", std::move(printer).Finish()));
+    Printer::Names elements;
+    for (const Printer::Call& call : calls) elements.push_back(printer.Print(call)[0]);
+    const DType dtype = values_[i].result_type();
+    if (in_quads_[i]) elements = ToWords(elements, dtype);
+    for (int place = 0; const std::string& element : elements)
+      printer.Line(absl::StrCat("x[", place++, "] = ", element, ";"));
+    const std::string type = in_quads_[i] ? "uint" : shader_.Use(dtype);
+    shader_.Append(absl::StrCat("void fetch", i, "(int v0, int v1, int v2, out ", type, " x[",
+                                elements.size(), "]) ", std::move(printer).Finish()));
     const int64_t rounds = CeilDiv(runs, tile_.threads());
     shader_.Append(absl::StrReplaceAll(
         ShaderFile("tile_staging.glsl"),
         {{"$operand", absl::StrCat(i)},
          {"$Element", type},
          {"$runs", absl::StrCat(runs)},
-         {"$run", absl::StrCat(run)},
+         {"$run", absl::StrCat(elements.size())},
+         {"$in_quads", in_quads_[i] ? "1" : "0"},
          {"$fetches", absl::StrCat(CeilDiv(rounds, CeilDiv(rounds, kMostFetches)))}}));
   }
 
@@ -179,12 +202,14 @@ class TileWriter {
     const TileGeometry::Operand& operand = tile_.operands[i];
     const Coords local = Substitute(operand.local, places);
     if (!operand.is_staged) return printer.Print(CallOf(i, variables, local))[0];
-    // The constant is kept apart, so that a driver sees that reads are neighbours.
     const Index position = Flatten(local, operand.box);
-    const std::string base =
-        printer.Let(DType::kInt32, shader_.Text(position - position.constant()));
-    return printer.Let(values_[i].result_type(),
-                       absl::StrCat("staged", i, "[", base, " + ", position.constant(), "]"));
+    const DType dtype = values_[i].result_type();
+    if (!in_quads_[i])
+      return printer.Let(dtype, absl::StrCat("staged", i, "[", printer.TextOf(position), "]"));
+    const int count = kWideBytes / SizeOf(dtype);
+    const std::string quad = absl::StrCat("staged", i, "[", printer.TextOf(position / count), "]");
+    const Index place = position % count;
+    return printer.LetFromQuad(quad, static_cast<int>(place.min()), dtype);
   }
 
   // int item_of(int tile, int stage, int place0, int place1), which is -1 past the roots.
@@ -210,6 +235,7 @@ class TileWriter {
   ShaderWriter shader_;
   const KernelFunctions functions_;
   std::vector<Code> values_;  // For each operand.
+  std::vector<bool> in_quads_;
 };
 
 }  // namespace

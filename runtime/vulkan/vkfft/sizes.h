@@ -17,9 +17,9 @@ struct FftSizes {
 };
 FftSizes SizesOf(const Plan::LibraryFft& fft);
 
-// How many signals to give VkFFT at a time. Past one axis of the grid, it is silently wrong in 2 and
-// 3 dimensions and for long real rows, and may take a dispatch for each signal. The result is more
-// than that only if alignment leaves no choice.
+// How many signals to give VkFFT at a time. Past one axis of the grid, it is silently wrong in 2
+// and 3 dimensions and for long real rows, and may take a dispatch for each signal. The result is
+// more than that only if alignment leaves no choice.
 int64_t SliceOf(const Plan::LibraryFft& fft, const DeviceLimits& limits);
 
 // The rows of the grid that one signal takes.

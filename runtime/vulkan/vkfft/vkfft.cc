@@ -100,8 +100,8 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
   const bool returns = fft.real && fft.inverse;
   auto state = std::make_unique<State>(
       State{fft, context.adapter().handle, context.device(), context.queue(), commands->pool(),
-            commands->fence(), static_cast<uint64_t>(fft.batch * SizesOf(fft).bins), Capture::StandIn(returns ? 1 : 0),
-            Capture::StandIn(returns ? 0 : 1)});
+            commands->fence(), static_cast<uint64_t>(fft.batch * SizesOf(fft).bins),
+            Capture::StandIn(returns ? 1 : 0), Capture::StandIn(returns ? 0 : 1)});
   VkFFTConfiguration config = Configure(fft);
   config.physicalDevice = &state->physical_device;
   config.device = &state->device;
