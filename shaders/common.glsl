@@ -13,6 +13,9 @@ int thread() { return int(gl_LocalInvocationID.x); }
 layout(push_constant) uniform Dispatch { int first_group; };
 int group() { return first_group + int(gl_WorkGroupID.x); }
 
+// A driver cannot tell that this is 0.
+float hidden_zero() { return intBitsToFloat(first_group >> 31); }
+
 // Indices are never negative where they are divided, and unsigned division is cheaper.
 int quot(int a, int b) { return int(uint(a) / uint(b)); }
 int rem(int a, int b) { return int(uint(a) % uint(b)); }

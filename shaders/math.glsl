@@ -12,6 +12,8 @@ const $real $real_ln2_tail = $real(1.42860682030941723212e-6LF);
 $real wk_min($real a, $real b) { return a >= b || isnan(b) ? b : a; }
 $real wk_max($real a, $real b) { return a <= b || isnan(b) ? b : a; }
 
+$real wk_sqrt($real x) { return x >= 0 ? sqrt(x) : $real_nan(); }
+
 $real wk_copysign($real size, $real from) { return has_sign(from) ? -abs(size) : abs(size); }
 
 // Vulkan's division may be a reciprocal and a product. So the operands are scaled to about 1, and a
@@ -32,7 +34,8 @@ $real wk_div($real a, $real b) {
   int shift = a_shift - b_shift;
   precise $real result = (abs(rest) > abs(bound) ? q + rest / y : q) * $real_two_to(shift >> 1) *
                          $real_two_to(shift - (shift >> 1));
-  return result;
+  // Where a driver builds the reciprocal of a double from its bits, that of NaN may be 0.
+  return $real_mantissa_bits > 23 && isnan(b) ? b : result;
 }
 
 $real wk_hypot($real a, $real b) {
@@ -40,7 +43,7 @@ $real wk_hypot($real a, $real b) {
   int shift = clamp(exponent_of(max(abs(a), abs(b))), 2 - $real_bias, $real_bias - 2);
   precise $real x = a * $real_two_to(-shift);
   precise $real y = b * $real_two_to(-shift);
-  return isinf(a) || isinf(b) ? $real_infinity() : sqrt(x * x + y * y) * $real_two_to(shift);
+  return isinf(a) || isinf(b) ? $real_infinity() : wk_sqrt(x * x + y * y) * $real_two_to(shift);
 }
 
 // 2^n e^r, for |r| up to about ln(2) / 2.

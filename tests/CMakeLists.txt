@@ -16,6 +16,7 @@ add_executable(wavekiln_tests
   runtime/random_rows_test.cc runtime/row_kernel_test.cc runtime/schedule_test.cc
   runtime/stream/blocks_test.cc runtime/vkfft_traps_test.cc
   runtime/endurance_test.cc runtime/faults_test.cc runtime/faulty_vulkan.cc
+  runtime/kernels_test.cc runtime/vulkan/driver_test.cc runtime/vulkan/tune_test.cc
   runtime/cpu/device_test.cc runtime/cpu/loops_test.cc runtime/cpu/shapes_test.cc)
 target_link_libraries(wavekiln_tests PRIVATE wavekiln_test_support PkgConfig::WAVEKILN_GMP)
 target_compile_options(wavekiln_tests PRIVATE -O0)  # They build faster than they run.
@@ -25,11 +26,16 @@ gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 add_test(NAME least_limits COMMAND wavekiln_tests --gtest_filter=BlockwiseTest.ACascade*)
 set_tests_properties(least_limits PROPERTIES ENVIRONMENT "WAVEKILN_DEVICE=vulkan;WAVEKILN_LIMITS=minimum")
 
+# Lavapipe's own plans for these differ from a GPU's.
+add_test(NAME gpu_limits COMMAND wavekiln_tests --gtest_filter=KernelsTest.*:*RandomRowsTest*)
+set_tests_properties(gpu_limits PROPERTIES COST 60 ENVIRONMENT
+                     "WAVEKILN_DEVICE=vulkan;WAVEKILN_LIMITS=amd;GALLIVM_PERF=nopt")
+
 # The suites run again on the CPU, with more seeds, but for those that are about Vulkan itself.
 add_executable(wavekiln_each_cpu each_cpu.cc)
 target_link_libraries(wavekiln_each_cpu PRIVATE wavekiln_runtime)
 set(about_vulkan CacheTest.* DeviceTest.* FaultsTest.* InteropTest.* RandomRowsReachTest.*
-    ValidationTest.* VkFftTest.SharedArraysHaveNoStride)
+    ValidationTest.* VkFftCodeTest.* Vulkan*)
 list(JOIN about_vulkan ":" about_vulkan)
 add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests> --gtest_brief=1
          --gtest_filter=-CpuForkTest.*:${about_vulkan})

@@ -33,12 +33,10 @@ class Straightener {
 
   // Whether the index is usually not negative. If so, that becomes a condition.
   bool Assume(const Index& index) {
-    Index least = index;
+    Index least = index.constant();
     for (const auto& [atom, factor] : index.multiples()) {
-      if (atom->a.Reads(free_) || atom->b.Reads(free_)) return false;
-      if (atom->kind == Index::Kind::kVariable && atom->number == free_)
-        least =
-            least - (Index::Variable(free_, atom->max + 1) - (factor < 0 ? atom->max : 0)) * factor;
+      const bool is_free = atom->kind == Index::Kind::kVariable ? atom->number == free_ : atom->a.Reads(free_) || atom->b.Reads(free_);
+      least = least + (is_free ? Index(factor < 0 ? atom->max : atom->min) : Straighten(*atom)) * factor;
     }
     if (IsLookedUp(least)) return false;
     for (const int eighths : {1, 4, 7}) {

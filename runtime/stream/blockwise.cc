@@ -11,6 +11,9 @@
 namespace wavekiln {
 
 struct Blockwise::State {
+  // Stands for any batch, as kEndless does for any length. It leaves room for long rows.
+  static constexpr int64_t kLargestBatch = 1 << 22;
+
   struct Key {
     TypeMap inputs;
     Attrs params;
@@ -32,10 +35,17 @@ struct Blockwise::State {
     return EndlessPattern{std::move(endless), std::move(passes)};
   }
 
-  // Null, after a notice, if the program needs kernels of its own. Else it is aligned with that.
-  const EndlessPattern* PatternFor(Program& program, TypeMap types, const std::string& varying,
+  // Null, most often after a notice, if the program needs kernels of its own. Else it is aligned
+  // with that.
+  const EndlessPattern* PatternFor(Program& program, TypeMap types, const Varying& varying,
                                    const SourceMap& inputs, const SinkMap& outputs) {
-    types.at(varying).shape.back() = kEndless;
+    for (const std::string& name : varying.inputs) {
+      Shape& shape = types.at(name).shape;
+      if (shape.empty()) return nullptr;
+      const bool is_batch = varying.axis == Varying::Axis::kFirst;
+      if (is_batch && shape[0] > kLargestBatch / 2) return nullptr;
+      (is_batch ? shape[0] : shape.back()) = is_batch ? kLargestBatch : kEndless;
+    }
     Key key = {types, driver.options().params, {}};
     for (const auto& [name, sink] : outputs) key.outputs.emplace(name, sink.in_order_along);
     const absl::StatusOr<EndlessPattern>* pattern = patterns.Find(key);
@@ -67,13 +77,19 @@ Blockwise::~Blockwise() = default;
 
 absl::Status Blockwise::Run(const SourceMap& inputs, const SinkMap& outputs,
                             const std::string& varying) {
+  return RunSharing(inputs, outputs, varying.empty() ? Varying() : Varying{{varying}});
+}
+
+absl::Status Blockwise::RunSharing(const SourceMap& inputs, const SinkMap& outputs,
+                                   const Varying& varying) {
   TypeMap types;
   for (const auto& [name, source] : inputs) types.emplace(name, source.type);
-  if (!varying.empty() && !types.contains(varying))
-    return UnknownName("input", varying, KeysOf(types));
+  for (const std::string& name : varying.inputs) {
+    if (!types.contains(name)) return UnknownName("input", name, KeysOf(types));
+  }
   Driver& driver = state_->driver;
   WK_ASSIGN_OR_RETURN(Program program, driver.ProgramFor(types, outputs));
-  const bool shares = state_->compiles && !varying.empty() && types.at(varying).rank() > 0;
+  const bool shares = state_->compiles && !varying.inputs.empty();
   const EndlessPattern* pattern =
       shares ? state_->PatternFor(program, types, varying, inputs, outputs) : nullptr;
   WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));

@@ -38,6 +38,14 @@ struct TensorSink {
 using SourceMap = std::map<std::string, TensorSource>;
 using SinkMap = std::map<std::string, TensorSink>;
 
+// The inputs whose size differs from run to run, and where.
+struct Varying {
+  enum class Axis { kLast, kFirst };
+
+  std::vector<std::string> inputs;
+  Axis axis = Axis::kLast;
+};
+
 // One sweep over the data: so many blocks, of which those away from the ends have this plan.
 struct PassPlan {
   int64_t blocks;
@@ -57,7 +65,9 @@ class Blockwise {
   // their kernels, at some cost to each; but a device that compiles nothing has no need to.
   absl::Status Run(const SourceMap& inputs, const SinkMap& outputs,
                    const std::string& varying = {});
-  // The same in host memory, for all outputs.
+  // The same for several inputs, which have one size there; or for the size of a batch.
+  absl::Status RunSharing(const SourceMap& inputs, const SinkMap& outputs, const Varying& varying);
+  // Run in host memory, for all outputs.
   absl::StatusOr<TensorMap> Run(const TensorMap& inputs, const std::string& varying = {});
 
   // How inputs of these types are split, if they have to be.

@@ -97,7 +97,7 @@ TEST(FusionTest, TheRowKernelIsChosenWhereItSavesAPass) {
   EXPECT_THAT(KindsOf(PlanOf(kComplex, [](Operand x) { return Fft(x); })), ElementsAre("vkfft"));
   EXPECT_THAT(KindsOf(PlanOf(kComplex, power)), ElementsAre("row fft"));
   EXPECT_THAT(KindsOf(PlanOf(kComplex, power, InventedGpu(), false)), ElementsAre("vkfft", "map"));
-  EXPECT_THAT(KindsOf(PlanOf({DType::kComplex64, {4, 22}}, power)), ElementsAre("vkfft", "map"));
+  EXPECT_THAT(KindsOf(PlanOf({DType::kComplex64, {4, 8191}}, power)), ElementsAre("vkfft", "map"));
   EXPECT_THAT(KindsOf(PlanOf({DType::kComplex64, {4, 4096}}, power)), ElementsAre("row fft"));
   EXPECT_THAT(KindsOf(PlanOf({DType::kComplex64, {4, 4096}}, power, DeviceLimits())),
               ElementsAre("vkfft", "map"));
@@ -121,7 +121,7 @@ TEST(FusionTest, AConvolutionIsOnePassInOneDimensionAndThreeInTwo) {
 }
 
 TEST(FusionTest, EachStepSaysWhyItEnds) {
-  const Plan plan = PlanOf({DType::kComplex64, {4, 22}}, [](Operand x) { return Abs2(Fft(-x)); });
+  const Plan plan = PlanOf({DType::kComplex64, {4, 8191}}, [](Operand x) { return Abs2(Fft(-x)); });
   ASSERT_EQ(plan.steps.size(), 3);
   EXPECT_THAT(plan.steps[0].why, HasSubstr("goes to VkFFT"));
   EXPECT_THAT(plan.steps[1].why, HasSubstr("comes from VkFFT"));
@@ -202,8 +202,8 @@ TEST(LimitsTest, WhatIsPastALimitIsNamed) {
 
 TEST(BarrierTest, OnlyStepsThatConflictAreSeparated) {
   Graph graph;
-  const Operand a = Fft(graph.Input("a", DType::kComplex64, {11}));
-  const Operand b = Fft(graph.Input("b", DType::kComplex64, {11}));
+  const Operand a = Fft(graph.Input("a", DType::kComplex64, {8191}));
+  const Operand b = Fft(graph.Input("b", DType::kComplex64, {8191}));
   graph.Output("y", a * b);
   std::vector<bool> barriers;
   for (const Plan::Step& step : Must(MakePlan(graph, InventedGpu())).steps)

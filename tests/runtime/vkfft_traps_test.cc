@@ -53,32 +53,77 @@ TEST(VkFftTest, RealRowsStayApart) {
   }
 }
 
-// Validation layers before 1.4 miss this, so the cached SPIR-V is read.
-TEST(VkFftTest, SharedArraysHaveNoStride) {
+struct Spirv {
+  uint32_t opcode;
+  std::vector<uint32_t> operands;
+};
+
+// The instructions of the first shader that VkFFT makes for a transform, read from the cache.
+std::vector<Spirv> FirstShaderOf(const TensorType& type) {
   constexpr uint32_t kMagic = 0x07230203;
-  constexpr uint32_t kTypeArray = 28;
-  constexpr uint32_t kFunction = 54;
-  constexpr uint32_t kDecorate = 71;
-  constexpr uint32_t kArrayStride = 6;
+  constexpr uint32_t kFunctionEnd = 56;
   const ScratchFolder cache;
-  Must(Compile(GraphOf({DType::kComplex64, {900}}, [](Operand x) { return Fft(x); }),
-               OpenTestDevice(cache.path()), {.fuse = false}));
+  Must(Compile(GraphOf(type, [](Operand x) { return Fft(x); }), OpenTestDevice(cache.path()),
+               {.fuse = false}));
   const std::string entry =
       Must(ReadFile(*std::filesystem::directory_iterator(cache.path()), 1 << 24));
-  const size_t start = entry.find(reinterpret_cast<const char*>(&kMagic), 0, 4);
-  ASSERT_NE(start, std::string::npos);
+  const size_t start =
+      std::min(entry.find(reinterpret_cast<const char*>(&kMagic), 0, 4), entry.size());
   std::vector<uint32_t> words((entry.size() - start) / 4);
   std::memcpy(words.data(), &entry[start], 4 * words.size());
+  std::vector<Spirv> code;
+  for (size_t at = 5; (words.at(at) & 0xffff) != kFunctionEnd; at += words[at] >> 16)
+    code.push_back({words[at] & 0xffff, {&words[at + 1], &words[at + (words[at] >> 16)]}});
+  return code;
+}
 
+// Validation layers before 1.4 miss this.
+TEST(VkFftCodeTest, SharedArraysHaveNoStride) {
+  constexpr uint32_t kTypeArray = 28;
+  constexpr uint32_t kDecorate = 71;
+  constexpr uint32_t kArrayStride = 6;
   std::set<uint32_t> strided;
   std::set<uint32_t> sized;
-  for (size_t at = 5; (words.at(at) & 0xffff) != kFunction; at += words[at] >> 16) {
-    const uint32_t opcode = words[at] & 0xffff;
-    if (opcode == kDecorate && words[at + 2] == kArrayStride) strided.insert(words[at + 1]);
-    if (opcode == kTypeArray) sized.insert(words[at + 1]);
+  for (const auto& [opcode, operands] : FirstShaderOf({DType::kComplex64, {900}})) {
+    if (opcode == kDecorate && operands[1] == kArrayStride) strided.insert(operands[0]);
+    if (opcode == kTypeArray) sized.insert(operands[0]);
   }
   EXPECT_FALSE(strided.empty() || sized.empty());
   for (const uint32_t type : sized) EXPECT_FALSE(strided.contains(type));
+}
+
+TEST(VkFftCodeTest, TwiddlesComeFromTablesOnEveryDevice) {
+  constexpr uint32_t kExtendedInstruction = 12;
+  constexpr uint32_t kSine = 13;
+  const std::vector<Spirv> code = FirstShaderOf({DType::kComplex64, {900}});
+  EXPECT_GT(code.size(), 1000);
+  EXPECT_TRUE(std::ranges::none_of(code, [](const Spirv& line) {
+    return line.opcode == kExtendedInstruction && line.operands[3] == kSine;
+  }));
+}
+
+TEST(VkFftTest, ABatchPastTheGridGoesInAFewSlices) {
+  for (const FftCase& c : std::vector<FftCase>{
+           {"rfft", {2050}, 65536}, {"irfft", {4098}, 70001}, {"fft", {64}, 1000003}}) {
+    const Graph graph = GraphOf(c.input(), [&](Operand x) { return c.Apply(x); });
+    const auto fft = std::get<Plan::LibraryFft>(
+        Must(MakePlan(graph, InventedGpu(), {.fuse = false})).steps.back().work);
+    EXPECT_LE(fft.slice, 65535) << c;
+    EXPECT_GT(fft.slice, 1000) << c;
+  }
+}
+
+TEST(VkFftTest, SlicesAndWhatIsLeftOverAreEachTransformed) {
+  DeviceLimits limits = TestDevice().info().limits;
+  limits.max_groups = 70;
+  for (const FftCase& c :
+       std::vector<FftCase>{{"rfft", {2050}, 151}, {"irfft", {34}, 151}, {"ifft", {5, 3}, 151}}) {
+    const Tensor x = Noise(c.input());
+    const Graph graph = GraphOf(c.input(), [&](Operand input) { return c.Apply(input); });
+    EXPECT_LT(RelativeError(RunOnDevice(graph, {{"x", x}}, false, limits).at("y"), c.Expected(x)),
+              1e-6)
+        << c;
+  }
 }
 
 TEST(VkFftTest, ImaginaryEndBinsDoNotLeak) {

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -19,7 +20,7 @@ def test_with_vulkans_least_limits_every_family_and_kernel_is_right(wavekiln):
     )
     families = {path.stem for path in (ROOT / "ops").glob("*.cc")} - {"standard", "signal_parts"}
     assert families <= set(re.findall(r"^\w+", report, re.M))
-    assert all(kernel in report for kernel in ["map", "reduce", "scan", "row fft", "vkfft"])
+    assert all(kernel in report for kernel in ["map", "reduce", "scan", "cascade", "row fft", "vkfft"])
 
 
 @pytest.mark.vulkan
@@ -39,13 +40,28 @@ def test_on_the_cpu_every_case_is_right(wavekiln):
     assert all(kernel in report for kernel in ["map", "reduce", "scan", "row fft"])
 
 
-def test_no_kernel_assumes_the_size_of_a_subgroup():
-    sources = [*(ROOT / "shaders").iterdir(), *(ROOT / "runtime/vulkan/glsl").iterdir()]
-    assert [
-        path
-        for path in sources
-        if re.search(r"gl_Subgroup|subgroup[A-Z]|_subgroup", path.read_text())
-    ] == []
+@pytest.mark.vulkan
+@pytest.mark.parametrize("profile", ["nvidia", "amd"])
+def test_with_the_limits_of_a_gpu_every_case_is_right(wavekiln, profile):
+    report = wavekiln("selftest", WAVEKILN_LIMITS=profile).stdout
+    assert " 0 refused for a missing feature, 0 failed" in report
+
+
+@pytest.mark.vulkan
+@pytest.mark.parametrize(
+    ("profile", "limits"),
+    [
+        ("nvidia", "largest tensor 2 GiB, shared memory 48 KiB"),
+        ("amd", "64 in a subgroup"),
+        ("intel", "largest tensor 1 GiB"),
+        ("apple", "31 buffers in a kernel"),
+        ("phone", "float64 no, int64 no"),
+    ],
+)
+def test_lavapipe_takes_on_a_profile_and_is_still_called_software(wavekiln, profile, limits):
+    listing = wavekiln("devices", WAVEKILN_LIMITS=profile).stdout
+    lavapipe = listing[listing.index("llvmpipe") :].split("\n\n")[0]
+    assert limits in lavapipe and "software" in lavapipe
 
 
 def test_a_misspelled_limit(wavekiln):
@@ -70,3 +86,26 @@ def test_a_process_is_killed_while_another_shares_its_cache(wavekiln, noise, tmp
     again = wavekiln(*command[1:], "-o", "c.npy", XDG_CACHE_HOME=str(cache.parent))
     assert again.returncode == 0
     np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), np.load(tmp_path / "c.npy"))
+
+
+@pytest.mark.cpu
+def test_one_command_writes_the_whole_report(wavekiln, program):
+    command = [sys.executable, ROOT / "tools/bench/report.py", program.parent, "--quick", "--device=cpu"]
+    subprocess.run(command, cwd=wavekiln.folder, env=wavekiln.env, check=True)
+    report = (wavekiln.folder / "wavekiln-report.md").read_text()
+    assert re.findall("^## (.*)", report, re.M) == ["Devices", "Self-test", "Benchmarks", "Peers"]
+    assert " 0 failed" in report and "| log-mel" in report and "SciPy" in report
+
+
+@pytest.mark.vulkan
+def test_what_tune_keeps_is_what_a_later_process_plans(wavekiln, tmp_path):
+    wavekiln.env["XDG_CACHE_HOME"] = str(tmp_path / "xdg")
+    job = ["spectrogram", "--shape=20000", "--set=size=64"]
+    kept = re.findall(r"^ \* +[\d.]+ ms  (.*)", wavekiln("tune", *job).stdout, re.M)
+    plan = wavekiln("explain", *job).stdout
+    assert kept and ("vkfft" if kept[0] == "VkFFT" else kept[-1]) in plan
+
+
+@pytest.mark.cpu
+def test_the_cpu_has_nothing_to_tune(wavekiln):
+    assert "nothing to choose" in wavekiln("tune", "psd", "--shape=9999").stdout

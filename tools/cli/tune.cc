@@ -1,10 +1,9 @@
-#include "wavekiln/runtime/tune.h"
-
 #include <iostream>
 
 #include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/wavekiln.h"
 
 namespace wavekiln::cli {
 

@@ -80,13 +80,14 @@ absl::Status CheckSignals(double) {
 
 void RunBlockwise(Locked<Blockwise>& runner, const SourceMap& inputs, const py::dict& params,
                   const std::map<std::string, std::pair<TensorType, Bytes>>& outputs,
-                  const std::string& varying) {
+                  const std::vector<std::string>& varying, bool varies_in_batch) {
   SinkMap sinks;
   for (const auto& [name, output] : outputs)
     sinks.emplace(name, SinkOf(output.first, output.second));
   const absl::Status status = runner.Use([&, attrs = ToAttrs(params)](Blockwise& blockwise) {
     blockwise.set_params(attrs);
-    absl::Status outcome = blockwise.Run(inputs, sinks, varying);
+    absl::Status outcome = blockwise.RunSharing(
+        inputs, sinks, {varying, varies_in_batch ? Varying::Axis::kFirst : Varying::Axis::kLast});
     runner.peak = blockwise.peak_device_bytes();
     return outcome;
   });

@@ -120,9 +120,10 @@ void ReadFeatures(Adapter& adapter, bool knows_storage8) {
   limits.storage16 = storage16.storageBuffer16BitAccess == VK_TRUE;
 }
 
-// Long work on a queue for graphics holds up the desktop.
-std::optional<uint32_t> QueueFamily(const std::vector<VkQueueFamilyProperties>& families,
-                                    std::optional<uint32_t> wanted) {
+}  // namespace
+
+std::optional<uint32_t> ChooseQueueFamily(const std::vector<VkQueueFamilyProperties>& families,
+                                          std::optional<uint32_t> wanted) {
   std::optional<uint32_t> best;
   for (uint32_t i = 0; i < families.size(); ++i) {
     const VkQueueFlags flags = families[i].queueFlags;
@@ -133,15 +134,13 @@ std::optional<uint32_t> QueueFamily(const std::vector<VkQueueFamilyProperties>& 
   return best;
 }
 
-}  // namespace
-
 std::optional<Adapter> Describe(VkPhysicalDevice handle, uint32_t instance_version,
                                 std::optional<uint32_t> queue_family) {
   VkPhysicalDeviceProperties basics;
   vkGetPhysicalDeviceProperties(handle, &basics);
   const auto families =
       Enumerate<VkQueueFamilyProperties>(vkGetPhysicalDeviceQueueFamilyProperties, handle);
-  const std::optional<uint32_t> family = QueueFamily(families, queue_family);
+  const std::optional<uint32_t> family = ChooseQueueFamily(families, queue_family);
   if (basics.apiVersion < VK_API_VERSION_1_1 || !family) return std::nullopt;
 
   Adapter adapter{};

@@ -31,7 +31,12 @@ struct Adapter {
   std::string identity;
 };
 
-// Nothing, if it cannot run wavekiln. With no queue family, one for compute alone is preferred.
+// The one that is wanted, if it can compute. With none wanted, one for compute alone is best: long
+// work on a queue for graphics holds up the desktop.
+std::optional<uint32_t> ChooseQueueFamily(const std::vector<VkQueueFamilyProperties>& families,
+                                          std::optional<uint32_t> wanted);
+
+// Nothing, if it cannot run wavekiln.
 std::optional<Adapter> Describe(VkPhysicalDevice handle, uint32_t instance_version,
                                 std::optional<uint32_t> queue_family = std::nullopt);
 

@@ -12,7 +12,7 @@ BufferSpan SpanOf(const Launch::Argument& argument, const std::vector<BufferSpan
   const auto* part = std::get_if<Launch::OfStep>(&argument);
   if (part == nullptr) return std::get<BufferSpan>(argument);
   const BufferSpan& whole = buffers[part->position];
-  return {whole.buffer, whole.offset + part->offset, whole.range - part->offset};
+  return {whole.buffer, whole.offset + part->offset, part->bytes.value_or(whole.range)};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #define WAVEKILN_RUNTIME_VULKAN_DRIVER_LAUNCH_H_
 
 #include <array>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -17,10 +18,11 @@ absl::StatusOr<SetLayout> CreateSetLayout(VkDevice device, uint32_t buffers);
 
 // It owns nothing.
 struct Launch {
-  // One of its step's buffers, from an offset on.
+  // One of its step's buffers, or a part of it.
   struct OfStep {
     int position;
     VkDeviceSize offset = 0;
+    std::optional<VkDeviceSize> bytes = {};
   };
   // That, or a buffer that never changes.
   using Argument = std::variant<OfStep, BufferSpan>;

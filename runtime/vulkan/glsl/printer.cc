@@ -22,6 +22,15 @@ std::vector<bool> NeededLines(const Printer::Call& call) {
   return call.code.Needed(given);
 }
 
+// Lavapipe makes any product with a constant 0 into 0, even that of NaN.
+std::string OperandLiteral(Scalar value, DType dtype) {
+  if (!IsFloating(dtype)) return GlslLiteral(value, dtype);
+  const auto part = [&](uint64_t bits) {
+    return bits == 0 ? "hidden_zero()" : GlslLiteral({bits}, PartOf(dtype));
+  };
+  return absl::StrCat(RegisterType(dtype), "(", part(value.re), IsComplex(dtype) ? ", " + part(value.im) : "", ")");
+}
+
 // For a line that divides by a power of two.
 std::optional<Scalar> ExactReciprocal(const Code& code, const Code::Line& line) {
   if (line.as<ir::Apply>()->opcode != Opcode::kDiv || !IsFloating(line.dtype)) return std::nullopt;
@@ -188,7 +197,7 @@ std::string Printer::PrintLine(Call& call, const Code::Line& line) {
     return absl::StrCat(shader_.Bind({home, is_written}, dtype), "[", index(), "]");
   };
   shader_.Use(dtype);
-  if (const auto* literal = line.as<ir::Literal>()) return GlslLiteral(literal->value, dtype);
+  if (const auto* literal = line.as<ir::Literal>()) return OperandLiteral(literal->value, dtype);
   if (const auto* argument = line.as<ir::Argument>()) return call.arguments[argument->number];
   if (const auto* apply = line.as<ir::Apply>()) return PrintApply(call, line, apply->opcode);
   if (line.as<ir::Guard>() != nullptr)

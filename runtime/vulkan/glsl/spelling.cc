@@ -62,7 +62,7 @@ constexpr std::pair<Opcode, const char*> kPatterns[] = {
     {Opcode::kRoundEven, "wk_round_even($0)"},
     {Opcode::kIsNan, "isnan($0)"},
     {Opcode::kCopySign, "wk_copysign($0, $1)"},
-    {Opcode::kSqrt, "sqrt($0)"},
+    {Opcode::kSqrt, "wk_sqrt($0)"},
     {Opcode::kHypot, "wk_hypot($0, $1)"},
     {Opcode::kExp, "wk_exp($0)"},
     {Opcode::kLog, "wk_log($0)"},

@@ -181,8 +181,11 @@ std::vector<Launch> VkFft::LaunchesFrom(int64_t first) const {
   for (Launch& launch : launches) {
     launch.work = fft.batch * sizes.work / std::ssize(launches);
     for (Launch::Argument& argument : launch.arguments) {
-      if (auto* part = std::get_if<Launch::OfStep>(&argument))
-        part->offset = first * ((part->position == 0) == fft.inverse ? sizes.bins : sizes.samples);
+      auto* part = std::get_if<Launch::OfStep>(&argument);
+      if (part == nullptr) continue;
+      const int64_t each = (part->position == 0) == fft.inverse ? sizes.bins : sizes.samples;
+      part->offset = first * each;
+      part->bytes = fft.batch * each;
     }
   }
   // The signals before these have used the same scratch.

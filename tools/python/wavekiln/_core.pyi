@@ -105,7 +105,8 @@ class Blockwise:
         inputs: _Sources,
         params: _Values,
         outputs: dict[str, tuple[Type, Array]],
-        varying: str,
+        varying: list[str],
+        varies_in_batch: bool,
     ) -> None: ...
 
 class LiveRun:

@@ -59,13 +59,18 @@ class Device:
         """Waits for the work on device arrays, and raises any fault in its data."""
         self.core.synchronize()
 
-    def kept(self, key: Hashable, make: Callable[[], Any]) -> Any:
-        """What `make` gave for this key, unless it has since aged out."""
+    def found(self, key: Hashable) -> Any:
+        """What is kept for this key, or None."""
         self.core.check_not_forked()
         with self._lock:
             if key in self._kept:
                 self._kept.move_to_end(key)
-                return self._kept[key]
+            return self._kept.get(key)
+
+    def kept(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        """What `make` gave for this key, unless it has since aged out."""
+        if (found := self.found(key)) is not None:
+            return found
         made = make()
         with self._lock:
             made = self._kept.setdefault(key, made)

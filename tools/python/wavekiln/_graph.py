@@ -1,8 +1,9 @@
 """Graphs: building them, and calling them on arrays and files."""
 
 import functools
+import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar, Token
 from itertools import starmap
 from pathlib import Path
@@ -31,6 +32,7 @@ from ._dtypes import (
 from ._errors import Error, LimitError
 from ._files import Recording
 from ._operand import Operand, users_line
+from ._shapes import ShapeHistory, Varying
 
 Values = dict[str, Any]
 Strides = tuple[tuple[str, tuple[int, ...]], ...]  # In elements, of the inputs that are not dense.
@@ -182,33 +184,60 @@ class Graph:
         }
         types = types_of(inputs)
         files = [name for name, x in inputs.items() if isinstance(x, Recording)]
-        try:
-            compiled = None if files else self.compiled(device, types, params, strides_of(inputs))
-        except LimitError:
-            compiled = None
-        if compiled:
-            return compiled.run(inputs)
-        return self._run_in_blocks(inputs, types, params, files[0] if files else "")
+        varying = Varying(files[:1]) if files else self._varying(device, types, params)
+        if varying is None:
+            try:
+                compiled = self.compiled(device, types, params, strides_of(inputs))
+            except LimitError:
+                varying = Varying([])
+            else:
+                return compiled.run(inputs)
+        return self._run_in_blocks(inputs, types, params, varying)
+
+    def _key(self, types: Iterable[Hashable], params: Values, strides: Strides = ()) -> Hashable:
+        # Unlike the values, their text tells 1 from 1.0 and from True.
+        return self._version, tuple(types), params and repr(params) or "", strides
+
+    def _varying(self, device: Device, types: dict[str, Type], params: Values) -> Varying | None:
+        if device.info.is_cpu or self.compiled_already(device, types, params):
+            return None
+        kinds = [(name, dtype, len(shape)) for name, (dtype, shape) in types.items()]
+        history: ShapeHistory = device.kept(
+            (ShapeHistory, self._key(kinds, params)), lambda: ShapeHistory(types)
+        )
+        return history.note(types)
+
+    def compiled_already(
+        self, device: Device, types: dict[str, Type], params: Values
+    ) -> "Compiled | None":
+        compiled: Compiled | None = device.found(self._key(types.items(), params))
+        return compiled
 
     def compiled(
         self, device: Device, types: dict[str, Type], params: Values, strides: Strides = ()
     ) -> "Compiled":
-        # Unlike the values, their text tells 1 from 1.0 and from True.
-        key = self._version, tuple(types.items()), params and repr(params) or "", strides
         compiled: Compiled = device.kept(
-            key, lambda: Compiled(self, types, params, device, strides)
+            self._key(types.items(), params, strides),
+            lambda: Compiled(self, types, params, device, strides),
         )
         return compiled
 
+    def with_open_shapes(self) -> "Graph":
+        """The same object for all graphs that differ only in the shapes of their inputs."""
+        data = json.loads(self.to_json())
+        for spec in data["inputs"].values():
+            spec.pop("shape", None)
+        return _from_json(json.dumps(data))
+
     def _run_in_blocks(
-        self, inputs: Values, types: dict[str, Type], params: Values, varying: str
+        self, inputs: Values, types: dict[str, Type], params: Values, varying: Varying
     ) -> Values:
         device = get_device()
         runner = device.kept(self._version, lambda: _core.Blockwise(device.core, self.core))
         outputs = {
             name: (type, empty(type)) for name, type in self.core.infer(types, params).items()
         }
-        runner.run(sources_of(inputs), params, outputs, varying)
+        runner.run(sources_of(inputs), params, outputs, *varying)
         return {name: array for name, (_, array) in outputs.items()}
 
     def compile(self, *args: Any, **kwargs: Any) -> "Compiled":

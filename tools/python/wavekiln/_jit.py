@@ -1,6 +1,5 @@
 """Python functions as graphs."""
 
-import contextlib
 import functools
 import inspect
 import sys
@@ -12,7 +11,6 @@ import numpy as np
 
 from ._device import Device, DeviceArray, get_device, is_default
 from ._dtypes import Spec, Type, as_array, as_dense, to_attr, type_of
-from ._errors import LimitError
 from ._graph import Compiled, Graph, Values, building, types_of
 from ._operand import Operand
 
@@ -48,6 +46,10 @@ def _sole_device(args: tuple[Any, ...]) -> Device | None:
     return (devices.pop() or get_device()) if len(devices) == 1 else None
 
 
+def _is_compiled_for_host_arrays(inputs: Values) -> bool:
+    return DeviceArray not in map(type, inputs.values()) and not get_device().info.is_cpu
+
+
 def _remember(cache: dict[Hashable, Any], key: Hashable, value: object) -> None:
     cache[key] = value
     for oldest in list(cache)[:-_MOST_TRACES]:
@@ -63,6 +65,7 @@ class Jit:
         parameters = inspect.signature(function).parameters.values()
         self._names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
         self._traces: dict[Hashable, Traced] = {}
+        self._open_graphs: dict[Hashable, Graph] = {}
         self._shortcuts: dict[Hashable, tuple[weakref.ref[Compiled], Arranger, list[str]]] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -79,11 +82,19 @@ class Jit:
         if Operand in map(type, (*args, *kwargs.values())):
             return self._function(*args, **kwargs)
         (graph, arrange), inputs = self._traced(args, kwargs)
-        if not kwargs and (device := _sole_device(args)):
-            with contextlib.suppress(LimitError):  # Host arrays then go in blocks.
-                compiled = graph.compiled(device, types_of(inputs), {})
-                _remember(self._shortcuts, key, (weakref.ref(compiled), arrange, list(inputs)))
-        return arrange(graph.run(inputs, {}))
+        if len(self._traces) > 1 and _is_compiled_for_host_arrays(inputs):
+            graph = self._opened(graph)
+        results = graph.run(inputs, {})
+        device = None if kwargs else _sole_device(args)
+        if device and (compiled := graph.compiled_already(device, types_of(inputs), {})):
+            _remember(self._shortcuts, key, (weakref.ref(compiled), arrange, list(inputs)))
+        return arrange(results)
+
+    def _opened(self, graph: Graph) -> Graph:
+        """Traces that differ only in their inputs' shapes become one graph, and share kernels."""
+        if graph not in self._open_graphs:
+            _remember(self._open_graphs, graph, graph.with_open_shapes())
+        return self._open_graphs[graph]
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else functools.partial(self, instance)
