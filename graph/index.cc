@@ -251,7 +251,10 @@ Index Index::Recombined() const {
     const Index& x = atom->a;
     const Index nothing = x - x / atom->number * atom->number - Index(0, {{atom, 1}});
     const Index shorter = sum + nothing * factor;
-    if (shorter.size() < sum.size()) return shorter.Recombined();
+    if (shorter.size() >= sum.size()) continue;
+    // In a transpose, the shorter sum is a difference of two far larger numbers.
+    Index result = shorter.Recombined();
+    if (result.Magnitude() <= std::max<int64_t>(sum.Magnitude(), INT32_MAX)) return result;
   }
   return sum;
 }

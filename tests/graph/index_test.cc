@@ -68,5 +68,10 @@ TEST(IndexTest, ARoundTripThroughCoordinatesLeavesNoDivision) {
   }
 }
 
+TEST(IndexTest, ATransposeNeedsNoLargerNumbersThanItsPositions) {
+  const Coords at = Unflatten(Index::Variable(0, 70860 * int64_t{5}), {70860, 5});
+  EXPECT_LT(Flatten(Coords{at[1], at[0]}, {5, 70860}).Magnitude(), 70860 * 5);
+}
+
 }  // namespace
 }  // namespace wavekiln

@@ -140,7 +140,7 @@ class Wave:
 
     def read(self, operand: str, word: int = 0) -> Lanes:
         if found := registers(operand):
-            return self.files[found[0]][found[1][word]].copy()
+            return self.files[found[0]][found[1][word]].copy() if word < len(found[1]) else 0
         if re.fullmatch(r"-?(0x[0-9a-f]+|\d+)", operand):
             return int(operand, 0) >> 32 * word & WORD
         return {"null": 0, "off": 0, "src_scc": int(self.scc)}.get(operand, UNKNOWN)
@@ -219,7 +219,7 @@ class Wave:
             masks.append(self.mask("exec"))
             self.set_mask(target, masks[1])
             name, target = name.removesuffix("_saveexec"), "exec"
-        if name not in ARITHMETIC:
+        if name not in ARITHMETIC or re.match("lsh|ash|bfe|brev", name):  # Those are for 32 bits.
             return self.write(target)
         self.set_mask(target, ARITHMETIC[name](*masks))
         self.scc = self.mask(target) != 0
