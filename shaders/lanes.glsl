@@ -18,30 +18,31 @@ Totals fold_lane(int row, int item, int first, int end) {
 
 #if LANES > SHUFFLED_LANES
 shared Totals lane_totals[THREADS];
+
+// Joins the totals of `width` lanes into those of an eighth as many, which takes a third of the
+// barriers that pairs would.
+void merge_eighths(int width, inout Totals totals) {
+  int next = max(width / 8, SHUFFLED_LANES);
+  lane_totals[thread()] = totals;
+  barrier();
+  if (lane() < next && rem(lane(), SHUFFLED_LANES) == 0) {
+    [[unroll]] for (int other = 1; other < 8; ++other) {
+      if (other * next < width) totals = combine(totals, lane_totals[thread() + other * next * LANE_STRIDE]);
+    }
+  }
+  barrier();
+}
 #endif
 
 // The whole workgroup must call this. Lane 0 gets the result.
 Totals merge_lanes(Totals totals) {
 #if SHUFFLED_LANES > 1
-  [[unroll]] for (int reach = 1; reach < SHUFFLED_LANES; reach *= 2) {
-    totals = combine(totals, shuffled(totals, reach * LANE_STRIDE));
-  }
+  totals = merge_subgroup(totals);
 #endif
 #if LANES > SHUFFLED_LANES
-  // Eight at a time takes a third of the barriers that pairs would.
-  int width = LANES;
-  do {
-    int next = max(width / 8, SHUFFLED_LANES);
-    lane_totals[thread()] = totals;
-    barrier();
-    if (lane() < next && rem(lane(), SHUFFLED_LANES) == 0) {
-      for (int other = next; other < width; other += next) {
-        totals = combine(totals, lane_totals[thread() + other * LANE_STRIDE]);
-      }
-    }
-    barrier();
-    width = next;
-  } while (width > SHUFFLED_LANES);
+  [[unroll]] for (int bits = 0; bits < 12; bits += 3) {
+    if (LANES >> bits > SHUFFLED_LANES) merge_eighths(LANES >> bits, totals);
+  }
 #endif
   return totals;
 }

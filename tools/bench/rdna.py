@@ -38,6 +38,13 @@ def product(a: Lanes, b: Lanes) -> Lanes:
     return (np.uint64(1) * np.asarray(a).astype("u8") * np.asarray(b).astype("u8")).astype("i8")
 
 
+def permuted(high: Lanes, low: Lanes, selectors: Lanes) -> Lanes:
+    """Each byte of the selectors picks one of the eight, or with 12, a zero."""
+    picks = [selectors >> 8 * i & 0xFF for i in range(4)]
+    both = high << 32 | low
+    return sum(np.where(n < 8, both >> 8 * (n & 7) & 0xFF, 0) << 8 * i for i, n in enumerate(picks))
+
+
 # By a mnemonic without its unit and its type. Operands are already signed if the type is.
 ARITHMETIC: dict[str, Callable[..., Lanes]] = {
     "mov": lambda a: a,
@@ -63,6 +70,7 @@ ARITHMETIC: dict[str, Callable[..., Lanes]] = {
     "and_or": lambda a, b, c: a & b | c,
     "bfm": lambda width, at: (1 << (width & 63)) - 1 << (at & 63),
     "brev": lambda a: sum((a >> i & 1) << 31 - i for i in range(32)),
+    "perm": permuted,
     "bfi": lambda mask, a, b: a & mask | b & ~mask,
     "min": np.minimum,
     "max": np.maximum,

@@ -15,8 +15,8 @@ constexpr int kPieceBytes = 64;
 // With shorter chunks, moving their states would cost as much as moving their samples.
 constexpr int64_t kLeastChunk = 256;
 // The time of the chunks falls with their number, and that of the carries rises. By their counts of
-// instructions, the sum is least at the square root of this many times the length.
-constexpr double kChunkBalance = 96;
+// instructions and loads, the sum is least near the square root of this many times the length.
+constexpr double kChunkBalance = 24;
 constexpr int64_t kLeastRun = 4;
 
 CascadeGeometry::Carries PlanCarries(int64_t chunks, int states, int sample_bytes,
@@ -44,8 +44,7 @@ CascadeGeometry PlanCascade(const KernelJob& job) {
 
   // Several chunks take twice the arithmetic, so lines alone are better if they are nearly enough.
   const int64_t to_be_busy = 4 * lines >= kBusyThreads ? 1 : CeilDiv(kBusyThreads, lines);
-  const auto balanced =
-      static_cast<int64_t>(std::sqrt(kChunkBalance * static_cast<double>(code.length)));
+  const int64_t balanced = FloorPowerOfTwo(std::llround(std::sqrt(kChunkBalance * static_cast<double>(code.length))));
   const int64_t wanted =
       std::max<int64_t>(std::min({to_be_busy, balanced, code.length / kLeastChunk}), 1);
   // Each piece takes a turn for each sample, and for each load and store.

@@ -13,6 +13,9 @@ namespace {
 // Leaves room in an int for the last lane's step past the end.
 constexpr int64_t kMaxTerms = (int64_t{1} << 31) - (1 << 20);
 
+// Between the halves of a wider subgroup, a driver may exchange one lane at a time.
+constexpr int kWidestShuffle = 32;
+
 // One level's work, and the buffers that join it to its neighbours.
 struct Level {
   // With a result for each item, and its terms one by one.
@@ -160,9 +163,9 @@ void AppendLanes(const KernelFunctions& functions, ShaderWriter& shader, Lanes l
                  int64_t terms) {
   const int width = shader.limits().shuffle_width;
   const int shuffled = width > 0 && lanes.threads % width == 0
-                           ? std::clamp(width / lanes.stride, 1, lanes.count)
+                           ? std::clamp(std::min(width, kWidestShuffle) / lanes.stride, 1, lanes.count)
                            : 1;
-  if (shuffled > 1) functions.WriteShuffle();
+  if (shuffled > 1) functions.WriteShuffles(shuffled, lanes.stride);
   shader.Define("SHUFFLED_LANES", shuffled);
   shader.Define("LANES", lanes.count);
   shader.Define("STEP", lanes.count);
@@ -181,13 +184,15 @@ absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job, Choi
 
   Level level = Level::InRuns(job);
   const int64_t usual = level.work.busy_threads;
-  if (level.items * level.work.terms > usual) {
-    level.work.busy_threads =
-        ChooseGeometry(job, choices, std::vector{usual, usual / 4, usual / 16},
-                       [](int64_t count) { return absl::StrCat("up to ", count, " threads"); });
-  }
+  const int width = job.limits.shuffle_width;
+  std::vector<std::pair<int64_t, int>> options = {{usual, width}};
+  if (level.items * level.work.terms > usual) options.insert(options.end(), {{usual / 4, width}, {usual / 16, width}, {usual, 0}});
+  DeviceLimits limits = job.limits;
+  std::tie(level.work.busy_threads, limits.shuffle_width) = ChooseGeometry(job, choices, options, [](const auto& option) {
+    return absl::StrCat("up to ", option.first, " threads, ", option.second > 0 ? "with" : "without", " shuffles");
+  });
   std::vector<DraftStep> shaders;
-  WK_RETURN_IF_ERROR(AppendReduction(job, level, shaders));
+  WK_RETURN_IF_ERROR(AppendReduction({job.program, job.kernel, job.code, limits, job.fusion}, level, shaders));
   return shaders;
 }
 

@@ -133,20 +133,24 @@ void KernelFunctions::WriteTotals(const std::optional<FoldCode>& fold, int64_t p
                               std::move(combine).Finish()));
 }
 
-void KernelFunctions::WriteShuffle() const {
-  Printer::Names fields;
-  for (int part = 0; part < parts(); ++part) {
-    for (int k = 0; const std::string& field : FieldsOf(code_.fold, part, "totals.")) {
-      const DType dtype = code_.fold->identity.result_type(k++);
-      Printer::Names words = ToWords({field}, dtype);
-      for (std::string& word : words)
-        word = absl::StrCat("subgroupShuffleXor(", word, ", uint(mask))");
-      fields.push_back(FromWords(words, 0, dtype));
+void KernelFunctions::WriteShuffles(int lanes, int stride) const {
+  Printer printer(shader_);
+  // A driver has quick ways only for masks that are literals.
+  for (int mask = stride; mask < lanes * stride; mask *= 2) {
+    Printer::Names fields;
+    for (int part = 0; part < parts(); ++part) {
+      for (int k = 0; const std::string& field : FieldsOf(code_.fold, part, "totals.")) {
+        const DType dtype = code_.fold->identity.result_type(k++);
+        Printer::Names words = ToWords({field}, dtype);
+        for (std::string& word : words) word = absl::StrCat("subgroupShuffleXor(", word, ", ", mask, "u)");
+        fields.push_back(FromWords(words, 0, dtype));
+      }
     }
+    printer.Line("totals = combine(totals, " + Construct("Totals", fields) + ");");
   }
+  printer.Line("return totals;");
   shader_.UseShuffles();
-  shader_.Append("Totals shuffled(Totals totals, int mask) {\n  return " +
-                 Construct("Totals", fields) + ";\n}\n");
+  shader_.Append("Totals merge_subgroup(Totals totals) " + std::move(printer).Finish());
 }
 
 void KernelFunctions::WriteFold(const std::string& name) const {

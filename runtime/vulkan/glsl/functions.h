@@ -41,8 +41,8 @@ class KernelFunctions {
   // struct Totals, which holds the running values of all folds and parts; Totals identity(); and
   // Totals combine(Totals a, Totals b).
   void WriteTotals() const { WriteTotals(code_.fold, parts(), ""); }
-  // Totals shuffled(Totals totals, int mask): those of the thread whose number differs by the mask.
-  void WriteShuffle() const;
+  // Totals merge_subgroup(Totals totals): those of so many lanes of a subgroup, `stride` apart.
+  void WriteShuffles(int lanes, int stride) const;
   // Totals <name>(int row, int item, int first, int end), over every STEP-th term. There must be at
   // least one.
   void WriteFold(const std::string& name = "fold") const;
