@@ -6,7 +6,8 @@ set(front
   executable_cache.cc interop.cc placement.cc plan.cc stream.cc tune.cc)
 set(fuse
   fuse/bluestein.cc fuse/choices.cc fuse/code.cc fuse/fft_rewrites.cc fuse/fusion.cc
-  fuse/interior.cc fuse/memory.cc fuse/ports.cc fuse/roots.cc fuse/schedule.cc fuse/spectrum.cc fuse/strides.cc)
+  fuse/interior.cc fuse/memory.cc fuse/ports.cc fuse/pull.cc fuse/roots.cc fuse/schedule.cc
+  fuse/spectrum.cc fuse/strides.cc)
 set(stream
   stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
   stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/pattern.cc
@@ -17,8 +18,9 @@ set(geometry
   vulkan/geometry/geometry.cc vulkan/geometry/row_geometry.cc vulkan/geometry/tile_geometry.cc)
 set(glsl
   vulkan/glsl/butterfly.cc vulkan/glsl/cascade_kernel.cc vulkan/glsl/fold_kernels.cc
-  vulkan/glsl/functions.cc vulkan/glsl/kernels.cc vulkan/glsl/printer.cc vulkan/glsl/row_kernel.cc
-  vulkan/glsl/shader.cc vulkan/glsl/spelling.cc vulkan/glsl/tile_kernel.cc vulkan/glsl/words.cc)
+  vulkan/glsl/functions.cc vulkan/glsl/kernels.cc vulkan/glsl/printer.cc
+  vulkan/glsl/row_functions.cc vulkan/glsl/row_kernel.cc vulkan/glsl/shader.cc
+  vulkan/glsl/spelling.cc vulkan/glsl/tile_kernel.cc vulkan/glsl/words.cc)
 set(driver
   vulkan/device.cc vulkan/enqueuer.cc vulkan/host_runner.cc vulkan/plan_objects.cc
   vulkan/work_queue.cc vulkan/vkfft/capture.cc

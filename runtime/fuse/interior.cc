@@ -35,8 +35,11 @@ class Straightener {
   bool Assume(const Index& index) {
     Index least = index.constant();
     for (const auto& [atom, factor] : index.multiples()) {
-      const bool is_free = atom->kind == Index::Kind::kVariable ? atom->number == free_ : atom->a.Reads(free_) || atom->b.Reads(free_);
-      least = least + (is_free ? Index(factor < 0 ? atom->max : atom->min) : Straighten(*atom)) * factor;
+      const bool is_free = atom->kind == Index::Kind::kVariable
+                               ? atom->number == free_
+                               : atom->a.Reads(free_) || atom->b.Reads(free_);
+      least = least +
+              (is_free ? Index(factor < 0 ? atom->max : atom->min) : Straighten(*atom)) * factor;
     }
     if (IsLookedUp(least)) return false;
     for (const int eighths : {1, 4, 7}) {

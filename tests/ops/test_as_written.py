@@ -73,7 +73,10 @@ def wild(chance, dtype, count):
     """Values that cancel, overflow, and are no numbers. None leads to a subnormal one."""
     large = np.sqrt(np.finfo(dtype).max) * 4
     pool = [0, 1, -1, 1e6, -1e6, 1e6 + 1, 0.01, 3, large, -large, np.inf, -np.inf, np.nan]
-    return np.array([chance.choice([*pool, chance.gauss(0, 1), chance.gauss(0, 1)]) for _ in range(count)], dtype)
+    return np.array(
+        [chance.choice([*pool, chance.gauss(0, 1), chance.gauss(0, 1)]) for _ in range(count)],
+        dtype,
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -58,5 +58,7 @@ def test_a_shape_that_keeps_coming_gets_its_own(pipelines, noise):
     compiled = []
     for length in [500, 600, 600, 600, 600]:
         graph(noise("f4", length))
-        compiled.append(bool(graph.compiled_already(wk.get_device(), {"x": ("float32", (length,))}, {})))
+        compiled.append(
+            bool(graph.compiled_already(wk.get_device(), {"x": ("float32", (length,))}, {}))
+        )
     assert compiled == [True, False, False, False, True]

@@ -85,7 +85,8 @@ def test_a_cascade_is_three_coalesced_dispatches(cost):
 
 @pytest.mark.vulkan
 @pytest.mark.parametrize(
-    "name", ["`add`, float32", "`mul_sfs`, int16", "`sum` of axis 0", "`matmul`, 1024, by the product"]
+    "name",
+    ["`add`, float32", "`mul_sfs`, int16", "`sum` of axis 0", "`matmul`, 1024, by the product"],
 )
 def test_loads_are_wide(cost, name):
     found = cost(name)

@@ -20,7 +20,9 @@ def test_with_vulkans_least_limits_every_family_and_kernel_is_right(wavekiln):
     )
     families = {path.stem for path in (ROOT / "ops").glob("*.cc")} - {"standard", "signal_parts"}
     assert families <= set(re.findall(r"^\w+", report, re.M))
-    assert all(kernel in report for kernel in ["map", "reduce", "scan", "cascade", "row fft", "vkfft"])
+    assert all(
+        kernel in report for kernel in ["map", "reduce", "scan", "cascade", "row fft", "vkfft"]
+    )
 
 
 @pytest.mark.vulkan
@@ -90,7 +92,13 @@ def test_a_process_is_killed_while_another_shares_its_cache(wavekiln, noise, tmp
 
 @pytest.mark.cpu
 def test_one_command_writes_the_whole_report(wavekiln, program):
-    command = [sys.executable, ROOT / "tools/bench/report.py", program.parent, "--quick", "--device=cpu"]
+    command = [
+        sys.executable,
+        ROOT / "tools/bench/report.py",
+        program.parent,
+        "--quick",
+        "--device=cpu",
+    ]
     subprocess.run(command, cwd=wavekiln.folder, env=wavekiln.env, check=True)
     report = (wavekiln.folder / "wavekiln-report.md").read_text()
     assert re.findall("^## (.*)", report, re.M) == ["Devices", "Self-test", "Benchmarks", "Peers"]

@@ -112,7 +112,9 @@ def graph_of(inputs: dict[str, tuple[Any, ...]], *nodes: tuple[str, list[Any], J
     return {
         "wavekiln": 1,
         "inputs": {name: {"dtype": x[0], "shape": x[1:]} for name, x in inputs.items()},
-        "nodes": [{"name": op, "op": op, "inputs": args, "attrs": attrs} for op, args, attrs in nodes],
+        "nodes": [
+            {"name": op, "op": op, "inputs": args, "attrs": attrs} for op, args, attrs in nodes
+        ],
         "outputs": {"y": nodes[-1][0]},
     }
 
@@ -135,7 +137,9 @@ def transform_jobs() -> Iterator[Job]:
     yield Job("`welch`, float32", graph, 8 * POINTS)
     for n in [1024, 4096]:
         inputs = {"x": ("complex64", POINTS // n, n), "h": ("complex64", n)}
-        graph = graph_of(inputs, ("fft", ["x"], {}), ("mul", ["fft", "h"], {}), ("ifft", ["mul"], {}))
+        graph = graph_of(
+            inputs, ("fft", ["x"], {}), ("mul", ["fft", "h"], {}), ("ifft", ["mul"], {})
+        )
         yield Job(f"FFT, multiply, inverse, {n}", graph, POINTS)
     for n in [11 * 13 * 8, 31 * 33, 1009]:
         rows = POINTS // n
@@ -157,7 +161,11 @@ def filter_jobs() -> Iterator[Job]:
         del graph["inputs"]["sos"]
         sos = {"dtype": "float32", "shape": [8, 6], "values": [1, 2, 1, 1, -1, 0.5] * 8}
         graph["nodes"].insert(0, {"name": "sos", "op": "constant", "attrs": sos})
-        yield Job(f"`sosfilt`, 8 sections, {lines} x 2^{(4 * POINTS // lines).bit_length() - 1}", graph, 4 * POINTS)
+        yield Job(
+            f"`sosfilt`, 8 sections, {lines} x 2^{(4 * POINTS // lines).bit_length() - 1}",
+            graph,
+            4 * POINTS,
+        )
 
 
 def array_jobs() -> Iterator[Job]:

@@ -86,7 +86,9 @@ ARITHMETIC: dict[str, Callable[..., Lanes]] = {
     "lshl_add": lambda a, n, b: (a << (n & 31)) + b,
     "add_lshl": lambda a, b, n: a + b << (n & 31),
     "lshl_or": lambda a, n, b: a << (n & 31) | b,
-    "bfe": lambda a, at, width=None: a >> (at & 31) & (1 << (at >> 16 if width is None else width)) - 1,
+    "bfe": lambda a, at, width=None: (
+        a >> (at & 31) & (1 << (at >> 16 if width is None else width)) - 1
+    ),
     "mbcnt_lo": lambda _, a: a + np.minimum(LANE, 32),
     "mbcnt_hi": lambda _, a: a + np.maximum(LANE - 32, 0),
 } | {f"lshl{n}_add": (lambda a, b, n=n: (a << n) + b) for n in range(1, 5)}  # type: ignore[misc]
@@ -187,7 +189,9 @@ class Wave:
         return values, unknown
 
     def compute(self, instruction: Instruction) -> None:
-        name = re.sub(r"(_nc|_co)?(_[iub]\d+)+$", "", instruction.mnemonic[2:]).replace("bfrev", "brev")
+        name = re.sub(r"(_nc|_co)?(_[iub]\d+)+$", "", instruction.mnemonic[2:]).replace(
+            "bfrev", "brev"
+        )
         target, *operands = instruction.operands
         if "_co_" in instruction.mnemonic:
             self.write(operands.pop(0))
@@ -210,7 +214,9 @@ class Wave:
         saturates = operands[-1] == "clamp"
         values, unknown = self.sources(instruction, operands[:-1] if saturates else operands)
         result = ARITHMETIC[name](*values)
-        result = np.where(unknown, UNKNOWN, np.clip(result, 0, WORD) if saturates else result & WORD)
+        result = np.where(
+            unknown, UNKNOWN, np.clip(result, 0, WORD) if saturates else result & WORD
+        )
         self.write(target, result)
         if instruction.mnemonic[0] == "s" and name in ("and", "or", "xor", "lshl", "lshr", "bfe"):
             self.scc = bool(result != 0)

@@ -48,7 +48,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the folder with wavekiln and wavekiln-bench")
     parser.add_argument("--device", default="auto", help="default: the best GPU, else cpu")
-    parser.add_argument("--quick", action="store_true", help="tiny jobs, to check the report itself")
+    parser.add_argument(
+        "--quick", action="store_true", help="tiny jobs, to check the report itself"
+    )
     parser.add_argument("-o", "--output", type=Path, default=Path("wavekiln-report.md"))
     args = parser.parse_args()
     failed = []

@@ -44,7 +44,8 @@ CascadeGeometry PlanCascade(const KernelJob& job) {
 
   // Several chunks take twice the arithmetic, so lines alone are better if they are nearly enough.
   const int64_t to_be_busy = 4 * lines >= kBusyThreads ? 1 : CeilDiv(kBusyThreads, lines);
-  const int64_t balanced = FloorPowerOfTwo(std::llround(std::sqrt(kChunkBalance * static_cast<double>(code.length))));
+  const int64_t balanced =
+      FloorPowerOfTwo(std::llround(std::sqrt(kChunkBalance * static_cast<double>(code.length))));
   const int64_t wanted =
       std::max<int64_t>(std::min({to_be_busy, balanced, code.length / kLeastChunk}), 1);
   // Each piece takes a turn for each sample, and for each load and store.

@@ -162,9 +162,10 @@ absl::Status AppendScan(const KernelJob& job, const Level& level, std::vector<Dr
 void AppendLanes(const KernelFunctions& functions, ShaderWriter& shader, Lanes lanes,
                  int64_t terms) {
   const int width = shader.limits().shuffle_width;
-  const int shuffled = width > 0 && lanes.threads % width == 0
-                           ? std::clamp(std::min(width, kWidestShuffle) / lanes.stride, 1, lanes.count)
-                           : 1;
+  const int shuffled =
+      width > 0 && lanes.threads % width == 0
+          ? std::clamp(std::min(width, kWidestShuffle) / lanes.stride, 1, lanes.count)
+          : 1;
   if (shuffled > 1) functions.WriteShuffles(shuffled, lanes.stride);
   shader.Define("SHUFFLED_LANES", shuffled);
   shader.Define("LANES", lanes.count);
@@ -186,13 +187,17 @@ absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job, Choi
   const int64_t usual = level.work.busy_threads;
   const int width = job.limits.shuffle_width;
   std::vector<std::pair<int64_t, int>> options = {{usual, width}};
-  if (level.items * level.work.terms > usual) options.insert(options.end(), {{usual / 4, width}, {usual / 16, width}, {usual, 0}});
+  if (level.items * level.work.terms > usual)
+    options.insert(options.end(), {{usual / 4, width}, {usual / 16, width}, {usual, 0}});
   DeviceLimits limits = job.limits;
-  std::tie(level.work.busy_threads, limits.shuffle_width) = ChooseGeometry(job, choices, options, [](const auto& option) {
-    return absl::StrCat("up to ", option.first, " threads, ", option.second > 0 ? "with" : "without", " shuffles");
-  });
+  std::tie(level.work.busy_threads, limits.shuffle_width) =
+      ChooseGeometry(job, choices, options, [](const auto& option) {
+        return absl::StrCat("up to ", option.first, " threads, ",
+                            option.second > 0 ? "with" : "without", " shuffles");
+      });
   std::vector<DraftStep> shaders;
-  WK_RETURN_IF_ERROR(AppendReduction({job.program, job.kernel, job.code, limits, job.fusion}, level, shaders));
+  WK_RETURN_IF_ERROR(
+      AppendReduction({job.program, job.kernel, job.code, limits, job.fusion}, level, shaders));
   return shaders;
 }
 

@@ -22,6 +22,8 @@ struct Traversal {
   int terms = 1;  // Neighbouring terms of a fold that count as one.
 };
 
+// A call of a type's constructor.
+std::string Construct(const std::string& type, const Printer::Names& fields);
 // The members of `totals`, a GLSL prefix, that belong to one part.
 Printer::Names FieldsOf(const std::optional<FoldCode>& fold, int64_t part,
                         const std::string& totals);

@@ -28,7 +28,8 @@ std::string OperandLiteral(Scalar value, DType dtype) {
   const auto part = [&](uint64_t bits) {
     return bits == 0 ? "hidden_zero()" : GlslLiteral({bits}, PartOf(dtype));
   };
-  return absl::StrCat(RegisterType(dtype), "(", part(value.re), IsComplex(dtype) ? ", " + part(value.im) : "", ")");
+  return absl::StrCat(RegisterType(dtype), "(", part(value.re),
+                      IsComplex(dtype) ? ", " + part(value.im) : "", ")");
 }
 
 // For a line that divides by a power of two.

@@ -1,6 +1,5 @@
 // Reductions in tiles.
 
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/vulkan/geometry/access.h"
@@ -192,8 +191,7 @@ class TileWriter {
       }
     }
     for (int part = 0; part < tile_.parts(); ++part)
-      printer.Line(
-          absl::StrCat("totals[", part, "] = Totals(", absl::StrJoin(totals[part], ", "), ");"));
+      printer.Line(absl::StrCat("totals[", part, "] = ", Construct("Totals", totals[part]), ";"));
     shader_.Append(absl::StrCat("void ", name, "(int v0, int v1, int v2, inout Totals totals[",
                                 tile_.parts(), "]) ", std::move(printer).Finish()));
   }

@@ -113,12 +113,15 @@ TEST(VulkanDriverTest, VkFftsTablesAreCountedAndForeseen) {
 // VkFFT adds a pass for a long real row, which is wrong past one axis of the grid. Each case takes
 // half a minute, so only a longer search has all.
 TEST(VulkanDriverTest, MoreLongRealRowsThanOneAxisOfTheGridHolds) {
-  const std::vector<std::pair<std::string, FftCase>> cases = {
-      {"apple", {"rfft", {2050}, 7}}, {"nvidia", {"irfft", {3074}, 7}}, {"amd", {"rfft", {4098}, 7}}};
+  const std::vector<std::pair<std::string, FftCase>> cases = {{"apple", {"rfft", {2050}, 7}},
+                                                              {"nvidia", {"irfft", {3074}, 7}},
+                                                              {"amd", {"rfft", {4098}, 7}}};
   std::vector<int32_t> rows(65537);
-  for (int i = 0; int32_t& row : rows) row = i++ % 7;
+  for (int i = 0; int32_t & row : rows) row = i++ % 7;
   for (const auto& [profile, c] : std::span(cases).first(TestRounds() > 1 ? cases.size() : 1)) {
-    const Device device = DeviceWith([&, profile = profile](vulkan::Adapter& adapter) { RequireOk(vulkan::ImposeLimits(profile, adapter)); });
+    const Device device = DeviceWith([&, profile = profile](vulkan::Adapter& adapter) {
+      RequireOk(vulkan::ImposeLimits(profile, adapter));
+    });
     Graph graph;
     const Operand all = c.Apply(Gather(graph.Input({"x"}), Constant(graph, Tensor(rows)), 0));
     // Rows 0, 1, ..., 6 again, from the first to nearly the last.

@@ -34,7 +34,9 @@ class ShapeHistory:
         if not changed or self._recent.count(key) >= _OFTEN or not all(map(all, changed.values())):
             return None
         for axis in (-1, 0):
-            differs = all(shape[axis] != self._first[name][1][axis] for name, shape in changed.items())
+            differs = all(
+                shape[axis] != self._first[name][1][axis] for name, shape in changed.items()
+            )
             if differs and len({shape[axis] for shape in changed.values()}) == 1:
                 return Varying(list(changed), in_batch=axis == 0)
         return None
