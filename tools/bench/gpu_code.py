@@ -108,7 +108,7 @@ def cost_of(program: Path, job: Job, family: str) -> Cost:
 
 
 def graph_of(inputs: dict[str, tuple[Any, ...]], *nodes: tuple[str, list[Any], Json]) -> Json:
-    """Each input is a dtype and its sizes. Nodes are named after their ops; the last is the result."""
+    """An input is a dtype and sizes. Nodes are named after their ops; the last is the result."""
     return {
         "wavekiln": 1,
         "inputs": {name: {"dtype": x[0], "shape": x[1:]} for name, x in inputs.items()},

@@ -91,7 +91,11 @@ ARITHMETIC: dict[str, Callable[..., Lanes]] = {
     ),
     "mbcnt_lo": lambda _, a: a + np.minimum(LANE, 32),
     "mbcnt_hi": lambda _, a: a + np.maximum(LANE - 32, 0),
-} | {f"lshl{n}_add": (lambda a, b, n=n: (a << n) + b) for n in range(1, 5)}  # type: ignore[misc]
+    "lshl1_add": lambda a, b: (a << 1) + b,
+    "lshl2_add": lambda a, b: (a << 2) + b,
+    "lshl3_add": lambda a, b: (a << 3) + b,
+    "lshl4_add": lambda a, b: (a << 4) + b,
+}
 
 
 @dataclass
@@ -104,7 +108,7 @@ class Instruction:
 @dataclass
 class Counts:
     executed: Counter[str] = field(default_factory=Counter)  # By mnemonic.
-    # For each binding: its vector loads, and the bytes that all accesses ask for and that they touch.
+    # For each binding: its vector loads, and the bytes that accesses ask for and that they touch.
     loads: Counter[int] = field(default_factory=Counter)
     loaded_bytes: Counter[int] = field(default_factory=Counter)
     useful_bytes: Counter[int] = field(default_factory=Counter)
@@ -145,6 +149,7 @@ class Wave:
         self.files = {"s": np.full(128, UNKNOWN), "v": np.full((256, LANES), UNKNOWN)}
         self.files["s"][: len(arguments)] = arguments
         self.files["v"][0, : len(threads)] = threads
+        self.active: Lanes = LANE < len(threads)
         self.set_mask("exec", (1 << len(threads)) - 1)
         self.tables, self.counts, self.scc = tables, counts, False
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes one Markdown report on a device: the self-test, the benchmarks, and each installed peer."""
+"""Writes one Markdown report on a device: the self-test, the benchmarks and the installed peers."""
 
 import argparse
 import datetime

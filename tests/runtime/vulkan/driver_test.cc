@@ -138,8 +138,9 @@ void ExpectExactDivision(Real largest) {
   std::vector<Real> a = {largest, 1, largest, -0.0, 7, NAN, 1, INFINITY, 1 / largest * 8};
   std::vector<Real> b = {largest, largest / 8, 2, 5, 0, 1, NAN, 3, 1 / largest * 16};
   for (int i = 1; i <= 3000; ++i) {
-    a.insert(a.end(), {Real(i), Real(i * 49), Real(i) / 7});
-    b.insert(b.end(), {Real(i), 49, Real(3001 - i) / 3});
+    const auto n = static_cast<Real>(i);
+    a.insert(a.end(), {n, n * 49, n / 7});
+    b.insert(b.end(), {n, 49, (3001 - n) / 3});
   }
   const TensorMap inputs = {{"a", Tensor(a)}, {"b", Tensor(b)}};
   Graph graph;
