@@ -14,7 +14,7 @@ layout(push_constant) uniform Dispatch { int first_group; };
 int group() { return first_group + int(gl_WorkGroupID.x); }
 
 // A driver cannot tell that this is 0.
-float hidden_zero() { return intBitsToFloat(first_group >> 31); }
+uint hidden_zero() { return uint(first_group >> 31); }
 
 // Indices are never negative where they are divided, and unsigned division is cheaper.
 int quot(int a, int b) { return int(uint(a) / uint(b)); }

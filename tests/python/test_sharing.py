@@ -5,8 +5,6 @@ import pytest
 import wavekiln as wk
 from conftest import assert_close
 
-pytestmark = pytest.mark.vulkan
-
 
 @pytest.fixture
 def pipelines():
@@ -17,6 +15,7 @@ def pipelines():
     wk.set_device(earlier)
 
 
+@pytest.mark.vulkan
 def test_fifty_clips_make_at_most_twelve_sets(pipelines, noise):
     logmel, cpu = wk.load("logmel"), wk.Device("cpu")
     counts = set()
@@ -27,6 +26,7 @@ def test_fifty_clips_make_at_most_twelve_sets(pipelines, noise):
     assert len(counts) <= 12
 
 
+@pytest.mark.vulkan
 def test_a_jitted_function_shares_them_between_batch_sizes(pipelines, noise):
     @wk.jit
     def spectra(a, b, gain):
@@ -43,7 +43,7 @@ def test_a_jitted_function_shares_them_between_batch_sizes(pipelines, noise):
     assert len(counts) <= 3
 
 
-def test_a_function_of_the_length_itself_is_still_right(pipelines, noise):
+def test_a_function_of_the_length_itself_is_still_right(noise):
     scaled = wk.jit(lambda x: wk.cumsum(x) / x.shape[0] - wk.mean(x))
     whole = wk.jit(lambda x: wk.fft(x))
     for length in range(40, 44):
@@ -52,6 +52,7 @@ def test_a_function_of_the_length_itself_is_still_right(pipelines, noise):
         assert_close(whole(x), np.fft.fft(x))
 
 
+@pytest.mark.vulkan
 def test_a_shape_that_keeps_coming_gets_its_own(pipelines, noise):
     with wk.Graph() as graph:
         graph.output("y", -graph.input("x"))

@@ -25,8 +25,10 @@ std::vector<bool> NeededLines(const Printer::Call& call) {
 // Lavapipe makes any product with a constant 0 into 0, even that of NaN.
 std::string OperandLiteral(Scalar value, DType dtype) {
   if (!IsFloating(dtype)) return GlslLiteral(value, dtype);
-  const auto part = [&](uint64_t bits) {
-    return bits == 0 ? "hidden_zero()" : GlslLiteral({bits}, PartOf(dtype));
+  const auto part = [&](uint64_t bits) -> std::string {
+    if (bits != 0) return GlslLiteral({bits}, PartOf(dtype));
+    return PartOf(dtype) == DType::kFloat32 ? "uintBitsToFloat(hidden_zero())"
+                                            : "packDouble2x32(uvec2(hidden_zero()))";
   };
   return absl::StrCat(RegisterType(dtype), "(", part(value.re),
                       IsComplex(dtype) ? ", " + part(value.im) : "", ")");
