@@ -14,6 +14,8 @@ namespace {
 
 using Answers = std::map<std::string, std::string>;
 
+// Of those for one choice. Planning knows more, so it finds the winner for other batches too.
+constexpr size_t kMostOptions = 5;
 // Two plans take turns, so that a change in the device's speed meets both.
 constexpr int kLeastRounds = 5;
 constexpr int kMostRounds = 101;
@@ -120,7 +122,8 @@ class Tuner {
     const Plan usual = best_->plan();
     std::vector<Trial> trials = {{question.topic, question.options[0]}};
     size_t winner = 0;
-    for (const std::string& option : std::span(question.options).subspan(1)) {
+    const size_t count = std::min(question.options.size(), kMostOptions);
+    for (const std::string& option : std::span(question.options).subspan(1, count - 1)) {
       Answers answers = answers_;
       answers[key] = option;
       absl::StatusOr<Plan> plan = PlanWith(answers);

@@ -37,7 +37,7 @@ class VulkanTarget final : public Target {
   }
 
   bool RowsFit(const Program& program, const Kernel& kernel) const override {
-    return !PlanRows(program, kernel, limits(), 1).empty();
+    return !PlanRows(program, kernel, limits()).empty();
   }
 
   bool FoldsFit(const Program& program, std::span<const Kernel::Fold> folds) const override {

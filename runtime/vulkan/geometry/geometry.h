@@ -3,6 +3,7 @@
 #define WAVEKILN_RUNTIME_VULKAN_GEOMETRY_GEOMETRY_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -28,6 +29,14 @@ int64_t FoldIterations(int64_t terms, int lanes);
 int FloorPowerOfTwo(int64_t n);
 // How many times too few threads run, when each has that many bytes of shared memory; or 1.
 double CrowdingOf(double bytes, const DeviceLimits& limits);
+
+template <typename Geometry>
+std::vector<Geometry> ByCost(std::multimap<double, Geometry> found) {
+  std::vector<Geometry> all;
+  all.reserve(found.size());
+  for (auto& entry : found) all.push_back(std::move(entry.second));
+  return all;
+}
 
 struct MapGeometry {
   int64_t items;  // For each row.

@@ -134,7 +134,7 @@ class RowPlanner {
     }
   }
 
-  std::vector<RowGeometry> Cheapest(size_t most) const {
+  std::vector<RowGeometry> CheapestFirst() const {
     std::multimap<double, RowGeometry> fitting;
     for (int rows = 1; rows < 2 * side_by_side() && rows <= limits_.max_threads; rows *= 2) {
       if (int64_t{rows} * slots_ * point_bytes_ > limits_.shared_bytes) break;
@@ -147,11 +147,7 @@ class RowPlanner {
         fitting.emplace(cost + FoldCost(row) + TileCost(row), std::move(row));
       }
     }
-    std::vector<RowGeometry> cheapest;
-    for (auto& [cost, row] : fitting) {
-      if (cheapest.size() < most) cheapest.push_back(std::move(row));
-    }
-    return cheapest;
+    return ByCost(std::move(fitting));
   }
 
  private:
@@ -317,8 +313,8 @@ int64_t MostStridedPoints(const DeviceLimits& limits) {
 }
 
 std::vector<RowGeometry> PlanRows(const Program& program, const Kernel& kernel,
-                                  const DeviceLimits& limits, size_t most) {
-  return RowPlanner(program, kernel, limits).Cheapest(most);
+                                  const DeviceLimits& limits) {
+  return RowPlanner(program, kernel, limits).CheapestFirst();
 }
 
 }  // namespace wavekiln::vulkan

@@ -50,10 +50,10 @@ struct RowGeometry {
   int64_t loop_iterations = 0;
 };
 
-// Up to `most`, the cheapest first. None, if the kernel does not fit the device. Whether it fits
+// The cheapest first. None, if the kernel does not fit the device. Whether it fits
 // does not depend on its reads.
 std::vector<RowGeometry> PlanRows(const Program& program, const Kernel& kernel,
-                                  const DeviceLimits& limits, size_t most);
+                                  const DeviceLimits& limits);
 
 }  // namespace wavekiln::vulkan
 

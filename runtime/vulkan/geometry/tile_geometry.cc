@@ -59,7 +59,7 @@ class TilePlanner {
         fold_(*job.code.fold),
         totals_bytes_(FoldWorkOf(job.program, job.kernel.folds()).totals_bytes) {}
 
-  std::vector<TileGeometry> Cheapest(size_t most) {
+  std::vector<TileGeometry> CheapestFirst() {
     const std::optional<int> fastest = FastestAxis(shape_);
     if (!fastest || fold_.count || !AllLoadsRepeat()) return {};
     TrySides(SideOf(*fastest), {});
@@ -68,11 +68,7 @@ class TilePlanner {
       TrySides(SideOf(*fastest), SideOf(axis));
       ++tried;
     }
-    std::vector<TileGeometry> cheapest;
-    for (auto& [cost, tile] : found_) {
-      if (cheapest.size() < most) cheapest.push_back(std::move(tile));
-    }
-    return cheapest;
+    return ByCost(std::move(found_));
   }
 
  private:
@@ -275,8 +271,8 @@ std::string TileGeometry::Describe() const {
                       " for ", sides[1].threads, " x ", sides[0].threads, " threads");
 }
 
-std::vector<TileGeometry> PlanTiles(const KernelJob& job, size_t most) {
-  return TilePlanner(job).Cheapest(most);
+std::vector<TileGeometry> PlanTiles(const KernelJob& job) {
+  return TilePlanner(job).CheapestFirst();
 }
 
 }  // namespace wavekiln::vulkan

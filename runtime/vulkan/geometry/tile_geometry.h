@@ -56,8 +56,8 @@ struct TileGeometry {
   int64_t loop_iterations = 0;
 };
 
-// Up to `most`, the cheapest first. None, if tiles would save nothing.
-std::vector<TileGeometry> PlanTiles(const KernelJob& job, size_t most);
+// The cheapest first. None, if tiles would save nothing.
+std::vector<TileGeometry> PlanTiles(const KernelJob& job);
 
 }  // namespace wavekiln::vulkan
 

@@ -179,7 +179,7 @@ void AppendLanes(const KernelFunctions& functions, ShaderWriter& shader, Lanes l
 absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job, Choices& choices) {
   if (job.code.fold->terms > kMaxTerms)
     return PastLimit("it reduces ", job.code.fold->terms, " terms; the limit is ", kMaxTerms);
-  if (const std::vector<TileGeometry> tiles = PlanTiles(job, kMostOptions); !tiles.empty())
+  if (const std::vector<TileGeometry> tiles = PlanTiles(job); !tiles.empty())
     return WriteTiles(job,
                       ChooseGeometry(job, choices, tiles, std::mem_fn(&TileGeometry::Describe)));
 

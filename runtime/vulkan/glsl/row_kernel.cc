@@ -257,8 +257,7 @@ absl::StatusOr<std::vector<DraftStep>> WriteRows(const KernelJob& job, Choices& 
     for (const RowGeometry::Link& link : row.chain) text = DescribeRadices(link) + "; " + text;
     return text + DescribeGroups(row);
   };
-  return RowWriter(job, ChooseGeometry(job, choices,
-                                       PlanRows(job.program, job.kernel, job.limits, kMostOptions),
+  return RowWriter(job, ChooseGeometry(job, choices, PlanRows(job.program, job.kernel, job.limits),
                                        describe))
       .Write();
 }

@@ -21,9 +21,6 @@ absl::StatusOr<std::vector<DraftStep>> WriteScan(const KernelJob& job);
 absl::StatusOr<std::vector<DraftStep>> WriteCascade(const KernelJob& job);
 absl::StatusOr<std::vector<DraftStep>> WriteRows(const KernelJob& job, Choices& choices);
 
-// How many of a kernel's geometries tuning tries.
-inline constexpr size_t kMostOptions = 5;
-
 // The one of `options`, which are the cheapest first, that tuning has found best.
 template <typename Geometry, typename Describe>
 Geometry ChooseGeometry(const KernelJob& job, Choices& choices,

@@ -41,10 +41,14 @@ TEST(VulkanTuneTest, EveryOptionIsFollowedByCompileAndInBlocks) {
   Must(PlanProgram(Must(ProgramOf(graph, {.inputs = Batch(900)})), device.info().limits, true, {},
                    choices));
   ASSERT_EQ(choices.asked().size(), 2);
+  ASSERT_GE(choices.asked().rbegin()->second.options.size(), 6);
   const auto& [engine, engines] = *choices.asked().begin();
   const auto& [geometry, geometries] = *choices.asked().rbegin();
-  for (const std::string& option : geometries.options) {
+  for (const std::string& option : std::span(geometries.options).first(6)) {
     device.backend().Remember(geometry, option);
+    // The model ranks them in another order for this batch.
+    EXPECT_THAT(Must(PlanFor(graph, device, {.inputs = Batch(1025)})).steps[0].detail,
+                HasSubstr(option));
     Executable job = Must(Compile(graph, device, {.inputs = Batch(900)}));
     EXPECT_THAT(job.plan().steps[0].detail, HasSubstr(option));
     EXPECT_LT(RelativeError(Must(job.Run(inputs)).at("y"), Must(Evaluate(graph, inputs)).at("y")),
