@@ -26,8 +26,9 @@ gtest_discover_tests(wavekiln_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 add_test(NAME least_limits COMMAND wavekiln_tests --gtest_filter=BlockwiseTest.ACascade*)
 set_tests_properties(least_limits PROPERTIES ENVIRONMENT "WAVEKILN_DEVICE=vulkan;WAVEKILN_LIMITS=minimum")
 
-# Lavapipe's own plans for these differ from a GPU's.
-add_test(NAME gpu_limits COMMAND wavekiln_tests --gtest_filter=KernelsTest.*:*RandomRowsTest*)
+# A discrete GPU gets other plans than lavapipe's own, and its data is staged.
+add_test(NAME gpu_limits COMMAND wavekiln_tests
+         --gtest_filter=KernelsTest.*:*RandomRowsTest*:StreamTest.*:*Placement*:ExecutableTest.*:FaultsTest.*)
 set_tests_properties(gpu_limits PROPERTIES COST 60 ENVIRONMENT
                      "WAVEKILN_DEVICE=vulkan;WAVEKILN_LIMITS=amd;GALLIVM_PERF=nopt")
 
