@@ -224,7 +224,10 @@ class Graph:
 
     def with_open_shapes(self) -> "Graph":
         """The same object for all graphs that differ only in the shapes of their inputs."""
-        data = json.loads(self.to_json())
+        try:
+            data = json.loads(self.to_json())
+        except Error:  # No file can hold it.
+            return self
         for spec in data["inputs"].values():
             spec.pop("shape", None)
         return _from_json(json.dumps(data))
