@@ -149,7 +149,7 @@ class Wave:
         self.files = {"s": np.full(128, UNKNOWN), "v": np.full((256, LANES), UNKNOWN)}
         self.files["s"][: len(arguments)] = arguments
         self.files["v"][0, : len(threads)] = threads
-        self.active: Lanes = LANE < len(threads)
+        self.active: Lanes = len(threads) > LANE
         self.set_mask("exec", (1 << len(threads)) - 1)
         self.tables, self.counts, self.scc = tables, counts, False
 
