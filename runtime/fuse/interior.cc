@@ -2,24 +2,10 @@
 
 #include <algorithm>
 
+#include "wavekiln/runtime/fuse/strides.h"
+
 namespace wavekiln {
 namespace {
-
-// With each variable so many eighths into its range.
-int64_t ValueAt(const Index& index, int eighths) {
-  int64_t sum = index.constant();
-  for (const auto& [atom, factor] : index.multiples()) {
-    const int64_t a = ValueAt(atom->a, eighths);
-    const int64_t b = ValueAt(atom->b, eighths);
-    using enum Index::Kind;
-    sum += factor * (atom->kind == kVariable    ? (atom->max + 1) * eighths / 8
-                     : atom->kind == kQuotient  ? a / atom->number
-                     : atom->kind == kRemainder ? a % atom->number
-                     : atom->kind == kMin       ? std::min(a, b)
-                                                : std::max(a, b));
-  }
-  return sum;
-}
 
 class Straightener {
  public:
@@ -43,7 +29,8 @@ class Straightener {
     }
     if (IsLookedUp(least)) return false;
     for (const int eighths : {1, 4, 7}) {
-      if (ValueAt(least, eighths) < 0) return false;
+      const auto place = [&](int64_t count) { return count * eighths / 8; };
+      if (least.Evaluate(PointOf(least, place)) < 0) return false;
     }
     if (least.min() < 0 && std::ranges::count(conditions_, least) == 0)
       conditions_.push_back(least);

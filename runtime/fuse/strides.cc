@@ -6,11 +6,14 @@ namespace wavekiln {
 
 namespace {
 
-void MoveToMiddle(const Index& index, std::vector<int64_t>& at) {
+void PlaceVariables(const Index& index, Placer place, std::vector<int64_t>& at) {
   for (const auto& [atom, factor] : index.multiples()) {
-    if (atom->kind == Index::Kind::kVariable) at[atom->number] = atom->max / 2;
-    MoveToMiddle(atom->a, at);
-    MoveToMiddle(atom->b, at);
+    if (atom->kind == Index::Kind::kVariable) {
+      at.resize(std::max<size_t>(at.size(), atom->number + 1));
+      at[atom->number] = place(atom->max + 1);
+    }
+    PlaceVariables(atom->a, place, at);
+    PlaceVariables(atom->b, place, at);
   }
 }
 
@@ -30,12 +33,18 @@ int64_t StrideAt(std::vector<int64_t> at, const Index& index, int variable, int6
 
 }  // namespace
 
+std::vector<int64_t> PointOf(const Index& index, Placer place) {
+  std::vector<int64_t> at;
+  PlaceVariables(index, place, at);
+  return at;
+}
+
 int64_t StrideOf(const Index& index, int variable, int64_t size, int64_t unit) {
   if (!index.Reads(variable)) return 0;
   std::vector<int64_t> at(std::ranges::max(index.Variables()) + 1);
   if (const int64_t stride = StrideAt(at, index, variable, size, unit); stride != 0) return stride;
   // The other variables' first values may all lie in a padding.
-  MoveToMiddle(index, at);
+  at = PointOf(index, [](int64_t count) { return (count - 1) / 2; });
   return StrideAt(at, index, variable, size, unit);
 }
 
