@@ -113,7 +113,7 @@ void Printer::Hoist(Call& call, int variable) {
   }
 }
 
-Printer::Names Printer::PrintAll(Call& call) {
+Printer::Names Printer::Print(Call call) {
   const std::vector<bool> needed = NeededLines(call);
   for (size_t i = 0; i < needed.size(); ++i) {
     if (needed[i]) call.names[i] = PrintLine(call, call.code.lines[i]);
@@ -132,14 +132,16 @@ Printer::Names Printer::PrintProducts(Call call, const FoldCode& fold, Names tot
         factors.results.insert(factors.results.end(), {product.a, product.b});
     }
   }
-  Call inner = {factors, std::move(call.variables), {}, std::move(call.bin), std::move(call.names)};
-  PrintAll(inner);
+  const Names names =
+      Print({factors, std::move(call.variables), {}, std::move(call.bin), std::move(call.names)});
+  auto pair = names.begin();
   for (int i = 0; const FoldCode::Products& parts : fold.products) {
     Names sums = parts.size() == 1 ? Names{totals[i]} : Names{totals[i] + ".x", totals[i] + ".y"};
     for (size_t part = 0; part < parts.size(); ++part) {
-      for (const auto& [a, b, is_negated] : parts[part]) {
-        sums[part] = absl::StrCat("fma(", is_negated ? "-" : "", inner.names[a], ", ",
-                                  inner.names[b], ", ", sums[part], ")");
+      for (const FoldCode::Product& product : parts[part]) {
+        sums[part] = absl::StrCat("fma(", product.is_negated ? "-" : "", pair[0], ", ", pair[1],
+                                  ", ", sums[part], ")");
+        pair += 2;
       }
     }
     const std::string type = shader_.Use(call.code.result_type(i));

@@ -36,7 +36,7 @@ class Printer {
   // Prints the lines that do not depend on the variable, ahead of its loop.
   void Hoist(Call& call, int variable);
   // Prints the rest of what it needs. Each result is the name of a local variable, or a literal.
-  Names Print(Call call) { return PrintAll(call); }
+  Names Print(Call call);
   // Its term, added to the totals, for a fold that has products.
   Names PrintProducts(Call call, const FoldCode& fold, Names totals);
   // These calls will all be printed, in this scope. Where they load or store all of 16 aligned
@@ -72,7 +72,6 @@ class Printer {
   // Where an access lies, if that is the same place in a quad for all values of the variables.
   static std::optional<std::pair<Quad, int>> PlaceOf(const Call& call, const Code::Line& line);
 
-  Names PrintAll(Call& call);
   // These give the line's name.
   std::string PrintWide(const Call& call, const Code::Line& line, const Quad& quad, int place);
   std::string PrintLine(Call& call, const Code::Line& line);

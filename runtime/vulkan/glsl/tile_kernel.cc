@@ -80,9 +80,9 @@ class TileWriter {
     for (int i = 0; const TileGeometry::Side& side : tile_.sides) {
       shader_.Define(absl::StrCat("THREADS", i), side.threads);
       shader_.Define(absl::StrCat("PARTS", i), side.parts);
-      shader_.Define(absl::StrCat("PLACE", i++, "(t, part)"),
-                     side.period > 1 ? absl::StrCat("((t) + (part) * ", side.threads, ")")
-                                     : absl::StrCat("((t) * ", side.parts, " + (part))"));
+      shader_.Define(
+          absl::StrCat("PLACE", i++, "(t, part)"),
+          absl::StrCat("((t) * ", side.Place(1, 0), " + (part) * ", side.Place(0, 1), ")"));
     }
   }
 
