@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 import rdna
+from peer_jobs import Json, chain
 
-Json = dict[str, Any]
 FAMILIES = ["navi21", "gfx1100"]
 POINTS = 1 << 22
 COLUMNS = [
@@ -108,15 +108,8 @@ def cost_of(program: Path, job: Job, family: str) -> Cost:
 
 
 def graph_of(inputs: dict[str, tuple[Any, ...]], *nodes: tuple[str, list[Any], Json]) -> Json:
-    """An input is a dtype and sizes. Nodes are named after their ops; the last is the result."""
-    return {
-        "wavekiln": 1,
-        "inputs": {name: {"dtype": x[0], "shape": x[1:]} for name, x in inputs.items()},
-        "nodes": [
-            {"name": op, "op": op, "inputs": args, "attrs": attrs} for op, args, attrs in nodes
-        ],
-        "outputs": {"y": nodes[-1][0]},
-    }
+    """A chain, for inputs that are each a dtype and sizes."""
+    return chain({name: {"dtype": x[0], "shape": x[1:]} for name, x in inputs.items()}, *nodes)
 
 
 def transform_jobs() -> Iterator[Job]:
