@@ -15,7 +15,7 @@ OpDef Subgraph(std::string name, Graph body) {
                         .kind = AttrKind::kAny,
                         .doc = body.data().DocOf(param),
                         .fallback = fallback,
-                        .required = !fallback});
+                        .required = !fallback && param != "rate"});
   }
   op.body = std::make_shared<const Graph>(std::move(body));
   op.expand = [body = op.body](const OpCall& call) {

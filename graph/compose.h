@@ -13,7 +13,8 @@
 namespace wavekiln {
 
 // The op that computes the one output of `body`. Its inputs are the body's, in their order, and its
-// attributes are the body's parameters. A graph that uses it is saved with it.
+// attributes are the body's parameters. If `rate` is left out and the outer graph is given one, it
+// is the rate of the samples that go in. A graph that uses the op is saved with it.
 OpDef Subgraph(std::string name, Graph body);
 
 // One use of a custom op, at the time that its graph is compiled.

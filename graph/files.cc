@@ -1,12 +1,16 @@
 #include "wavekiln/graph/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <fstream>
-#include <random>
+#include <mutex>
+#include <set>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
 #include "wavekiln/graph/shape.h"
 #include "wavekiln/graph/status.h"
 
@@ -23,6 +27,44 @@ absl::Status CannotWrite(const fs::path& path, int error) {
   return absl::ErrnoToStatus(error, "cannot write " + path.string());
 }
 
+struct HiddenFiles {
+  static HiddenFiles& Get() {
+    static auto* const files = new HiddenFiles;
+    return *files;
+  }
+
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+fs::path HiddenName(const fs::path& target, int number) {
+  const size_t hash = std::hash<std::string>()(target.filename());
+  return target.parent_path() / absl::StrCat(".wavekiln-", absl::Hex(hash), "-", number);
+}
+
+std::string PathOfDescriptor(int descriptor) { return absl::StrCat("/proc/self/fd/", descriptor); }
+
+// Its writer holds a lock on it for as long as it lives.
+void RemoveIfAbandoned(const fs::path& hidden) {
+  const int descriptor = open(hidden.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  struct stat status = {};
+  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && fstat(descriptor, &status) == 0 &&
+      status.st_nlink > 0 && status.st_size > 0)  // An empty one may be about to be locked.
+    unlink(hidden.c_str());
+  close(descriptor);
+}
+
+// The first hidden name of the target that `take` finds free. Otherwise empty, with errno set.
+fs::path TakeHiddenName(const fs::path& target, absl::FunctionRef<bool(const fs::path&)> take) {
+  for (int number = 0;; ++number) {
+    fs::path hidden = HiddenName(target, number);
+    RemoveIfAbandoned(hidden);
+    if (take(hidden)) return hidden;
+    if (errno != EEXIST) return {};
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<int64_t> ReadableSize(const fs::path& path) {
@@ -34,14 +76,25 @@ absl::StatusOr<int64_t> ReadableSize(const fs::path& path) {
 }
 
 absl::StatusOr<std::string> ReadFile(const fs::path& path, int64_t max_bytes) {
-  WK_ASSIGN_OR_RETURN(const int64_t size, ReadableSize(path));
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return CannotRead(path, errno);
+  const absl::Cleanup closes = [descriptor] { close(descriptor); };
+  struct stat status = {};
+  const int64_t size = fstat(descriptor, &status) == 0 ? status.st_size : 0;
   if (size > max_bytes) {
     return PastLimit(path.string(), " has ", FormatBytes(size), "; the limit is ",
                      FormatBytes(max_bytes));
   }
-  std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), size)) return CannotRead(path, EIO);
-  return bytes;
+  std::string bytes;
+  bytes.reserve(size);
+  for (std::string piece(1 << 16, '\0');;) {
+    const ssize_t count = read(descriptor, piece.data(), piece.size());
+    if (count == 0) return bytes;
+    if (count < 0 && errno != EINTR) return CannotRead(path, errno);
+    if (std::ssize(bytes) + count > max_bytes)
+      return PastLimit(path.string(), " does not end; the limit is ", FormatBytes(max_bytes));
+    if (count > 0) bytes.append(piece, 0, count);
+  }
 }
 
 absl::StatusOr<fs::path> PathInside(const fs::path& folder, const std::string& name,
@@ -66,13 +119,26 @@ absl::StatusOr<PendingFile> PendingFile::Create(const fs::path& path) {
     }
     if (access(target.c_str(), W_OK) != 0) return CannotWrite(path, errno);
   }
-  std::random_device random;
-  fs::path temporary =
-      target.parent_path() / absl::StrCat(".wavekiln-", absl::Hex(random()), absl::Hex(random()));
-  const int descriptor = open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) return CannotWrite(path, errno);
-  if (fs::exists(existing)) fs::permissions(temporary, existing.permissions(), error);
+  HiddenFiles& hidden = HiddenFiles::Get();
+  const std::lock_guard lock(hidden.mutex);
+  fs::path temporary;
+  int descriptor = open((target.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+  if (descriptor < 0 || access(PathOfDescriptor(descriptor).c_str(), F_OK) != 0) {
+    if (descriptor >= 0) close(descriptor);
+    temporary = TakeHiddenName(target, [&](const fs::path& name) {
+      return (descriptor = open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0;
+    });
+    if (temporary.empty()) return CannotWrite(path, errno);
+    hidden.paths.insert(temporary);
+  }
+  flock(descriptor, LOCK_EX);
+  if (fs::exists(existing)) fchmod(descriptor, static_cast<mode_t>(existing.permissions()));
   return PendingFile(std::move(target), std::move(temporary), descriptor);
+}
+
+void PendingFile::AbandonAll() {
+  HiddenFiles::Get().mutex.lock();
+  for (const fs::path& path : HiddenFiles::Get().paths) unlink(path.c_str());
 }
 
 PendingFile::PendingFile(fs::path path, fs::path temporary, int descriptor)
@@ -84,8 +150,12 @@ PendingFile::PendingFile(PendingFile&& other) noexcept
       descriptor_(std::exchange(other.descriptor_, -1)) {}
 
 PendingFile::~PendingFile() {
+  if (!temporary_.empty()) {
+    const std::lock_guard lock(HiddenFiles::Get().mutex);
+    unlink(temporary_.c_str());
+    HiddenFiles::Get().paths.erase(temporary_);
+  }
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
 absl::Status PendingFile::Append(std::span<const std::byte> bytes) {
@@ -97,12 +167,24 @@ absl::Status PendingFile::Append(std::span<const std::byte> bytes) {
   return absl::OkStatus();
 }
 
+fs::path PendingFile::PathWhileOpen() const {
+  return temporary_.empty() ? fs::path(PathOfDescriptor(descriptor_)) : temporary_;
+}
+
 absl::Status PendingFile::Commit() {
-  if (close(std::exchange(descriptor_, -1)) != 0 ||
-      rename(temporary_.c_str(), path_.c_str()) != 0) {
-    return CannotWrite(path_, errno);
+  // A network's file system reports a failed write when any descriptor of the file is closed.
+  if (close(dup(descriptor_)) != 0) return CannotWrite(path_, errno);
+  const std::lock_guard lock(HiddenFiles::Get().mutex);
+  if (temporary_.empty()) {
+    // A link cannot replace a file, but a change of name can.
+    temporary_ = TakeHiddenName(path_, [&](const fs::path& name) {
+      return linkat(AT_FDCWD, PathOfDescriptor(descriptor_).c_str(), AT_FDCWD, name.c_str(),
+                    AT_SYMLINK_FOLLOW) == 0;
+    });
   }
-  temporary_.clear();
+  if (temporary_.empty() || rename(temporary_.c_str(), path_.c_str()) != 0)
+    return CannotWrite(path_, errno);
+  HiddenFiles::Get().paths.erase(std::exchange(temporary_, {}));
   return absl::OkStatus();
 }
 

@@ -15,6 +15,7 @@ namespace wavekiln {
 // The size of a regular file. The error names the file, and says why it cannot be read.
 absl::StatusOr<int64_t> ReadableSize(const std::filesystem::path& path);
 
+// A pipe is read to its end.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t max_bytes);
 
 // The file that another one names. It must be in or under `folder`, even once links are followed.
@@ -22,11 +23,17 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t 
 absl::StatusOr<std::filesystem::path> PathInside(const std::filesystem::path& folder,
                                                  const std::string& name, absl::string_view whose);
 
-// A file that is written under a temporary name beside its destination. Commit gives it the final
-// name; without that, the destructor removes it and what had the name stays as it was.
+// A file that has no name while it is written, so not even a killed process leaves it behind.
+// Commit gives it its name; without that, what had the name stays as it was.
+//
+// Where the file system cannot do that, it has a hidden name beside its destination. The destructor
+// removes it, and so does the next PendingFile for that destination if the process was killed.
 class PendingFile {
  public:
   static absl::StatusOr<PendingFile> Create(const std::filesystem::path& path);
+  // Removes those that have hidden names, and lets no more be made or committed. For a process that
+  // is about to end without unwinding.
+  static void AbandonAll();
 
   PendingFile(PendingFile&& other) noexcept;
   PendingFile& operator=(PendingFile&&) = delete;
@@ -38,12 +45,13 @@ class PendingFile {
 
   // For libraries that write by themselves.
   int descriptor() const { return descriptor_; }
+  std::filesystem::path PathWhileOpen() const;
 
  private:
   PendingFile(std::filesystem::path path, std::filesystem::path temporary, int descriptor);
 
   std::filesystem::path path_;
-  std::filesystem::path temporary_;
+  std::filesystem::path temporary_;  // Empty while it has no name.
   int descriptor_;
 };
 

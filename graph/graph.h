@@ -37,6 +37,9 @@ struct InputSpec {
   // that the graph is right for.
   bool mono = false;
   std::optional<double> rate = {};
+  // For programs that read pictures: the axes that the graph works on, "YX" or "ZYX". If a file
+  // names its axes, the others are put first.
+  std::string axes = {};
 };
 
 // How to label a picture of an output. An axis called "time" or "frequency" is scaled to the

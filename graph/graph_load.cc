@@ -91,7 +91,8 @@ absl::StatusOr<InputSpec> ReadInput(const std::string& name, const Json& json) {
                                         {"shape", Kind::array},
                                         {"doc", Kind::string},
                                         {"mono", Kind::boolean},
-                                        {"rate", {}}}));
+                                        {"rate", {}},
+                                        {"axes", Kind::string}}));
   InputSpec spec{.name = name, .doc = json.value("doc", ""), .mono = json.value("mono", false)};
   // A loop over one string visits that string.
   for (const Json& dtype : Member(json, "dtype")) {
@@ -107,6 +108,9 @@ absl::StatusOr<InputSpec> ReadInput(const std::string& name, const Json& json) {
       return Invalid("'rate' must be a positive number");
     spec.rate = json["rate"].get<double>();
   }
+  spec.axes = json.value("axes", "");
+  if (json.contains("axes") && spec.axes != "YX" && spec.axes != "ZYX")
+    return Invalid("'axes' must be \"YX\" or \"ZYX\"");
   return spec;
 }
 

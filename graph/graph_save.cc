@@ -68,6 +68,7 @@ OrderedJson ToJson(const InputSpec& input) {
   if (input.shape) json["shape"] = ToJson(*input.shape);
   if (input.mono) json["mono"] = true;
   if (input.rate) json["rate"] = *input.rate;
+  SetText(json, "axes", input.axes);
   return json;
 }
 

@@ -204,6 +204,9 @@ int64_t Index::SharedStride(int64_t divisor) const {
 Index operator/(const Index& a, int64_t divisor) {
   const auto [whole, rest] = a.SplitBy(divisor);
   if (rest.max_ < divisor) return whole;
+  // A quotient that steps just once needs no divisor that is too wide for a shader.
+  if (const int64_t span = rest.max_ - rest.min_ + 1; divisor > INT32_MAX / 2 && span < divisor / 2)
+    return whole + (rest - divisor + span) / span;
   if (const int64_t stride = rest.SharedStride(divisor); stride > 1) {
     return whole + rest.SplitBy(stride).whole / (divisor / stride);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "wavekiln/graph/binder.h"
 #include "wavekiln/graph/op_call.h"
 #include "wavekiln/graph/status.h"
@@ -12,6 +13,7 @@ namespace {
 // Repeats and ops inside ops are unrolled, so without these a short file could take for ever.
 constexpr int kMaxDepth = 32;
 constexpr int64_t kMaxInnerExpansions = 100000;
+constexpr int64_t kMaxPrimitives = 500000;
 
 // The value of each node that has been expanded.
 using NodeValues = std::vector<std::optional<OpCall::Input>>;
@@ -82,6 +84,28 @@ absl::StatusOr<int64_t> RepeatCount(const GraphData::Node& node, const Binder& b
   return *count.AsInteger();
 }
 
+// A subgraph gets the rate of its samples, unless its node names one.
+absl::StatusOr<Value> ExpandOnce(const GraphData::Node& node, std::vector<OpCall::Input> inputs,
+                                 Attrs attrs, ProgramBuilder& builder) {
+  std::optional<double>& rate = builder.nesting().rate;
+  const absl::Cleanup restores = [&rate, outer = rate] { rate = outer; };
+  if (node.op->body != nullptr) {
+    const std::optional<Timeline> line = TimelineOf(OpCall(builder, inputs, {}));
+    if (!line || (!line->is_signal && line->points == 0)) {
+      rate.reset();
+    } else if (node.attrs.contains("rate")) {
+      rate = attrs.at("rate").AsNumber();
+      if (rate) *rate *= static_cast<double>(line->step);
+    } else if (rate) {
+      attrs.insert_or_assign("rate", line->RateFor(*rate));
+    }
+  }
+  const OpCall call(builder, std::move(inputs), std::move(attrs));
+  WK_ASSIGN_OR_RETURN(const Value result, node.op->expand(call));
+  FollowTimeline(*node.op, call, result);
+  return result;
+}
+
 absl::StatusOr<OpCall::Input> Expand(const GraphData::Node& node, const Binder& binder,
                                      const NodeValues& values, ProgramBuilder& builder) {
   std::vector<OpCall::Input> inputs;
@@ -95,9 +119,14 @@ absl::StatusOr<OpCall::Input> Expand(const GraphData::Node& node, const Binder& 
     }
   }
   WK_ASSIGN_OR_RETURN(const Attrs attrs, SettledAttrs(node, binder));
-  WK_ASSIGN_OR_RETURN(int64_t count, RepeatCount(node, binder, builder));
-  for (; count > 0; --count) {
-    WK_ASSIGN_OR_RETURN(const Value result, node.op->expand(OpCall(builder, inputs, attrs)));
+  WK_ASSIGN_OR_RETURN(const int64_t count, RepeatCount(node, binder, builder));
+  for (int64_t done = 0; done < count; ++done) {
+    const int64_t before = builder.program().size();
+    WK_ASSIGN_OR_RETURN(const Value result, ExpandOnce(node, inputs, attrs, builder));
+    // The first round may do more than the others, which are taken to be alike.
+    const int64_t size = builder.program().size();
+    if (size + (done > 0 ? (size - before) * (count - 1 - done) : 0) > kMaxPrimitives)
+      return PastLimit("the graph expands to more than ", kMaxPrimitives, " primitives");
     if (inputs.empty()) return OpCall::Input{result, false};
     inputs[0] = {result, false};
   }
@@ -107,7 +136,9 @@ absl::StatusOr<OpCall::Input> Expand(const GraphData::Node& node, const Binder& 
 absl::StatusOr<OpCall::Input> ExpandInput(const InputSpec& spec, const Binder& binder,
                                           ProgramBuilder& builder) {
   WK_ASSIGN_OR_RETURN(const TensorType type, binder.TypeOf(spec));
-  return OpCall::Input{builder.Add(prim::Input{spec.name}, {}, type), false};
+  const Value input = builder.Add(prim::Input{spec.name}, {}, type);
+  StartTimeline(input);
+  return OpCall::Input{input, false};
 }
 
 absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, const Attrs& params,
@@ -115,6 +146,10 @@ absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, cons
   Bindings bindings = {.params = params};
   NodeValues values(body.nodes.size());
   for (int i = 0; const auto& [spec, node] : body.inputs) {
+    if (spec.rate && call.builder().nesting().rate && call.Has("rate") &&
+        call.Get("rate").AsNumber() != spec.rate)
+      return Invalid("input '", spec.name, "' needs a sample rate of ", *spec.rate,
+                     " Hz, but gets ", call.Get("rate").ToString(), "; resample it first");
     bindings.inputs.emplace(spec.name, call.input(i).type());
     values[node] = {call.input(i), call.IsNumber(i)};
     ++i;
@@ -166,6 +201,8 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
     program.origins.push_back({name, DescribeNode(name, node.op, node.location)});
   }
   ProgramBuilder builder(program);
+  if (bindings.params.contains("rate"))
+    builder.nesting().rate = bindings.params.at("rate").AsNumber();
   NodeValues values(data.nodes.size());
   for (const auto& [spec, node] : data.inputs) {
     if (!needed[node]) {
@@ -184,8 +221,11 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
                                              Expand(data.nodes[node], binder, values, builder)));
   }
   for (const GraphData::Output& output : outputs) {
-    program.outputs.push_back({output.name, values[output.node]->value.id()});
-    program.signature.outputs.emplace(output.name, values[output.node]->value.type());
+    const Value& value = values[output.node]->value;
+    program.outputs.push_back({output.name, value.id()});
+    program.signature.outputs.emplace(output.name, value.type());
+    if (builder.timelines().contains(value.id()))
+      program.timelines.emplace(output.name, builder.timelines().at(value.id()));
   }
   return program;
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 #include <numeric>
 #include <optional>
+#include <sstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -79,7 +79,7 @@ absl::StatusOr<Header> ReadHeader(std::istream& file) {
   std::string lead(kMagic.size() + 2, '\0');
   file.read(lead.data(), std::ssize(lead));
   if (absl::StartsWith(lead, "PK")) {
-    return Invalid("it is an .npz archive; save the array alone, with numpy.save");
+    return Invalid("it is an .npz archive; name it .npz, or save the array alone");
   }
   if (!absl::StartsWith(lead, kMagic)) return Invalid("it is not an NPY file");
   const int version = static_cast<unsigned char>(lead[kMagic.size()]);
@@ -135,10 +135,15 @@ absl::StatusOr<Tensor> ReadRegion(const OpenFile& file, int64_t offset, const He
 }  // namespace
 
 absl::StatusOr<TensorSource> OpenNpy(const std::filesystem::path& path) {
-  WK_ASSIGN_OR_RETURN(const int64_t size, ReadableSize(path));
-  std::ifstream text(path, std::ios::binary);
-  WK_ASSIGN_OR_RETURN(const Header header, Within(path.string(), ReadCheckedHeader(text, size)));
+  WK_RETURN_IF_ERROR(ReadableSize(path).status());
   WK_ASSIGN_OR_RETURN(const auto file, OpenFile::ForReading(path));
+  return Within(path.string(), NpySource(file));
+}
+
+absl::StatusOr<TensorSource> NpySource(const std::shared_ptr<OpenFile>& file) {
+  const int64_t size = file->size();
+  std::istringstream start(file->Peek(0, kMaxHeaderBytes + 12));
+  WK_ASSIGN_OR_RETURN(const Header header, ReadCheckedHeader(start, size));
   return TensorSource{header.type, [=](const Region& region) {
                         return ReadRegion(*file, size - header.type.bytes(), header, region);
                       }};

@@ -11,11 +11,15 @@
 
 namespace wavekiln {
 
+class OpenFile;
+
 // Reads versions 1 to 3, in either byte order and in C or Fortran order.
 absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path);
 
 // The same, for a file that is read a region at a time.
 absl::StatusOr<TensorSource> OpenNpy(const std::filesystem::path& path);
+// Internal.
+absl::StatusOr<TensorSource> NpySource(const std::shared_ptr<OpenFile>& file);
 
 // The file appears whole or not at all.
 absl::Status WriteNpy(const std::filesystem::path& path, const Tensor& tensor);

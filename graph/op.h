@@ -17,6 +17,7 @@ namespace wavekiln {
 class OpCall;
 class Graph;
 class Value;
+struct Timeline;
 
 enum class AttrKind {
   kBool,
@@ -67,6 +68,9 @@ struct OpDef {
   absl::Status (*read_files)(Attrs& attrs, const std::filesystem::path& folder) = nullptr;
   // Set for a Subgraph.
   std::shared_ptr<const Graph> body = nullptr;
+  // Internal. If set, it moves the timeline of the input to the result, and says whether that
+  // explains the result's length.
+  bool (*retime)(const OpCall& call, const Value& result, Timeline& timeline) = nullptr;
 
   absl::StatusOr<const AttrDef*> FindAttr(const std::string& attr) const;
   // Checks all that needs no types. Attributes that hold parameters are checked by name alone.

@@ -1,6 +1,7 @@
 #include "wavekiln/graph/open_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -25,6 +26,17 @@ absl::StatusOr<std::shared_ptr<OpenFile>> OpenFile::Scratch() {
 }
 
 OpenFile::~OpenFile() { close(descriptor_); }
+
+int64_t OpenFile::size() const {
+  struct stat status = {};
+  return fstat(descriptor_, &status) == 0 ? status.st_size : 0;
+}
+
+std::string OpenFile::Peek(int64_t offset, int64_t count) const {
+  std::string bytes(count, '\0');
+  bytes.resize(std::max<ssize_t>(pread(descriptor_, bytes.data(), count, offset), 0));
+  return bytes;
+}
 
 absl::Status OpenFile::ReadAt(int64_t offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {

@@ -25,8 +25,12 @@ class OpenFile {
   OpenFile& operator=(const OpenFile&) = delete;
   ~OpenFile();
 
+  int descriptor() const { return descriptor_; }
+  int64_t size() const;
   // Fills all of `bytes`, or fails.
   absl::Status ReadAt(int64_t offset, std::span<std::byte> bytes) const;
+  // Up to `count` bytes; fewer at the end of the file, or if it cannot be read.
+  std::string Peek(int64_t offset, int64_t count) const;
   absl::Status WriteAt(int64_t offset, std::span<const std::byte> bytes) const;
 
  private:

@@ -10,6 +10,7 @@
 #include "wavekiln/graph/expr.h"
 #include "wavekiln/graph/index.h"
 #include "wavekiln/graph/signature.h"
+#include "wavekiln/graph/timeline.h"
 
 namespace wavekiln {
 
@@ -157,6 +158,8 @@ struct Program {
   // Conditions on the data: int32 scalars that fail the run, with their name as the message, if
   // they are not 0.
   std::vector<Named> checks;
+  // Lower sets those of the outputs that come from an input.
+  std::map<std::string, Timeline> timelines = {};
 };
 
 // The values of the outputs and the checks.

@@ -38,17 +38,20 @@ class ProgramBuilder {
   // Makes a run fail with the message unless every element of `condition` is true.
   void Require(const Value& condition, const std::string& message);
 
-  // For the limits on repeats, and on ops inside ops.
+  // For repeats, and ops inside ops.
   struct Nesting {
     int depth = 0;
     int64_t expansions = 0;
+    std::optional<double> rate = {};  // The recording's, as the graph that is under way sees it.
   };
   Nesting& nesting() { return nesting_; }
+  std::map<ValueId, Timeline>& timelines() { return timelines_; }
 
  private:
   Program& program_;
   int origin_ = 0;
   Nesting nesting_;
+  std::map<ValueId, Timeline> timelines_;
 };
 
 // A handle to a node, valid as long as its builder.

@@ -4,5 +4,6 @@ set(families
   transforms window)
 list(TRANSFORM families APPEND .cc OUTPUT_VARIABLE sources)
 list(TRANSFORM families APPEND .h OUTPUT_VARIABLE headers)
-wavekiln_layer(ops COLD SOURCES ${sources} signal_parts.cc PUBLIC_HEADERS ${headers})
+wavekiln_layer(ops COLD SOURCES ${sources} interpolation.cc signal_parts.cc timelines.cc
+               PUBLIC_HEADERS ${headers})
 target_link_libraries(wavekiln_ops PUBLIC wavekiln_graph)

@@ -50,7 +50,9 @@ absl::StatusOr<Value> Direct(const Value& x, const Value& h, Part part) {
 
 absl::StatusOr<Value> OverlapSave(const Value& x, const Value& h, Part part) {
   const int64_t overlap = LengthOf(h) - 1;
-  auto size = static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(4 * overlap, 512)));
+  // A block that no row holds is the least memory that a run can take, so it wastes a little more.
+  const int64_t least = std::max<int64_t>((overlap > kSharedRow ? 3 : 4) * overlap, 512);
+  auto size = static_cast<int64_t>(std::bit_ceil<uint64_t>(least));
   // Two real samples make one point of a row, so their blocks can waste less.
   if (!IsComplex(x.dtype()) && 8 * overlap > size && size < kSharedRow) size *= 2;
   if (2 * overlap <= kSharedRow) size = std::min(size, kSharedRow);
@@ -103,6 +105,13 @@ absl::StatusOr<std::vector<int>> OrderOf(const OpCall& call, int rank, int& coun
     }
   }
   if (count < 1 || count > 3) return Invalid("it takes 1 to 3 axes, not ", count, "; set axes");
+  // Along a first one where h has one tap, it only broadcasts.
+  const auto size = [&](int input, int axis) {
+    const int own = axis - rank + call.input(input).rank();
+    return own < 0 ? 1 : call.input(input).size(own);
+  };
+  while (count > 1 && size(1, order[rank - count]) == 1 && size(0, order[rank - count]) > 0)
+    --count;
   return order;
 }
 

@@ -39,6 +39,9 @@ std::vector<OpDef> ThresholdOps();
 std::vector<OpDef> TransformOps();
 std::vector<OpDef> WindowOps();
 
+// Sets `retime`, for an op that moves samples in time or in frequency.
+void AddTimelineRule(OpDef& op);
+
 // Pieces of expansions that families share.
 
 // The inputs in their common shape. Those that are numbers take their entry of `dtypes`.

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "wavekiln/ops/interpolation.h"
 #include "wavekiln/ops/signal_parts.h"
 
 namespace wavekiln {
@@ -93,10 +94,13 @@ absl::StatusOr<Value> Polyphase(const Value& x, const Value& h, const Resampling
              }));
 }
 
+bool HasPolyphaseForm(const Value& x, int64_t up, int64_t down) {
+  return Elements({up, down}) <= int64_t{1} << 30 && Elements({LengthOf(x), up}) <= kMaxElements;
+}
+
 absl::Status CheckRates(const Value& x, int64_t up, int64_t down) {
   WK_RETURN_IF_ERROR(CheckHasSamples(x));
-  if (Elements({up, down}) <= int64_t{1} << 30 && Elements({LengthOf(x), up}) <= kMaxElements)
-    return absl::OkStatus();
+  if (HasPolyphaseForm(x, up, down)) return absl::OkStatus();
   return PastLimit("the ratio ", up, " / ", down, " is too fine: up x down may be 2^30 at most");
 }
 
@@ -114,13 +118,27 @@ absl::StatusOr<Value> ExpandUpfirdn(const OpCall& call) {
   });
 }
 
+// As whole numbers with no common factor, if they are not too large for that.
+std::optional<std::pair<int64_t, int64_t>> LowestTerms(double up, double down) {
+  while (up != std::floor(up) || down != std::floor(down))
+    std::tie(up, down) = std::pair(2 * up, 2 * down);
+  if (std::max(up, down) > kMaxElements) return std::nullopt;
+  const auto [a, b] = std::pair(static_cast<int64_t>(up), static_cast<int64_t>(down));
+  return std::pair(a / std::gcd(a, b), b / std::gcd(a, b));
+}
+
 absl::StatusOr<Value> ExpandResamplePoly(const OpCall& call, const Value& given) {
-  const int64_t common = std::gcd(call.Integer("up"), call.Integer("down"));
-  const int64_t up = call.Integer("up") / common;
-  const int64_t down = call.Integer("down") / common;
-  if (up == down) return given;
-  WK_RETURN_IF_ERROR(CheckRates(given, up, down));
+  for (const char* name : {"up", "down"}) {
+    if (call.Number(name) < 0x1p-56 || call.Number(name) > kMaxElements)
+      return Invalid(name, " must be positive, and 2^56 at most, not ", call.Get(name).ToString());
+  }
+  if (call.Number("up") == call.Number("down")) return given;
+  WK_RETURN_IF_ERROR(CheckHasSamples(given));
   const Value x = CastTo(given, Inexact(given.dtype()));
+  const auto terms = LowestTerms(call.Number("up"), call.Number("down"));
+  if (!terms || !HasPolyphaseForm(x, terms->first, terms->second))
+    return Interpolated(x, call.Number("up"), call.Number("down"), kReach, call.Get("window"));
+  const auto [up, down] = *terms;
   const int64_t factor = std::max(up, down);
   WK_ASSIGN_OR_RETURN(const Value h,
                       Lowpass(x, 2 * kReach * factor + 1, factor, call.Get("window"), up));
@@ -192,8 +210,10 @@ std::vector<OpDef> MultirateOps() {
        {up, down, AxisAttr()},
        ExpandUpfirdn},
       AxisOp("resample_poly",
-             "Changes the sample rate by up / down, as scipy.signal.resample_poly.",
-             {up, down, kaiser}, ExpandResamplePoly),
+             "Changes the sample rate by up / down, as scipy.signal.resample_poly. Unlike there, "
+             "they need not be whole.",
+             {{up.name, kNumber, up.doc, 1}, {down.name, kNumber, down.doc, 1}, kaiser},
+             ExpandResamplePoly),
       AxisOp("decimate", "Filters, and keeps each q-th sample, as scipy.signal.decimate.",
              {Required({"q", kLength, "What the sample rate is divided by."}),
               {"n", kLength, "The filter's order. Default: 8 for iir, and 20 q for fir."},

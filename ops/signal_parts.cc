@@ -58,8 +58,9 @@ Value Times(const Value& x, const std::vector<double>& table) {
   return Times(x, *FloatTable(x.builder(), table, {PartOf(x.dtype()), {std::ssize(table)}}));
 }
 
-Value Times(const Value& x, const std::vector<std::complex<double>>& table) {
-  Tensor factors(TensorType{*ComplexOf(PartOf(x.dtype())), {std::ssize(table)}});
+Value Times(const Value& x, const std::vector<std::complex<double>>& table, int rank) {
+  const Shape shape = x.shape();
+  Tensor factors(TensorType{*ComplexOf(PartOf(x.dtype())), {shape.end() - rank, shape.end()}});
   std::byte* bytes = factors.mutable_bytes().data();
   for (int64_t i = 0; i < std::ssize(table); ++i)
     StoreScalar(Scalar::Complex(table[i]), factors.dtype(), bytes, i);

@@ -31,7 +31,8 @@ Shape WithLast(Shape shape, const Shape& sizes);
 Term Product(const Term& a, const Term& b);
 Value Times(const Value& x, const Value& factor);
 Value Times(const Value& x, const std::vector<double>& table);
-Value Times(const Value& x, const std::vector<std::complex<double>>& table);
+// The table covers the last `rank` axes.
+Value Times(const Value& x, const std::vector<std::complex<double>>& table, int rank = 1);
 // The sum of such products over the last axis.
 Value Dot(const Value& x, const Value& factor);
 

@@ -14,6 +14,7 @@ const OpTable& StandardOps() {
           MetricOps,      ModularOps,   NttOps,        ProductOps,   ConstantOps}) {
       for (OpDef& op : family()) ops.push_back(std::move(op));
     }
+    for (OpDef& op : ops) AddTimelineRule(op);
     return new OpTable(std::move(ops));
   }();
   return *kTable;

@@ -113,33 +113,78 @@ absl::StatusOr<std::complex<long double>> LogarithmOf(const OpCall& call, const 
   return Invalid(name, " must be finite and not 0, but is ", call.Get(name).ToString());
 }
 
-// Bluestein's method: nk = (n^2 + k^2 - (k - n)^2) / 2 makes the sum a convolution.
-absl::StatusOr<Value> ExpandCzt(const OpCall& call, const Value& x) {
-  WK_RETURN_IF_ERROR(CheckHasSamples(x));
-  const int64_t n = LengthOf(x);
-  const int64_t m = call.IntegerOr("m", n);
+// The points a w^-k.
+class Contour {
+ public:
+  using Logarithm = std::complex<long double>;
+  // With no `log_w`, they go once around in `m` steps.
+  Contour(Logarithm log_a, std::optional<Logarithm> log_w, int64_t m)
+      : log_a_(log_a), log_w_(log_w), m_(m) {}
+
+  // a^-n w^(halves / 2)
+  std::complex<double> Power(int64_t n, int64_t halves) const {
+    const Logarithm logarithm =
+        log_w_.value_or(0) * (halves / 2.0L) - log_a_ * static_cast<long double>(n);
+    return std::complex<double>(std::exp(logarithm)) * (log_w_ ? 1 : RootOfUnity(halves, 2 * m_));
+  }
+
+  // The longest chirp w^(k^2 / 2) whose size changes by less than a factor of e^2.
+  int64_t LongestChirp() const {
+    const long double growth = std::abs(log_w_.value_or(0).real());
+    return static_cast<int64_t>(std::clamp(std::sqrt(4 / growth), 1.0L, 0x1p56L));
+  }
+
+ private:
+  Logarithm log_a_;
+  std::optional<Logarithm> log_w_;
+  int64_t m_;
+};
+
+// Bluestein's method: nk = (n^2 + k^2 - (k - n)^2) / 2 makes the sum a convolution. Its rounding
+// errors grow with the range of the chirp's sizes, so on a spiral each short stretch of the samples
+// is transformed to each short stretch of the points.
+absl::StatusOr<Value> ExpandCzt(const OpCall& call, const Value& given) {
+  WK_RETURN_IF_ERROR(CheckHasSamples(given));
+  const int64_t points = call.IntegerOr("m", LengthOf(given));
+  WK_ASSIGN_OR_RETURN(const auto log_a, LogarithmOf(call, "a"));
+  std::optional<Contour::Logarithm> log_w;
+  if (call.Has("w")) {
+    WK_ASSIGN_OR_RETURN(log_w, LogarithmOf(call, "w"));
+  }
+  const Contour contour(log_a, log_w, points);
+  const int64_t n = std::min(LengthOf(given), contour.LongestChirp());
+  const int64_t m = std::min(points, contour.LongestChirp());
+  const int64_t runs = CeilDiv(LengthOf(given), n);
+  const int64_t arcs = CeilDiv(points, m);
   const int64_t size = FastLength(n + m - 1);
   WK_RETURN_IF_ERROR(CheckTableSize({size}));
-  WK_ASSIGN_OR_RETURN(const auto log_a, LogarithmOf(call, "a"));
-  WK_ASSIGN_OR_RETURN(const auto log_w,
-                      call.Has("w") ? LogarithmOf(call, "w") : std::complex<long double>());
-  const auto power = [](std::complex<long double> logarithm, int64_t halves) {
-    return std::complex<double>(std::exp(logarithm * (halves / 2.0L)));
-  };
-  const auto chirp = [&](int64_t k) {
-    return call.Has("w") ? power(log_w, k * k) : RootOfUnity(k * k, 2 * m);
-  };
+  WK_RETURN_IF_ERROR(Within("to be accurate on a spiral so far from the unit circle",
+                            CheckTableSize({runs, arcs, size})));
+  const Shape pieces = WithLast(given.shape(), {runs, arcs, n});
+  WK_RETURN_IF_ERROR(CheckShape(WithLast(pieces, {size})));
 
   Complexes filter = Tabulate(size, [&](int64_t k) {
-    return k < m ? 1.0 / chirp(k) : size - k < n ? 1.0 / chirp(size - k) : 0.0;
+    const int64_t lag = k < m ? k : size - k;
+    return k < m || lag < n ? contour.Power(0, -lag * lag) : 0.0;
   });
   HostFft(size).Run(filter, false);
+  const int last = LastAxis(given);
+  const Value x = Resized(CastTo(given, Inexact(given.dtype())), last, runs * n);
+  const Complexes before = Tabulate(arcs * n, [&](int64_t at) {
+    const int64_t i = at % n;
+    return contour.Power(i, i * (i + 2 * (at / n * m)));
+  });
+  const Complexes after = Tabulate(runs * arcs * m, [&](int64_t at) {
+    const int64_t first = at / (arcs * m) * n;
+    return contour.Power(first, at % m * (at % m) + 2 * first * (at % (arcs * m)));
+  });
   const Value twisted =
-      Times(CastTo(x, Inexact(x.dtype())),
-            Tabulate(n, [&](int64_t k) { return power(log_a, -2 * k) * chirp(k); }));
-  const Value sums = Samples(Times(Spectrum(Resized(twisted, LastAxis(x), size)), filter), false,
-                             size, 1 / static_cast<double>(size));
-  return Times(Resized(sums, LastAxis(x), m), Tabulate(m, chirp));
+      Times(Broadcast(Reshaped(x, WithLast(x.shape(), {runs, 1, n})), pieces), before, 2);
+  const Value sums = Samples(Times(Spectrum(Resized(twisted, last + 2, size)), filter), false, size,
+                             1 / static_cast<double>(size));
+  Value terms = Times(Resized(sums, last + 2, m), after, 3);
+  if (runs > 1) terms = Reduce({terms}, {last}, Fold::Sum(terms.dtype()));
+  return Resized(Reshaped(terms, WithLast(x.shape(), {arcs * m})), last, points);
 }
 
 Attrs AttrsOf(const DctOptions& options) {

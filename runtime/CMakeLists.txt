@@ -10,7 +10,7 @@ set(fuse
   fuse/spectrum.cc fuse/strides.cc)
 set(stream
   stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
-  stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/pattern.cc
+  stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/patches.cc stream/pattern.cc
   stream/spool.cc stream/sweep.cc)
 set(geometry
   vulkan/barriers.cc vulkan/cascades.cc vulkan/target.cc vulkan/vkfft/routing.cc

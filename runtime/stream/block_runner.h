@@ -10,7 +10,7 @@
 #include "wavekiln/graph/lru.h"
 #include "wavekiln/runtime/executable.h"
 #include "wavekiln/runtime/stream/block.h"
-#include "wavekiln/runtime/stream/passes.h"
+#include "wavekiln/runtime/stream/patches.h"
 
 namespace wavekiln {
 

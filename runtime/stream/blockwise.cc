@@ -125,10 +125,13 @@ absl::StatusOr<std::vector<PassPlan>> Blockwise::Plans(const TypeMap& inputs) co
   Driver& driver = state_->driver;
   WK_ASSIGN_OR_RETURN(const Program program, driver.ProgramFor(inputs, outputs));
   WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));
-  WK_ASSIGN_OR_RETURN(const std::vector<Pass> passes,
-                      driver.PassesFor(program, Driver::SourcesOf(program, sources), sinks));
+  const Sources given = Driver::SourcesOf(program, sources);
+  absl::StatusOr<std::vector<Pass>> passes = driver.PassesFor(program, given, sinks);
+  if (absl::IsResourceExhausted(passes.status()))
+    passes = driver.SpillingPassesFor(program, given, sinks);
+  WK_RETURN_IF_ERROR(passes.status());
   std::vector<PassPlan> plans;
-  for (const Pass& pass : passes) {
+  for (const Pass& pass : *passes) {
     WK_ASSIGN_OR_RETURN(Plan plan, PlanOfUsualPatch(program, pass, driver.runner().budget()));
     plans.push_back({pass.PatchCount(), std::move(plan)});
   }

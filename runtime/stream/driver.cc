@@ -1,5 +1,7 @@
 #include "wavekiln/runtime/stream/driver.h"
 
+#include <cmath>
+
 #include "wavekiln/graph/lower.h"
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/spelling.h"
@@ -11,6 +13,14 @@ namespace {
 // Enough work to keep the device busy. Larger blocks would only take more of the host's memory.
 int64_t UsualBytes(const DeviceInfo& device) {
   return int64_t{device.is_software() ? 32 : 256} << 20;
+}
+
+// The next size that FormatBytes prints exactly.
+int64_t RoundSize(int64_t bytes) {
+  int64_t unit = 1024;
+  while (bytes >= 1024 * unit) unit *= 1024;
+  const int64_t step = bytes < 10 * unit ? unit / 4 : unit;
+  return CeilDiv(bytes, step) * step;
 }
 
 void AddSink(Sinks& sinks, ValueId id, const TensorSink& sink) {
@@ -53,8 +63,7 @@ Driver::Driver(const Graph& graph, const Device& device, BlockOptions options)
       options_(std::move(options)),
       runner_(device, {device.info().limits, options_.fuse,
                        options_.memory.value_or(device.info().memory_bytes / 2),
-                       RecallOf(device.backend())}),
-      usual_bytes_(std::min(runner_.budget().bytes, UsualBytes(device.info()))) {}
+                       RecallOf(device.backend())}) {}
 
 absl::StatusOr<Program> Driver::ProgramFor(const TypeMap& inputs, const SinkMap& outputs) const {
   if (outputs.empty()) return Invalid("no output has a sink");
@@ -93,28 +102,62 @@ absl::StatusOr<Sinks> Driver::SinksOf(const Program& program, const SinkMap& out
 
 absl::StatusOr<std::vector<Pass>> Driver::PassesFor(const Program& program, const Sources& sources,
                                                     const Sinks& sinks, int64_t shares) const {
+  return PassesWithin(program, sources, sinks, runner_.budget().bytes, shares, Spills::kForbidden);
+}
+
+absl::StatusOr<std::vector<Pass>> Driver::PassesWithin(const Program& program,
+                                                       const Sources& sources, const Sinks& sinks,
+                                                       int64_t cap, int64_t shares,
+                                                       Spills spills) const {
   std::vector<bool> given(program.size());
   for (const auto& entry : sources) given[entry.first] = true;
   std::map<ValueId, std::optional<int>> results;
   for (const auto& [id, sink] : sinks) results.emplace(id, sink.in_order_along);
   Budget budget = runner_.budget();
-  budget.bytes = usual_bytes_ / shares;
-  absl::StatusOr<std::vector<Pass>> passes = PlanPasses(program, given, results, budget);
+  budget.cap = cap;
   // Some blocks cannot be small.
-  while (absl::IsResourceExhausted(passes.status()) &&
-         budget.bytes < runner_.budget().bytes / shares) {
-    budget.bytes = std::min(8 * budget.bytes, runner_.budget().bytes / shares);
-    passes = PlanPasses(program, given, results, budget);
+  for (int64_t bytes = UsualBytes(device_.info());; bytes *= 8) {
+    budget.bytes = std::min(bytes, cap) / shares;
+    absl::StatusOr<std::vector<Pass>> passes = PlanPasses(program, given, results, budget, spills);
+    if (!absl::IsResourceExhausted(passes.status()) || bytes >= cap) return passes;
   }
-  return passes;
+}
+
+absl::StatusOr<std::vector<Pass>> Driver::SpillingPassesFor(const Program& program,
+                                                            const Sources& sources,
+                                                            const Sinks& sinks) const {
+  const auto within = [&](int64_t cap, Spills spills) {
+    return PassesWithin(program, sources, sinks, cap, 1, spills);
+  };
+  absl::StatusOr<std::vector<Pass>> passes = within(runner_.budget().bytes, Spills::kAllowed);
+  if (!absl::IsResourceExhausted(passes.status())) return passes;
+
+  // Only a figure that has been seen to do is named.
+  Budget boundless = runner_.budget();
+  boundless.bytes = kMaxElements;
+  const absl::StatusOr<Plan> whole = PlanWithin(Between(program, sources, sinks), boundless);
+  int64_t enough = RoundSize(whole.ok() ? BytesOf(*whole) : device_.info().memory_bytes);
+  if (!whole.ok() && (enough <= runner_.budget().bytes || !within(enough, Spills::kAllowed).ok()))
+    return PastLimit(passes.status().message(),
+                     ", and no higher limit on device memory would do: ", whole.status().message());
+  for (int64_t lacking = runner_.budget().bytes;;) {
+    const int64_t between = RoundSize(
+        std::llround(std::sqrt(static_cast<double>(lacking) * static_cast<double>(enough))));
+    if (between >= enough || between <= lacking || 8 * lacking > 7 * enough) break;
+    (within(between, Spills::kAllowed).ok() ? enough : lacking) = between;
+  }
+  return PastLimit(passes.status().message(), "; the job needs about ", FormatBytes(enough),
+                   " of device memory");
 }
 
 absl::Status Driver::Run(const Program& program, Sources sources, const Sinks& sinks) {
   if (sinks.empty()) return absl::OkStatus();
   absl::StatusOr<Plan> whole = PlanWithin(Between(program, sources, sinks), runner_.budget());
   if (!whole.ok() && !absl::IsResourceExhausted(whole.status())) return whole.status();
-  if (!whole.ok() || whole->device_bytes() > usual_bytes_) {
-    const absl::StatusOr<std::vector<Pass>> passes = PassesFor(program, sources, sinks);
+  if (!whole.ok() || whole->device_bytes() > UsualBytes(device_.info())) {
+    absl::StatusOr<std::vector<Pass>> passes = PassesFor(program, sources, sinks);
+    if (!whole.ok() && absl::IsResourceExhausted(passes.status()))
+      passes = SpillingPassesFor(program, sources, sinks);
     const auto is_cut = [](const Pass& pass) { return pass.PatchCount() > 1; };
     if (passes.ok() && (!whole.ok() || std::ranges::any_of(*passes, is_cut)))
       return RunPasses(program, nullptr, *passes, std::move(sources), sinks);
@@ -150,8 +193,12 @@ std::vector<RegionWriter> Driver::WritersOf(const Pass& pass, const std::vector<
     if (!pass.given[id] &&
         std::ranges::any_of(all, [&](const Pass& other) { return other.given[id]; })) {
       const auto spool = spools[id] = std::make_shared<Spool>();
-      AddSink(own, id, {[spool](const Region& region, const Tensor& block) {
-                return spool->Write(region, block);
+      const std::optional<Region> kept =
+          pass.kept.contains(id) ? std::optional(pass.kept.at(id)) : std::nullopt;
+      AddSink(own, id, {[spool, kept](const Region& region, const Tensor& block) {
+                const Region part = Overlap(region, kept.value_or(region));
+                return part.elements() > 0 ? spool->Write(part, Reframed(block, region, part))
+                                           : absl::OkStatus();
               }});
     }
     writers.push_back(own.at(id).write);

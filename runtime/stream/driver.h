@@ -7,6 +7,7 @@
 
 #include "wavekiln/graph/signature.h"
 #include "wavekiln/runtime/stream/blockwise.h"
+#include "wavekiln/runtime/stream/passes.h"
 #include "wavekiln/runtime/stream/spool.h"
 #include "wavekiln/runtime/stream/sweep.h"
 
@@ -29,6 +30,10 @@ class Driver {
   // With blocks that keep the host's memory small too, shared among so many passes at one time.
   absl::StatusOr<std::vector<Pass>> PassesFor(const Program& program, const Sources& sources,
                                               const Sinks& sinks, int64_t shares = 1) const;
+  // The same as a last resort, with values spilled. Its error names a cap that would do.
+  absl::StatusOr<std::vector<Pass>> SpillingPassesFor(const Program& program,
+                                                      const Sources& sources,
+                                                      const Sinks& sinks) const;
 
   // Whole if that is small, else in blocks, and else whole if that fits at all.
   absl::Status Run(const Program& program, Sources sources, const Sinks& sinks);
@@ -52,6 +57,9 @@ class Driver {
   int64_t peak_bytes() const { return std::max(whole_bytes_, runner_.peak_bytes()); }
 
  private:
+  absl::StatusOr<std::vector<Pass>> PassesWithin(const Program& program, const Sources& sources,
+                                                 const Sinks& sinks, int64_t cap, int64_t shares,
+                                                 Spills spills) const;
   absl::Status RunWhole(const Program& program, Plan plan, const Sources& sources,
                         const Sinks& sinks);
   absl::Status RunPass(const Program& program, const Program* endless, const Pass& pass,
@@ -62,7 +70,6 @@ class Driver {
   Device device_;
   BlockOptions options_;
   BlockRunner runner_;
-  int64_t usual_bytes_;
   int64_t whole_bytes_ = 0;
   std::set<std::string> noticed_;
 };

@@ -229,7 +229,7 @@ int64_t PeriodOf(const Program& program, const Pass& pass, const Region& patch, 
     int64_t factor = 1;
     FollowShift(program, pass, needs, step, factor);
     if (factor == 1) break;
-    step[axis] *= factor;
+    step[axis] = Elements({step[axis], factor});
   }
   return step[axis];
 }

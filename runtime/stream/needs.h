@@ -25,7 +25,8 @@ struct Pass {
   int level = 0;                     // Passes of one level do not depend on each other.
   std::optional<int> only_axis = {};  // If set, no other is cut.
   Shape patch = {};
-  int inner_axis = 0;  // Patches move along it first.
+  int inner_axis = 0;                   // Patches move along it first.
+  std::map<ValueId, Region> kept = {};  // Of stored values, if later passes read only a part.
 };
 
 // Names nodes in the same way whatever the length of the recording.

@@ -4,6 +4,7 @@
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/stream/folds.h"
+#include "wavekiln/runtime/stream/passes.h"
 
 namespace wavekiln {
 

@@ -1,12 +1,9 @@
 #include "wavekiln/runtime/stream/passes.h"
 
 #include <algorithm>
-#include <bit>
+#include <set>
 
-#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/backends.h"
-#include "wavekiln/runtime/stream/block.h"
 #include "wavekiln/runtime/stream/folds.h"
 
 namespace wavekiln {
@@ -14,136 +11,41 @@ namespace {
 
 // A reduction with results that each need more than this share of the budget gets its own pass.
 constexpr double kMostShare = 1.0 / 8;
-// Halving a patch must save at least this much.
-constexpr double kLeastSaving = 0.05;
-constexpr double kLittle = 4096;
-constexpr int64_t kMostRehearsed = 1024;
-// Past this, the steps of a recording with no end are not worth rehearsing.
-constexpr int64_t kEndlessPatches = int64_t{1} << 24;
+constexpr size_t kMostSpills = 64;
 
-Region Middle(const Shape& domain, const Shape& patch) {
-  Region region = Region::Whole(patch);
-  for (size_t axis = 0; axis < patch.size(); ++axis)
-    region.start[axis] = (domain[axis] / patch[axis] - 1) / 2 * patch[axis];
-  return region;
-}
-
-double Weigh(const Program& program, const Pass& pass, const Shape& patch) {
-  // A patch of a view weighs something too.
-  return WeightOf(program, FindNeeds(program, pass, Middle(pass.domain, patch))) +
-         static_cast<double>(Elements(patch) * std::ssize(pass.stored));
-}
-
-absl::Status TooLarge(const Program& program, const Needs& needs, const Budget& budget) {
-  const auto weight = static_cast<int64_t>(std::min(WeightOf(program, needs), 1e18));
-  return PastLimit(program.OriginOf(Culprit(program, needs)).description,
-                   ": it cannot be split to fit, and needs about ", FormatBytes(weight),
-                   " of device memory; the limits are ", FormatBytes(budget.bytes), " in all and ",
-                   FormatBytes(budget.limits.max_binding_bytes), " for one tensor");
-}
-
-absl::Status SmallestIsTooLarge(const Program& program, const Pass& pass, const Budget& budget) {
-  Shape patch = pass.only_axis ? pass.domain : Shape(pass.domain.size(), 1);
-  if (pass.only_axis) patch[*pass.only_axis] = 1;
-  return TooLarge(program, FindNeeds(program, pass, Middle(pass.domain, patch)), budget);
-}
-
-absl::StatusOr<bool> PatchFits(const Program& program, const Pass& pass, const Budget& budget) {
-  const Region patch = Middle(pass.domain, pass.patch);
-  const Needs needs = FindNeeds(program, pass, patch);
-  double read = 0;
+// The value whose reading, in place of computing, would lighten the patch most, if by much. Only a
+// few can: those that compute more than is asked of them, and those that share an input, since a
+// patch takes all that lies between the parts that its readers need.
+std::optional<ValueId> ValueToSpill(const Program& program, Pass pass, const Misfit& misfit) {
+  const Needs needs = misfit.NeedsIn(program, pass);
+  std::vector<int> readers(program.size());
   for (ValueId id = 0; id < program.size(); ++id) {
-    if (needs.of[id] && pass.given[id])
-      read += static_cast<double>(needs.of[id]->elements()) * SizeOf(program[id].type.dtype);
+    for (const ValueId input : program[id].inputs)
+      readers[input] += needs.of[id] && !pass.given[id] ? 1 : 0;
   }
-  if (std::max(read, static_cast<double>(patch.elements()) / 64) >
-      static_cast<double>(budget.bytes))
-    return false;
+  std::vector<std::pair<int64_t, ValueId>> suspects;  // With the elements that each may save.
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (!needs.of[id] || pass.given[id] || std::ranges::count(pass.stored, id) > 0) continue;
+    const bool rounds_up = RunningAxis(program[id]) || program[id].as<prim::Fft>() != nullptr;
+    int64_t at_stake = rounds_up ? needs.of[id]->elements() : 0;
+    for (const ValueId input : program[id].inputs) {
+      if (readers[input] > 1 && needs.of[input])
+        at_stake = std::max(at_stake, needs.of[input]->elements());
+    }
+    if (at_stake > 0) suspects.emplace_back(at_stake, id);
+  }
+  std::ranges::sort(suspects, std::greater());
+  suspects.resize(std::min(suspects.size(), kMostSpills));
 
-  // With some room for the patches at the ends.
-  Budget less = budget;
-  less.bytes -= pass.PatchCount() > 1 ? budget.bytes / 16 : 0;
-  const absl::Status status = PlanOfUsualPatch(program, pass, less).status();
-  if (!status.ok() && !absl::IsResourceExhausted(status)) return status;
-  return status.ok();
-}
-
-// The axis whose halving saves the most. Among equals, the outermost that is long keeps reads
-// together.
-std::optional<int> AxisToHalve(const Program& program, const Pass& pass) {
-  const double weight = Weigh(program, pass, pass.patch);
-  std::optional<int> best;
-  double most = kLeastSaving;
-  for (int axis = 0; axis < std::ssize(pass.patch); ++axis) {
-    if (pass.patch[axis] == 1 || pass.only_axis.value_or(axis) != axis) continue;
-    Shape half = pass.patch;
-    half[axis] = CeilDiv(half[axis], 2);
-    const double saving =
-        (1 - Weigh(program, pass, half) / weight) * (pass.patch[axis] < 16 ? 0.75 : 1);
-    if (saving > most) std::tie(best, most) = std::pair(axis, 1.1 * saving);
+  std::optional<ValueId> best;
+  double least = WeightOf(program, needs) * 2 / 3;
+  for (const auto& [at_stake, id] : suspects) {
+    pass.given[id] = true;
+    const double weight = WeightOf(program, misfit.NeedsIn(program, pass));
+    pass.given[id] = false;
+    if (weight < least) std::tie(best, least) = std::pair(id, weight);
   }
   return best;
-}
-
-// The last axis that is cut; but scans need their patches to follow each other.
-int InnerAxis(const Program& program, const Pass& pass) {
-  const Needs first = FindNeeds(program, pass, Region::Whole(pass.patch));
-  std::optional<int> inner;
-  for (int axis = static_cast<int>(pass.patch.size()) - 1; axis >= 0; --axis) {
-    if (pass.patch[axis] == pass.domain[axis]) continue;
-    inner = inner.value_or(axis);
-    const Needs last =
-        FindNeeds(program, pass,
-                  Region::Whole(pass.patch)
-                      .With(axis, pass.domain[axis] - pass.patch[axis], pass.patch[axis]));
-    for (ValueId id = 0; id < program.size(); ++id) {
-      const std::optional<int> running = RunningAxis(program[id]);
-      if (running && first.of[id] && last.of[id] &&
-          first.of[id]->start[*running] != last.of[id]->start[*running])
-        return axis;
-    }
-  }
-  return inner.value_or(0);
-}
-
-// Finds patches that need far more than the usual one, as at the seam of a roll, or before a scan
-// that runs backward.
-absl::Status Rehearse(const Program& program, const Pass& pass, const Budget& budget) {
-  const double allowed =
-      std::max(1.5 * Weigh(program, pass, pass.patch), static_cast<double>(budget.bytes) / 2);
-  const int64_t count = pass.PatchCount();
-  Starts carried;
-  for (int64_t number = 0; number < std::min(count, count < kEndlessPatches ? kMostRehearsed : 2);
-       ++number) {
-    const Starts next = number + 1 < count
-                            ? StartsOf(program, FindNeeds(program, pass, pass.PatchAt(number + 1)))
-                            : Starts();
-    const Needs needs = FindNeeds(program, pass, pass.PatchAt(number), &carried, next);
-    if (WeightOf(program, needs) > allowed) return TooLarge(program, needs, budget);
-    carried = needs.carries;
-  }
-  return absl::OkStatus();
-}
-
-// Sizes are powers of two, so that recordings of any length share their kernels.
-absl::Status ChoosePatch(const Program& program, Pass& pass, const Budget& budget) {
-  pass.patch = pass.domain;
-  while (true) {
-    WK_ASSIGN_OR_RETURN(const bool fits, PatchFits(program, pass, budget));
-    if (fits) break;
-    const std::optional<int> axis = AxisToHalve(program, pass);
-    // If so little fails, memory is not the reason.
-    if (!axis && Weigh(program, pass, pass.patch) < kLittle)
-      WK_RETURN_IF_ERROR(PlanOfUsualPatch(program, pass, budget).status());
-    if (!axis) return SmallestIsTooLarge(program, pass, budget);
-    pass.patch[*axis] = static_cast<int64_t>(std::bit_floor<uint64_t>(pass.patch[*axis] - 1));
-  }
-  for (int axis = 0; axis < std::ssize(pass.patch); ++axis) {
-    if (pass.patch[axis] < pass.domain[axis])
-      pass.patch[axis] = WholePeriods(program, pass, axis, pass.patch[axis]);
-  }
-  pass.inner_axis = InnerAxis(program, pass);
-  return Rehearse(program, pass, budget);
 }
 
 class PassPlanner {
@@ -151,13 +53,21 @@ class PassPlanner {
   PassPlanner(const Program& program, const std::vector<bool>& given, const Budget& budget)
       : program_(program), budget_(budget), given_(given), levels_(program.size()) {}
 
-  absl::StatusOr<std::vector<Pass>> Plan(const std::map<ValueId, std::optional<int>>& results) && {
+  // Their patches are not yet chosen.
+  absl::StatusOr<std::vector<Pass>> Plan(std::map<ValueId, std::optional<int>> results,
+                                         const std::set<ValueId>& spilled) && {
     const std::vector<bool> needed = Needed(results);
     for (ValueId id = 0; id < program_.size(); ++id) {
       if (!needed[id] || given_[id]) continue;
       for (const ValueId input : program_[id].inputs)
         levels_[id] = std::max(levels_[id], levels_[input]);
-      if (!NeedsOwnPass(id)) continue;
+      if (spilled.contains(id)) {
+        const auto result = results.extract(id);
+        PassFor(program_[id].type.shape, levels_[id]++, result ? result.mapped() : std::nullopt)
+            .stored.push_back(id);
+        given_[id] = true;
+      }
+      if (given_[id] || !NeedsOwnPass(id)) continue;
       WK_RETURN_IF_ERROR(Within(program_.OriginOf(id).description, CheckFold(id)));
       PassFor(InputShape(id), levels_[id]++, std::nullopt).folds.push_back(id);
       given_[id] = true;
@@ -165,9 +75,12 @@ class PassPlanner {
     for (const auto& [id, axis] : results)
       PassFor(program_[id].type.shape, levels_[id], axis).stored.push_back(id);
     std::ranges::stable_sort(passes_, {}, &Pass::level);
-    for (Pass& pass : passes_) pass.given = given_;
+    for (Pass& pass : passes_) {
+      pass.given = given_;
+      for (const ValueId id : pass.stored) pass.given[id] = given_[id] && !spilled.contains(id);
+    }
     KeepWhatWasFolded();
-    for (Pass& pass : passes_) WK_RETURN_IF_ERROR(ChoosePatch(program_, pass, budget_));
+    for (const ValueId id : spilled) KeepOnlyWhatIsRead(id);
     return std::move(passes_);
   }
 
@@ -237,6 +150,17 @@ class PassPlanner {
     }
   }
 
+  void KeepOnlyWhatIsRead(ValueId spilled) {
+    std::optional<Region> read;
+    for (const Pass& pass : passes_) {
+      const auto part = FindNeeds(program_, pass, Region::Whole(pass.domain)).of[spilled];
+      if (part && pass.given[spilled]) read = Hull(read.value_or(*part), *part);
+    }
+    for (Pass& pass : passes_) {
+      if (read && !pass.given[spilled]) pass.kept.emplace(spilled, *read);
+    }
+  }
+
   const Program& program_;
   const Budget& budget_;
   std::vector<bool> given_;
@@ -246,44 +170,28 @@ class PassPlanner {
 
 }  // namespace
 
-absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget) {
-  Choices choices(budget.recall);
-  WK_ASSIGN_OR_RETURN(Plan plan, PlanProgram(RemoveDeadNodes(Intern(program)), budget.limits,
-                                             budget.fuse, {}, choices));
-  int64_t bytes = plan.device_bytes();
-  for (const Plan::Step& step : plan.steps) {
-    bytes += step.library_bytes + step.table_bytes;
-    if (step.library_bytes > budget.limits.max_binding_bytes)
-      return PastLimit("node '", step.nodes.back(), "': its FFT may need ",
-                       FormatBytes(step.library_bytes), " of device memory in one piece");
-  }
-  if (bytes <= budget.bytes) return plan;
-  const auto largest = std::ranges::max_element(program.nodes, {}, [](const Program::Node& node) {
-    return node.as<prim::View>() != nullptr ? 0 : node.type.bytes();
-  });
-  return PastLimit(program.origins[largest->origin].description, ": it needs ", FormatBytes(bytes),
-                   " of device memory, but the limit is ", FormatBytes(budget.bytes));
-}
-
-absl::StatusOr<Plan> PlanOfUsualPatch(const Program& program, const Pass& pass,
-                                      const Budget& budget) {
-  const Region patch = Middle(pass.domain, pass.patch);
-  const Starts own = StartsOf(program, FindNeeds(program, pass, patch));
-  return PlanWithin(
-      CutBlock(program, pass, patch, FindNeeds(program, pass, patch, &own, own)).program, budget);
-}
-
 absl::StatusOr<std::vector<Pass>> PlanPasses(const Program& program, const std::vector<bool>& given,
                                              const std::map<ValueId, std::optional<int>>& results,
-                                             const Budget& budget) {
-  return PassPlanner(program, given, budget).Plan(results);
-}
-
-int64_t WholePeriods(const Program& program, const Pass& pass, int axis, int64_t most) {
-  Shape patch = pass.patch;
-  patch[axis] = most;
-  const int64_t period = PeriodOf(program, pass, Middle(pass.domain, patch), axis);
-  return period <= most ? most / period * period : most;
+                                             const Budget& budget, Spills spills) {
+  for (std::set<ValueId> spilled;;) {
+    WK_ASSIGN_OR_RETURN(std::vector<Pass> passes,
+                        PassPlanner(program, given, budget).Plan(results, spilled));
+    std::optional<Misfit> misfit;
+    auto pass = passes.begin();
+    for (; pass != passes.end(); ++pass) {
+      WK_ASSIGN_OR_RETURN(misfit, ChoosePatch(program, *pass, budget));
+      if (misfit) break;
+    }
+    if (!misfit) return passes;
+    const std::optional<ValueId> value = spills == Spills::kAllowed && spilled.size() < kMostSpills
+                                             ? ValueToSpill(program, *pass, *misfit)
+                                             : std::nullopt;
+    if (!value)
+      return PastLimit(
+          program.OriginOf(Culprit(program, misfit->NeedsIn(program, *pass))).description,
+          ": it cannot be split to fit in ", FormatBytes(budget.bytes));
+    spilled.insert(*value);
+  }
 }
 
 }  // namespace wavekiln

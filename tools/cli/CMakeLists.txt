@@ -2,7 +2,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 wavekiln_layer(commands NO_INSTALL COLD
   SOURCES
-    bench.cc convert.cc devices.cc explain.cc listings.cc multiply.cc outputs.cc pictures.cc
+    axes.cc bench.cc convert.cc devices.cc explain.cc guard.cc listings.cc multiply.cc outputs.cc
     pipe.cc placed_outputs.cc reference.cc run.cc run_many.cc sample_outputs.cc terminal.cc
     selftest.cc selftest_cases.cc timeline.cc tune.cc verify.cc)
 target_link_libraries(wavekiln_commands PUBLIC wavekiln_jobs PRIVATE nlohmann_json::nlohmann_json)

@@ -41,7 +41,9 @@ absl::Status Multiply(const MultiplyOptions& options, const DeviceOptions& on);
 
 absl::Status RunSelfTest(const DeviceOptions& options);
 
-// Says on standard error if the device is a software driver.
+// Both warn of options that the device does not take. The second also says if it is a software
+// driver.
+absl::StatusOr<Device> OpenDeviceToPlan(const DeviceOptions& options);
 absl::StatusOr<Device> OpenDevice(const DeviceOptions& options);
 absl::Status PrintDevices();
 // All of them in brief, if `name` is empty.

@@ -6,8 +6,15 @@
 
 namespace wavekiln::cli {
 
-absl::StatusOr<Device> OpenDevice(const DeviceOptions& options) {
+absl::StatusOr<Device> OpenDeviceToPlan(const DeviceOptions& options) {
   WK_ASSIGN_OR_RETURN(Device device, Device::Open(options));
+  if (options.threads > 0 && device.info().kind != DeviceKind::kCpu)
+    Say("warning: --threads has no effect: it is for the device cpu");
+  return device;
+}
+
+absl::StatusOr<Device> OpenDevice(const DeviceOptions& options) {
+  WK_ASSIGN_OR_RETURN(Device device, OpenDeviceToPlan(options));
   if (device.info().kind == DeviceKind::kSoftware)
     Say("running on " + device.info().name + ", a software device, not on a GPU");
   return device;

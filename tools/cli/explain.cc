@@ -140,7 +140,7 @@ void Print(const std::vector<PassPlan>& passes, const DeviceInfo& device, Explai
 
 absl::Status Explain(const JobOptions& options, ExplainFormat format) {
   WK_ASSIGN_OR_RETURN(const Job job, LoadKnownJob(options));
-  WK_ASSIGN_OR_RETURN(const Device device, Device::Open(options.device));
+  WK_ASSIGN_OR_RETURN(const Device device, OpenDeviceToPlan(options.device));
   if (format == ExplainFormat::kGlsl && device.info().kind == DeviceKind::kCpu)
     return Invalid("the device cpu runs no GLSL; choose a Vulkan device, or leave out --device");
   const absl::StatusOr<Plan> plan = PlanFor(*job.graph, device, job.options);

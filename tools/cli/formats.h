@@ -11,6 +11,7 @@ struct OutputRequest {
   const OutputFile& file;
   const Job& job;
   TensorType type;
+  PendingFiles& pending;
 };
 using OutputOpener = absl::StatusOr<std::unique_ptr<Output>> (*)(const OutputRequest&);
 

@@ -5,9 +5,11 @@
 #include <iostream>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/tools/cli/commands.h"
 #include "wavekiln/tools/cli/terminal.h"
+#include "wavekiln/tools/jobs/quantities.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -32,6 +34,26 @@ std::string CheckPositive(const std::string& text) {
   double value = 0;
   const bool is_positive = absl::SimpleAtod(text, &value) && std::isfinite(value) && value > 0;
   return is_positive ? "" : "'" + text + "' is not a positive number";
+}
+
+CLI::Validator Hertz() {
+  const auto convert = [](std::string& text) {
+    const std::optional<double> rate = ParseHertz(text);
+    if (!(rate > 0)) return "'" + text + "' is not a positive number, such as 48000, 44.1k or 2.4M";
+    text = absl::StrFormat("%.17g", *rate);
+    return std::string();
+  };
+  return {convert, ""};
+}
+
+CLI::Validator Bytes() {
+  const auto convert = [](std::string& text) {
+    const std::optional<int64_t> bytes = ParseBytes(text);
+    if (!bytes) return "'" + text + "' is not a size such as 64M or 1.5G";
+    text = absl::StrCat(*bytes);
+    return std::string();
+  };
+  return {convert, ""};
 }
 
 class CommandLine {
@@ -106,9 +128,10 @@ class CommandLine {
         ->add_option("GRAPH", job_.graph,
                      "A .json, .onnx or .pb file, or the name of a built-in graph")
         ->required();
-    command->add_option("FILE", job_.file,
-                        "The graph's one input: .npy, audio, SigMF, raw samples, .tif, .png, or -; "
-                        "or a folder of them");
+    command->add_option(
+        "FILE", job_.file,
+        "The graph's one input: audio, SigMF, raw samples, a picture, an array, a table, or -; "
+        "or a folder of them. FILE:NAME picks an array or a column");
     AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE", "An input, by name");
     if (takes_shapes) {
       AddRepeated(command, "--shape", job_.shapes, "[NAME=][DTYPE:]2x3",
@@ -118,9 +141,10 @@ class CommandLine {
     AddRepeated(command, "--set", job_.params, "PARAM=VALUE",
                 "A value for a parameter of the graph")
         ->check(CheckAssignment);
-    command->add_option("--rate", job_.rate, "The sample rate, in place of the file's")
+    command
+        ->add_option("--rate", job_.rate, "The sample rate, such as 2.4M, in place of the file's")
         ->type_name("HZ")
-        ->check(CheckPositive);
+        ->transform(Hertz());
     command
         ->add_option("--format", job_.input.format,
                      "Of raw samples: cu8, cs8, cs16, cf32, s16, f32, or a SigMF datatype")
@@ -129,7 +153,7 @@ class CommandLine {
     command
         ->add_option("--channels", job_.input.channels, "How many channels raw samples interleave")
         ->check(CLI::Range(1, 1 << 16));
-    command->add_flag("--iq", job_.input.iq, "Take two channels of audio as I and Q");
+    command->add_flag("--iq", job_.input.iq, "Take two real channels as I and Q");
     AddDevice(command);
     command->add_flag("--no-fuse", job_.no_fuse,
                       "Give each op its own step, and on Vulkan every FFT to VkFFT");
@@ -137,24 +161,27 @@ class CommandLine {
   }
 
   void AddMemory(CLI::App* command) {
-    command->add_option("--memory", job_.memory, "The most device memory to use, such as 64M or 2G")
-        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
-        ->check(CLI::Range(int64_t{1}, kMaxElements))
+    command
+        ->add_option("--memory", job_.memory, "The most device memory to use, such as 64M or 1.5G")
+        ->transform(Bytes())
         ->option_text("SIZE");
   }
 
   void AddRunOptions(CLI::App* run) {
     AddRepeated(run, "-o,--output", run_.outputs, "[NAME=]FILE",
-                "Write an output as .npy, .csv, .wav, .tif, .png, .svg, .sigmf-meta or raw "
+                "Write an output as .npy, .h5, .csv, .wav, .tif, .png, .svg, .sigmf-meta or raw "
                 "samples, or to - ; without any, print them");
     run->add_option("--output-rate", job_.output_rate,
                     "The sample rate to write, in place of the derived one")
         ->type_name("HZ")
-        ->check(CheckPositive);
-    run->add_option("--output-format", job_.output_format,
-                    "For -, .raw and SigMF, in place of the output's type")
+        ->transform(Hertz());
+    run->add_option(
+           "--output-format", job_.output_format,
+           "For -, .raw and SigMF, in place of the output's type; for WAV, in place of s16")
         ->type_name("FORMAT")
         ->check(CheckFormat);
+    run->add_flag("--axes", job_.with_axes,
+                  "Give a CSV file a heading, and a first column of frequencies or times");
     AddMemory(run);
     run->add_flag("--stats", run_.stats, "Say how much device memory was in use at most");
     run->add_option("--list", run_.list,

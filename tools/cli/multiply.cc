@@ -11,8 +11,10 @@ namespace wavekiln::cli {
 absl::Status Multiply(const MultiplyOptions& options, const DeviceOptions& on) {
   const bool prints = options.output == "-";
   if (!prints) WK_RETURN_IF_ERROR(PendingFile::Create(options.output).status());
-  WK_ASSIGN_OR_RETURN(const BigInteger a, ReadInteger(options.a, kMaxProductLimbs));
-  WK_ASSIGN_OR_RETURN(const BigInteger b, ReadInteger(options.b, kMaxProductLimbs));
+  WK_ASSIGN_OR_RETURN(const BigInteger a,
+                      ReadInteger(OrStandardInput(options.a), kMaxProductLimbs));
+  WK_ASSIGN_OR_RETURN(const BigInteger b,
+                      ReadInteger(OrStandardInput(options.b), kMaxProductLimbs));
 
   Graph graph;
   TensorMap inputs = {{"a", Tensor(a.limbs)}};

@@ -9,9 +9,12 @@
 #include "wavekiln/tools/cli/formats.h"
 #include "wavekiln/tools/cli/terminal.h"
 #include "wavekiln/tools/cli/timeline.h"
+#include "wavekiln/tools/io/sigmf.h"
 
 namespace wavekiln::cli {
 namespace {
+
+bool TakesDatasets(const std::string& path) { return HasExtension(path, ".h5 .hdf5"); }
 
 OutputOpener OpenerFor(const std::string& path) {
   const std::map<std::string, OutputOpener> openers = {
@@ -20,15 +23,50 @@ OutputOpener OpenerFor(const std::string& path) {
       {".wav", OpenWav},           {".raw", OpenSamples}, {".sigmf-meta", OpenSamples},
       {".sigmf-data", OpenSamples}};
   if (path.empty()) return OpenSummary;
+  if (TakesDatasets(path)) return OpenArray;
   if (path == "-" || RawFormatOf(path)) return OpenSamples;
   const auto found = openers.find(ExtensionOf(path));
   return found != openers.end() ? found->second : nullptr;
 }
 
+std::string Canonical(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
+// Puts the axes of a result in the order of the picture that it is of.
+class InFileOrder : public Output {
+ public:
+  InFileOrder(Arrangement arrangement, std::unique_ptr<Output> output)
+      : arrangement_(std::move(arrangement)), output_(std::move(output)) {}
+
+  absl::Status Write(const Region& region, const Tensor& block) override {
+    return output_->Write(arrangement_.Restored(region), arrangement_.Restored(block));
+  }
+  absl::Status Close() override { return output_->Close(); }
+
+ private:
+  Arrangement arrangement_;
+  std::unique_ptr<Output> output_;
+};
+
+absl::StatusOr<std::unique_ptr<Output>> OpenOutput(OutputRequest request) {
+  const OutputOpener open = OpenerFor(request.file.path);
+  const InputFile* picture = MainFileOf(request.job);
+  if (picture == nullptr || !picture->arrangement ||
+      !picture->arrangement->Covers(request.type.shape) || open == OpenPicture || open == OpenWav ||
+      open == OpenSamples)
+    return open(request);
+  request.type.shape = picture->arrangement->Restored(request.type.shape);
+  WK_ASSIGN_OR_RETURN(std::unique_ptr<Output> output, open(request));
+  return std::make_unique<InFileOrder>(*picture->arrangement, std::move(output));
+}
+
 // Holds the blocks of a pipe's result until its shape is known.
 class Deferred : public Output {
  public:
-  Deferred(OutputFile file, const Job& job) : file_(std::move(file)), job_(job) {}
+  Deferred(OutputFile file, const Job& job, PendingFiles& pending)
+      : file_(std::move(file)), job_(job), pending_(pending) {}
 
   absl::Status Write(const Region& region, const Tensor& block) override {
     return spool_.Write(region, block);
@@ -37,7 +75,7 @@ class Deferred : public Output {
   absl::Status Close() override {
     WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job_));
     const TensorType& type = signature.outputs.at(file_.name);
-    WK_ASSIGN_OR_RETURN(output_, OpenerFor(file_.path)({file_, job_, type}));
+    WK_ASSIGN_OR_RETURN(output_, OpenerFor(file_.path)({file_, job_, type, pending_}));
     if (output_->in_order_along && type.elements() > 0) {
       WK_ASSIGN_OR_RETURN(const Tensor whole, spool_.Read(Region::Whole(type.shape)));
       WK_RETURN_IF_ERROR(output_->Write(Region::Whole(type.shape), whole));
@@ -47,22 +85,23 @@ class Deferred : public Output {
     return output_->Close();
   }
 
-  absl::Status Commit() override { return output_->Commit(); }
-
  private:
   OutputFile file_;
   const Job& job_;
+  PendingFiles& pending_;
   Spool spool_;
   std::unique_ptr<Output> output_;
 };
 
-absl::StatusOr<std::unique_ptr<Output>> OpenForPipe(const OutputFile& file, const Job& job) {
+absl::StatusOr<std::unique_ptr<Output>> OpenForPipe(const OutputFile& file, const Job& job,
+                                                    PendingFiles& pending) {
   const OutputOpener open = OpenerFor(file.path);
   const absl::StatusOr<TensorType> type = TypeForLength(job, file.name, kLongRecording);
-  if ((open == OpenWav || open == OpenSamples) && type.ok()) return open({file, job, *type});
+  if ((open == OpenWav || open == OpenSamples) && type.ok())
+    return open({file, job, *type, pending});
   if (!file.path.empty() && file.path != "-")
     WK_RETURN_IF_ERROR(PendingFile::Create(file.path).status());
-  return std::make_unique<Deferred>(file, job);
+  return std::make_unique<Deferred>(file, job, pending);
 }
 
 // A short graph can ask for terabytes, and should not fill the disk to find out.
@@ -91,38 +130,73 @@ absl::Status About(const OutputFile& file, const absl::Status& status) {
 
 absl::Status CheckExtension(const std::string& path) {
   if (!path.empty() && OpenerFor(path) != nullptr) return absl::OkStatus();
-  return Invalid("cannot write ", path,
-                 ": an output's name must end in .npy, .csv, .wav, .tif, .png, .svg, .sigmf-meta, "
-                 ".raw, or a format of samples such as .cf32");
+  return Invalid(
+      "cannot write ", path,
+      ": an output's name must end in .npy, .h5, .csv, .wav, .tif, .png, .svg, .sigmf-meta, "
+      ".raw, or a format of samples such as .cf32");
+}
+
+std::vector<std::string> OutputFile::Files() const {
+  if (path.empty() || path == "-") return {};
+  if (!IsSigmf(path)) return {Canonical(path)};
+  std::filesystem::path pair = path;
+  return {Canonical(pair.replace_extension(".sigmf-data")),
+          Canonical(pair.replace_extension(".sigmf-meta"))};
 }
 
 absl::StatusOr<std::vector<OutputFile>> ParseOutputs(const Graph& graph,
                                                      const std::vector<std::string>& texts) {
   std::vector<OutputFile> files;
-  std::set<std::filesystem::path> paths;
+  std::set<std::pair<std::string, std::string>> taken;  // Files, and datasets in them.
   for (const std::string& text : texts) {
     WK_ASSIGN_OR_RETURN(const auto named,
                         SplitNamed(text, "output", NamesOf(graph.data().outputs)));
-    const auto& [name, path] = named;
-    WK_RETURN_IF_ERROR(CheckExtension(path));
-    std::error_code ignored;
-    if (!paths
-             .insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored),
-                                                       ignored))
+    OutputFile& file = files.emplace_back(OutputFile{named.first, named.second});
+    if (const InputName parts = InputName::Parse(file.path); TakesDatasets(parts.path))
+      file = {file.name, parts.path, parts.member};
+    WK_RETURN_IF_ERROR(CheckExtension(file.path));
+    const std::string dataset = TakesDatasets(file.path) ? file.member.value_or(file.name) : "";
+    if (!taken
+             .emplace(file.path == "-" ? "-" : file.Files()[0],
+                      (std::filesystem::path("/") / dataset).lexically_normal())
              .second)
-      return Invalid(path, " is named as an output twice");
-    files.push_back({name, path});
+      return Invalid(named.second, " is named as an output twice");
   }
   return files;
 }
 
-absl::StatusOr<PendingFile*> Output::AddFile(const std::string& path) {
-  WK_ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path));
-  return &files_.emplace_back(std::move(file));
+void WarnOfUnusedOptions(const Job& job, const JobOptions& options,
+                         const std::vector<OutputFile>& files) {
+  const auto any = [&](absl::string_view extensions) {
+    return std::ranges::any_of(files, [&](const OutputFile& file) {
+      return HasExtension(file.path == "-" ? "-.raw" : file.path, extensions);
+    });
+  };
+  const bool writes_rate = any(".wav .sigmf-meta .sigmf-data .h5 .hdf5");
+  if (job.output_format && !any(".wav .sigmf-meta .sigmf-data .raw"))
+    Say("warning: --output-format has no effect: it is for WAV, SigMF, .raw and -");
+  if (job.output_rate && !writes_rate)
+    Say("warning: --output-rate has no effect: it is for WAV, SigMF and HDF5");
+  if (job.with_axes && !any(".csv")) Say("warning: --axes has no effect: it is for CSV");
+  const bool is_live = job.pipe && std::ranges::count(files, "-", &OutputFile::path) > 0;
+  WarnOfUnusedOptions(job, options, writes_rate || is_live || any(".png .svg") || job.with_axes);
 }
 
-absl::Status Output::Commit() {
-  for (PendingFile& file : files_) WK_RETURN_IF_ERROR(file.Commit());
+absl::StatusOr<PendingFile*> PendingFiles::Add(const std::string& path, bool keeps) {
+  const std::string key = Canonical(path);
+  if (files_.contains(key)) return &files_.at(key);
+  WK_ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path));
+  std::error_code error;
+  if (keeps && std::filesystem::exists(path, error))
+    std::filesystem::copy_file(path, file.PathWhileOpen(),
+                               std::filesystem::copy_options::overwrite_existing, error);
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot write " + path);
+  return &files_.emplace(key, std::move(file)).first->second;
+}
+
+absl::Status PendingFiles::Commit() {
+  const auto held = HoldOffSignals();
+  for (auto& [path, file] : files_) WK_RETURN_IF_ERROR(file.Commit());
   return absl::OkStatus();
 }
 
@@ -133,11 +207,15 @@ absl::StatusOr<Outputs> Outputs::Open(const std::vector<OutputFile>& files, cons
       return Invalid("input '", name, "' needs a file: add -i ", name, "=FILE");
   }
   Outputs outputs;
+  PendingFiles& pending = *outputs.pending_;
+  for (const OutputFile& file : files) {
+    if (file.member) WK_RETURN_IF_ERROR(pending.Add(file.path, /*keeps=*/true).status());
+  }
   for (const OutputFile& file : files) {
     if (!job.pipe)
       WK_RETURN_IF_ERROR(About(file, CheckSpace(file, signature.outputs.at(file.name))));
-    auto output = job.pipe ? OpenForPipe(file, job)
-                           : OpenerFor(file.path)({file, job, signature.outputs.at(file.name)});
+    auto output = job.pipe ? OpenForPipe(file, job, pending)
+                           : OpenOutput({file, job, signature.outputs.at(file.name), pending});
     WK_RETURN_IF_ERROR(About(file, output.status()));
     outputs.outputs_.emplace_back(file, *std::move(output));
   }
@@ -160,9 +238,7 @@ SinkMap Outputs::Sinks() const {
 
 absl::Status Outputs::Finish() {
   for (const auto& [file, output] : outputs_) WK_RETURN_IF_ERROR(About(file, output->Close()));
-  WK_RETURN_IF_ERROR(CheckInterrupt());
-  for (const auto& [file, output] : outputs_) WK_RETURN_IF_ERROR(output->Commit());
-  return absl::OkStatus();
+  return pending_->Commit();
 }
 
 }  // namespace wavekiln::cli

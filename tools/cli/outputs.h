@@ -3,7 +3,7 @@
 #ifndef WAVEKILN_TOOLS_CLI_OUTPUTS_H_
 #define WAVEKILN_TOOLS_CLI_OUTPUTS_H_
 
-#include <list>
+#include <map>
 #include <memory>
 
 #include "wavekiln/graph/files.h"
@@ -12,16 +12,33 @@
 namespace wavekiln::cli {
 
 struct OutputFile {
+  // Those that it replaces, each by the one name that its links lead to.
+  std::vector<std::string> Files() const;
+
   std::string name;  // Of the graph's output.
   std::string path;  // "-" is standard output; if it is empty, a summary is printed.
+  std::optional<std::string> member = {};  // A dataset to add to an HDF5 file.
 };
 
-// From [NAME=]FILE.
+// From [NAME=]FILE[:DATASET].
 absl::StatusOr<std::vector<OutputFile>> ParseOutputs(const Graph& graph,
                                                      const std::vector<std::string>& texts);
 absl::Status CheckExtension(const std::string& path);
+void WarnOfUnusedOptions(const Job& job, const JobOptions& options,
+                         const std::vector<OutputFile>& files);
 
-// One result on its way out. Its files have no names until Commit.
+// The files of a run, which have no names until Commit. Outputs may share one.
+class PendingFiles {
+ public:
+  // One that `keeps` starts as a copy of what has its name.
+  absl::StatusOr<PendingFile*> Add(const std::string& path, bool keeps = false);
+  absl::Status Commit();
+
+ private:
+  std::map<std::string, PendingFile> files_;
+};
+
+// One result on its way out.
 class Output {
  public:
   virtual ~Output() = default;
@@ -29,16 +46,9 @@ class Output {
   virtual absl::Status Write(const Region& region, const Tensor& block) = 0;
   // By now the job has the types of all its inputs.
   virtual absl::Status Close() { return absl::OkStatus(); }
-  virtual absl::Status Commit();
 
   // As in TensorSink.
   std::optional<int> in_order_along;
-
- protected:
-  absl::StatusOr<PendingFile*> AddFile(const std::string& path);
-
- private:
-  std::list<PendingFile> files_;
 };
 
 // The job must outlive them. They find what would stop them from being written before the work is
@@ -52,6 +62,7 @@ class Outputs {
   absl::Status Finish();
 
  private:
+  std::unique_ptr<PendingFiles> pending_ = std::make_unique<PendingFiles>();
   std::vector<std::pair<OutputFile, std::unique_ptr<Output>>> outputs_;
 };
 

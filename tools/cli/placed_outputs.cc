@@ -9,24 +9,36 @@
 #include "wavekiln/graph/npy.h"
 #include "wavekiln/graph/open_file.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/tools/cli/axes.h"
 #include "wavekiln/tools/cli/formats.h"
-#include "wavekiln/tools/cli/pictures.h"
+#include "wavekiln/tools/cli/timeline.h"
 #include "wavekiln/tools/io/csv.h"
+#include "wavekiln/tools/io/hdf5_file.h"
 #include "wavekiln/tools/io/thumbnail.h"
 #include "wavekiln/tools/io/tiff.h"
 
 namespace wavekiln::cli {
 namespace {
 
+// NPY or HDF5, whose elements lie as they do in memory.
 class Array : public Output {
  public:
-  explicit Array(const OutputRequest& request)
-      : whole_(Region::Whole(request.type.shape)), header_(NpyHeader(request.type)) {}
+  explicit Array(const OutputRequest& request) : whole_(Region::Whole(request.type.shape)) {}
 
   absl::Status Open(const OutputRequest& request) {
-    WK_ASSIGN_OR_RETURN(PendingFile * pending, AddFile(request.file.path));
-    file_.emplace(dup(pending->descriptor()), request.file.path);
-    return pending->Append(header_);
+    const auto& [file, job, type, pending] = request;
+    WK_ASSIGN_OR_RETURN(PendingFile * target, pending.Add(file.path));
+    file_.emplace(dup(target->descriptor()), file.path);
+    if (!IsHdf5(file.path)) {
+      offset_ = std::ssize(NpyHeader(type));
+      return target->Append(NpyHeader(type));
+    }
+    const std::optional<Timeline> line = TimelineOf(job, file.name);
+    const absl::StatusOr<double> rate = RateOf(job, GrowthOf(job, file.name, type));
+    const bool has_rate = rate.ok() && (job.output_rate || (line && line->is_signal));
+    WK_ASSIGN_OR_RETURN(offset_, AddHdf5Dataset(*target, file.member.value_or(file.name), type,
+                                                has_rate ? std::optional(*rate) : std::nullopt));
+    return absl::OkStatus();
   }
 
   absl::Status Write(const Region& region, const Tensor& block) override {
@@ -34,7 +46,7 @@ class Array : public Output {
     absl::Status status;
     ForEachRun(region, region, whole_, [&](int64_t read, int64_t written, int64_t count) {
       if (status.ok())
-        status = file_->WriteAt(std::ssize(header_) + written * width,
+        status = file_->WriteAt(offset_ + written * width,
                                 block.bytes().subspan(read * width, count * width));
     });
     return status;
@@ -42,34 +54,54 @@ class Array : public Output {
 
  private:
   Region whole_;
-  std::string header_;
+  int64_t offset_ = 0;
   std::optional<OpenFile> file_;
 };
 
 // Gathers the whole in memory.
-template <auto kCheck, auto kWrite>
 class Gathered : public Output {
  public:
-  explicit Gathered(const OutputRequest&) {}
+  using Writer = std::function<absl::Status(const Tensor&, PendingFile&)>;
 
-  absl::Status Open(const OutputRequest& request) {
-    WK_RETURN_IF_ERROR(kCheck(request.type));
-    WK_ASSIGN_OR_RETURN(file_, AddFile(request.file.path));
-    whole_ = Tensor(request.type);
-    return absl::OkStatus();
+  static absl::StatusOr<std::unique_ptr<Output>> Open(const OutputRequest& request, Writer write) {
+    WK_ASSIGN_OR_RETURN(PendingFile * file, request.pending.Add(request.file.path));
+    return std::make_unique<Gathered>(request.type, *file, std::move(write));
   }
+  Gathered(const TensorType& type, PendingFile& file, Writer write)
+      : whole_(type), file_(file), write_(std::move(write)) {}
 
   absl::Status Write(const Region& region, const Tensor& block) override {
     CopyOverlap(block, region, whole_, Region::Whole(whole_.shape()));
     return absl::OkStatus();
   }
 
-  absl::Status Close() override { return kWrite(whole_, *file_); }
+  absl::Status Close() override { return write_(whole_, file_); }
 
  private:
-  PendingFile* file_ = nullptr;
   Tensor whole_;
+  PendingFile& file_;
+  Writer write_;
 };
+
+// A result with all of its picture's axes keeps them, and one with its rows and columns their size.
+std::optional<PictureLayout> LayoutFor(const Job& job, const Shape& shape) {
+  const InputFile* picture = MainFileOf(job);
+  if (picture == nullptr || !picture->layout) return std::nullopt;
+  PictureLayout layout = *picture->layout;
+  const Shape& given = picture->source.type.shape;
+  Shape own = picture->arrangement ? picture->arrangement->Restored(given) : given;
+  const auto y = static_cast<int64_t>(layout.axes.find('Y'));
+  if (const Shape page = {own[y], own[y + 1]}; shape == page) {
+    layout.axes = "YX";
+    return layout;
+  }
+  if (shape.size() != own.size()) return std::nullopt;
+  for (const int64_t axis : {y, y + 1}) {
+    if (std::exchange(own[axis], shape[axis]) == shape[axis]) continue;
+    for (const char letter : {'X', 'Y'}) layout.spacings.erase(letter);
+  }
+  return own == shape ? std::optional(layout) : std::nullopt;
+}
 
 class Picture : public Output {
  public:
@@ -81,7 +113,7 @@ class Picture : public Output {
 
   absl::Status Open(const OutputRequest& request) {
     WK_RETURN_IF_ERROR(CheckPlottable(request.type));
-    WK_ASSIGN_OR_RETURN(file_, AddFile(request.file.path));
+    WK_ASSIGN_OR_RETURN(file_, request.pending.Add(request.file.path));
     thumbnail_.emplace(request.type);
     return absl::OkStatus();
   }
@@ -181,10 +213,19 @@ absl::StatusOr<std::unique_ptr<Output>> OpenArray(const OutputRequest& request) 
   return Opened<Array>(request);
 }
 absl::StatusOr<std::unique_ptr<Output>> OpenTable(const OutputRequest& request) {
-  return Opened<Gathered<CheckCsv, WriteCsv>>(request);
+  WK_RETURN_IF_ERROR(CheckCsv(request.type));
+  if (!request.job.with_axes) return Gathered::Open(request, WriteCsv);
+  const TableAxis axis = TableAxisFor(request.job, request.file.name, request.type.shape);
+  return Gathered::Open(request, [axis](const Tensor& whole, PendingFile& file) {
+    return WriteCsvWithAxis(whole, axis.heading, axis.place, file);
+  });
 }
 absl::StatusOr<std::unique_ptr<Output>> OpenStack(const OutputRequest& request) {
-  return Opened<Gathered<CheckTiff, WriteTiff>>(request);
+  WK_RETURN_IF_ERROR(CheckTiff(request.type));
+  return Gathered::Open(request, [layout = LayoutFor(request.job, request.type.shape)](
+                                     const Tensor& whole, PendingFile& file) {
+    return WriteTiff(whole, layout, file);
+  });
 }
 absl::StatusOr<std::unique_ptr<Output>> OpenPicture(const OutputRequest& request) {
   return Opened<Picture>(request);

@@ -49,7 +49,8 @@ constexpr char kSchema[] = R"({
         "dtype": {"anyOf": [{"$ref": "#/$defs/dtype"}, {"type": "array", "items": {"$ref": "#/$defs/dtype"}}]},
         "shape": {"type": "array", "items": {"type": ["integer", "string"], "minimum": 0}},
         "mono": {"type": "boolean"},
-        "rate": {"type": "number", "exclusiveMinimum": 0}
+        "rate": {"type": "number", "exclusiveMinimum": 0},
+        "axes": {"enum": ["YX", "ZYX"]}
       }
     },
     "plot": {"type": "object", "propertyNames": {"enum": ["title", "x", "y", "value", "decibels", "photo"]},

@@ -2,6 +2,7 @@
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/stream/live.h"
 #include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/tools/cli/guard.h"
 #include "wavekiln/tools/cli/outputs.h"
 #include "wavekiln/tools/cli/pipe.h"
 #include "wavekiln/tools/cli/terminal.h"
@@ -17,7 +18,10 @@ absl::StatusOr<int64_t> RunFiles(const Job& job, const Device& device, const Sin
       recording ? static_cast<double>(job.options.inputs.at(*recording).elements()) : 1;
   Progress progress("samples", samples);
   BlockOptions options = BlockOptionsOf(job);
-  options.progress = [&](double share) { return progress.Show(share * samples); };
+  options.progress = [&](double share) {
+    progress.Show(share * samples);
+    return absl::OkStatus();
+  };
   Blockwise runner(*job.graph, device, options);
   WK_RETURN_IF_ERROR(runner.Run(job.sources, sinks));
   return runner.peak_device_bytes();
@@ -35,7 +39,6 @@ absl::StatusOr<int64_t> RunPipe(Job& job, const Device& device, const SinkMap& s
           : std::llround(std::max(SampleRateOf(job).value_or(1e5) * kLiveSeconds, 1.0));
   LiveOptions options = {input, pipe.decoder.TypeFor(block), job.sources, sinks,
                          BlockOptionsOf(job)};
-  options.run.progress = [](double) { return CheckInterrupt(); };
   WK_ASSIGN_OR_RETURN(LiveRun run, LiveRun::Create(*job.graph, device, options));
   if (listener != files.end() && !run.IsLive(listener->name))
     Say("output '" + listener->name + "' comes once the input has ended");
@@ -43,8 +46,8 @@ absl::StatusOr<int64_t> RunPipe(Job& job, const Device& device, const SinkMap& s
   Progress progress("samples", std::nullopt);
   int64_t received = 0;
   WK_RETURN_IF_ERROR(ReadPipe(pipe, [&](const Tensor& samples) {
-    WK_RETURN_IF_ERROR(run.Push(samples));
-    return progress.Show(static_cast<double>(received += samples.shape().back()));
+    progress.Show(static_cast<double>(received += samples.shape().back()));
+    return run.Push(samples);
   }));
   job.options.inputs[input] = pipe.decoder.TypeFor(received);
   WK_RETURN_IF_ERROR(run.Finish());
@@ -61,8 +64,10 @@ absl::Status Run(const JobOptions& options, const RunOptions& run) {
   if (!run.formats.empty() || run.skip_existing)
     return Invalid("--as and --skip-existing are for a folder or a --list of files");
 
-  WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
+  WK_ASSIGN_OR_RETURN(Job job, LoadJob(options, /*takes_pipe=*/true));
   WK_ASSIGN_OR_RETURN(std::vector<OutputFile> files, ParseOutputs(*job.graph, run.outputs));
+  WK_RETURN_IF_ERROR(CheckNothingIsLost(files, job));
+  WarnOfUnusedOptions(job, options, files);
   for (const OutputFile& file : files) job.options.outputs.push_back(file.name);
   for (const std::string& name :
        files.empty() ? NamesOf(job.graph->data().outputs) : std::vector<std::string>())

@@ -13,6 +13,7 @@
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/tools/cli/guard.h"
 #include "wavekiln/tools/cli/outputs.h"
 #include "wavekiln/tools/cli/terminal.h"
 
@@ -25,6 +26,7 @@ fs::path Absolute(const fs::path& path) {
   std::error_code ignored;
   return fs::absolute(path, ignored).lexically_normal();
 }
+fs::path FileOf(const fs::path& input) { return Absolute(InputName::Parse(input).path); }
 
 // Outputs are placed as these are under the root.
 struct Corpus {
@@ -35,6 +37,7 @@ struct Corpus {
 absl::StatusOr<Corpus> ListFolder(const fs::path& folder, const fs::path& outputs,
                                   const InputOptions& options) {
   Corpus corpus = {Absolute(folder)};
+  std::vector<fs::path> tables;
   std::error_code error;
   std::error_code ignored;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
@@ -42,11 +45,16 @@ absl::StatusOr<Corpus> ListFolder(const fs::path& folder, const fs::path& output
     const bool is_hidden = absl::StartsWith(entry->path().filename().string(), ".");
     if (entry->is_directory(ignored)) {
       if (is_hidden || fs::equivalent(*entry, outputs, ignored)) entry.disable_recursion_pending();
-    } else if (!is_hidden && IsRecording(entry->path(), options)) {
-      corpus.files.push_back(*entry);
+    } else if (const Interest interest = InterestIn(entry->path(), options);
+               !is_hidden && interest != Interest::kNone) {
+      (interest == Interest::kAlways ? corpus.files : tables).push_back(*entry);
     }
   }
   if (error) return absl::ErrnoToStatus(error.value(), "cannot read all of " + folder.string());
+  if (corpus.files.empty()) std::swap(corpus.files, tables);
+  if (!tables.empty())
+    Say(absl::StrCat("passed over ", tables.size(), " beside the recordings, such as ",
+                     std::ranges::min(tables).string(), "; --list can name those"));
   if (corpus.files.empty())
     return Invalid(folder.string(), " has no file with the extension of a recording");
   std::ranges::sort(corpus.files);
@@ -54,14 +62,14 @@ absl::StatusOr<Corpus> ListFolder(const fs::path& folder, const fs::path& output
 }
 
 absl::StatusOr<Corpus> ReadList(const std::string& path) {
-  WK_ASSIGN_OR_RETURN(const std::string text, ReadFile(path, int64_t{1} << 30));
+  WK_ASSIGN_OR_RETURN(const std::string text, ReadFile(OrStandardInput(path), int64_t{1} << 30));
   if (absl::StrContains(text, '\0'))
     return Invalid(path, " is not a list of files; save it as UTF-8 text, a name on each line");
   Corpus corpus;
   for (absl::string_view line : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"),
                                                absl::ByAnyChar("\r\n"), absl::SkipWhitespace())) {
     const fs::path folder =
-        Absolute(corpus.files.emplace_back(absl::StrCat(absl::StripAsciiWhitespace(line))))
+        FileOf(corpus.files.emplace_back(absl::StrCat(absl::StripAsciiWhitespace(line))))
             .parent_path();
     if (corpus.root.empty()) corpus.root = folder;
     while (*folder.lexically_relative(corpus.root).begin() == "..")
@@ -92,6 +100,11 @@ absl::StatusOr<std::vector<OutputFile>> ParseEndings(const Graph& graph,
   return endings;
 }
 
+std::vector<OutputFile> Named(std::vector<OutputFile> endings, const std::string& stem) {
+  for (OutputFile& file : endings) file.path.insert(0, stem);
+  return endings;
+}
+
 // Several files are under way at once, so that the host's work on one overlaps the device's on
 // another.
 class Batch {
@@ -107,15 +120,21 @@ class Batch {
 
   absl::Status Run(const Corpus& corpus) {
     progress_.emplace("files", corpus.files.size());
-    for (const fs::path& file : corpus.files) taken_.insert(Absolute(file));
+    for (const fs::path& file : corpus.files) inputs_.Add(InputName::Parse(file));
+    for (const auto& [name, file] : job_.files) inputs_.Add(file.name);
+    inputs_.Add(run_.list);
     for (const fs::path& file : corpus.files)
-      Plan(file, run_.outputs[0] / Absolute(file).lexically_relative(corpus.root));
+      Plan(file, run_.outputs[0] / FileOf(file).lexically_relative(corpus.root));
     WorkInThreads(std::clamp<int64_t>(
         std::min<int64_t>(std::thread::hardware_concurrency() + 1, std::ssize(waiting_)), 1,
         kMostThreads));
     waiting_ = std::move(too_large_);
     WorkInThreads(1);
-    WK_RETURN_IF_ERROR(CheckInterrupt());
+    if (skipped_ + failed_ < std::ssize(corpus.files)) {
+      Job whole = job_;
+      whole.used.Add(used_);
+      WarnOfUnusedOptions(whole, options_, Named(endings_, "any"));
+    }
     if (run_.stats) SayPeak(peak_);
     if (skipped_ > 0) Say(absl::StrCat("skipped ", skipped_, " that were finished"));
     return failed_ == 0 ? absl::OkStatus()
@@ -130,15 +149,15 @@ class Batch {
   };
 
   void Plan(const fs::path& path, fs::path stem) {
-    Item item = {path, endings_};
-    stem.replace_extension();
+    Item item = {path, Named(endings_, stem.replace_extension())};
     std::error_code ignored;
     bool is_finished = run_.skip_existing;
-    for (OutputFile& file : item.outputs) {
-      file.path = stem.string() + file.path;
-      if (!taken_.insert(Absolute(file.path)).second)
-        return Report(path, Invalid("its output ", file.path,
-                                    " would replace an input, or another's output"));
+    for (const OutputFile& file : item.outputs) {
+      for (const std::string& written : file.Files()) {
+        if (inputs_.Contains(written) || !taken_.insert(written).second)
+          return Report(path, Invalid("its output ", file.path,
+                                      " would replace an input, or another's output"));
+      }
       is_finished = is_finished && fs::exists(file.path, ignored);
     }
     skipped_ += is_finished ? 1 : 0;
@@ -146,7 +165,8 @@ class Batch {
   }
 
   void Report(const fs::path& file, const absl::Status& status) {
-    if (!progress_->Show(++done_).ok() || status.ok()) return;
+    progress_->Show(++done_);
+    if (status.ok()) return;
     ++failed_;
     Say(absl::StrCat((absl::StrContains(status.message(), file.string())
                           ? status
@@ -166,30 +186,29 @@ class Batch {
   int64_t Work(int64_t shares) {
     BlockOptions options = BlockOptionsOf(job_);
     options.memory = options.memory.value_or(device_.info().memory_bytes / 2) / shares;
-    options.progress = [](double) { return CheckInterrupt(); };
     options.on_notice = [this](const std::string& notice) {
       const std::lock_guard lock(mutex_);
       if (notices_.insert(notice).second) Say(notice);
     };
     Blockwise runner(*job_.graph, device_, options);
     std::unique_lock lock(mutex_);
-    while (!waiting_.empty() && CheckInterrupt().ok()) {
+    while (!waiting_.empty()) {
       const Item item = std::move(waiting_.front());
       waiting_.pop_front();
       lock.unlock();
-      const absl::Status status = RunFile(item, runner);
+      Job job = job_;
+      const absl::Status status = RunFile(item, job, runner);
       lock.lock();
+      used_.Add(job.used);
       shares > 1 && absl::IsResourceExhausted(status) ? too_large_.push_back(item)
                                                       : Report(item.path, status);
     }
     return runner.peak_device_bytes();
   }
 
-  absl::Status RunFile(const Item& item, Blockwise& runner) const {
-    Job job = job_;
+  absl::Status RunFile(const Item& item, Job& job, Blockwise& runner) const {
     for (const OutputFile& file : item.outputs) job.options.outputs.push_back(file.name);
     WK_RETURN_IF_ERROR(AddFile(job, input_, item.path, options_.input));
-    if (job.pipe) return Invalid("a pipe cannot be one of many files");
     std::error_code ignored;
     fs::create_directories(fs::path(item.outputs[0].path).parent_path(), ignored);
     WK_ASSIGN_OR_RETURN(Outputs outputs, Outputs::Open(item.outputs, job));
@@ -204,7 +223,8 @@ class Batch {
   const Device device_;
   const std::vector<OutputFile> endings_;
   const std::string input_;
-  std::set<fs::path> taken_;
+  FileSet inputs_;
+  std::set<std::string> taken_;
   int64_t peak_ = 0;
   int64_t skipped_ = 0;
 
@@ -212,6 +232,7 @@ class Batch {
   std::deque<Item> waiting_;
   std::deque<Item> too_large_;
   std::set<std::string> notices_;
+  UsedOptions used_;
   std::optional<Progress> progress_;
   double done_ = 0;
   int64_t failed_ = 0;
@@ -233,7 +254,7 @@ absl::Status RunMany(const JobOptions& options, const RunOptions& run) {
   WK_ASSIGN_OR_RETURN(Job job, LoadJob(shared));
   std::vector<std::string> open = NamesOf(InputsOf(*job.graph));
   std::erase_if(open, [&](const std::string& name) { return job.options.inputs.contains(name); });
-  if (open.size() != 1 || job.pipe)
+  if (open.size() != 1)
     return Invalid("the files go to one input, but ", open.size(),
                    " have none; give the others with -i NAME=FILE");
 

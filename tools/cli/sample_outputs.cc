@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
-#include "absl/strings/match.h"
+#include <cmath>
+
+#include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/tools/cli/formats.h"
 #include "wavekiln/tools/cli/terminal.h"
@@ -15,7 +17,6 @@ namespace {
 
 absl::Status WriteToStandardOutput(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    WK_RETURN_IF_ERROR(CheckInterrupt());
     const ssize_t count = write(STDOUT_FILENO, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) return absl::ErrnoToStatus(errno, "cannot write to it");
     if (count > 0) bytes = bytes.subspan(count);
@@ -54,13 +55,23 @@ class Wav : public Encoded {
   explicit Wav(const OutputRequest& request) : Encoded(request) {}
 
   absl::Status Open(const OutputRequest& request) {
-    const auto& [file, job, type] = request;
+    const auto& [file, job, type, pending] = request;
     WK_RETURN_IF_ERROR(WavWriter::Check(type));
-    WK_RETURN_IF_ERROR(SetFormat(type.dtype, {DType::kInt16, IsComplex(type.dtype)}));
+    SampleFormat format = job.output_format.value_or(SampleFormat{DType::kInt16});
+    if (!WavWriter::Holds(format)) {
+      Warn(file.path,
+           "it gets 16 bits, since the only --output-format for WAV are u8, s16, s24, s32, f32 and "
+           "f64");
+      format = {DType::kInt16};
+    }
+    format.is_complex = IsComplex(type.dtype);
+    WK_RETURN_IF_ERROR(SetFormat(type.dtype, format));
     in_order_along = type.rank() - 1;
     WK_ASSIGN_OR_RETURN(const double rate, RateOf(job, GrowthOf(job, file.name, type)));
-    WK_ASSIGN_OR_RETURN(PendingFile * pending, AddFile(file.path));
-    WK_ASSIGN_OR_RETURN(writer_, WavWriter::Create(*pending, type, rate));
+    WK_ASSIGN_OR_RETURN(PendingFile * target, pending.Add(file.path));
+    WK_ASSIGN_OR_RETURN(writer_, WavWriter::Create(*target, type, format, rate));
+    if (rate != std::round(rate))
+      Warn(file.path, absl::StrFormat("WAV holds only whole rates, so %.12g Hz is rounded", rate));
     return absl::OkStatus();
   }
 
@@ -77,12 +88,32 @@ class Wav : public Encoded {
   std::optional<WavWriter> writer_;
 };
 
+SigmfResult Describe(const OutputRequest& request, const std::string& datatype,
+                     const std::optional<Growth>& growth) {
+  const auto& [file, job, type, pending] = request;
+  Shape channels = type.shape;
+  const int64_t samples =
+      channels.empty() ? 1 : std::exchange(channels[growth ? growth->axis : 0], 1);
+  const absl::StatusOr<double> rate = RateOf(job, growth);
+  SigmfResult result = {datatype, Elements(channels), samples,
+                        rate.ok() ? std::optional(*rate) : std::nullopt};
+  const InputFile* source = MainFileOf(job);
+  const std::optional<Timeline> line = TimelineOf(job, file.name);
+  if (source == nullptr || !line) return result;
+  result.source = source->sigmf.get();
+  result.start = static_cast<double>(line->start);
+  if (growth && line->keeps_time) result.step = 1 / growth->ratio;
+  if (line->is_signal && line->keeps_band && (line->shift == 0 || SampleRateOf(job)))
+    result.shift = static_cast<double>(line->shift * SampleRateOf(job).value_or(0));
+  return result;
+}
+
 class Samples : public Encoded {
  public:
   explicit Samples(const OutputRequest& request) : Encoded(request) {}
 
   absl::Status Open(const OutputRequest& request) {
-    const auto& [file, job, type] = request;
+    const auto& [file, job, type, pending] = request;
     const SampleFormat format =
         RawFormatOf(file.path).value_or(job.output_format.value_or(SampleFormat::Of(type.dtype)));
     WK_RETURN_IF_ERROR(SetFormat(type.dtype, format));
@@ -92,15 +123,11 @@ class Samples : public Encoded {
 
     std::filesystem::path path = file.path;
     WK_ASSIGN_OR_RETURN(file_,
-                        AddFile(IsSigmf(path) ? path.replace_extension(".sigmf-data") : path));
+                        pending.Add(IsSigmf(path) ? path.replace_extension(".sigmf-data") : path));
     if (!IsSigmf(path)) return absl::OkStatus();
     WK_ASSIGN_OR_RETURN(const std::string datatype, format.SigmfName());
-    Shape channels = type.shape;
-    if (in_order_along) channels[*in_order_along] = 1;
-    const absl::StatusOr<double> rate = RateOf(job, growth);
-    WK_ASSIGN_OR_RETURN(PendingFile * meta, AddFile(path.replace_extension(".sigmf-meta")));
-    return meta->Append(
-        SigmfMeta(datatype, Elements(channels), rate.ok() ? std::optional(*rate) : std::nullopt));
+    WK_ASSIGN_OR_RETURN(PendingFile * meta, pending.Add(path.replace_extension(".sigmf-meta")));
+    return meta->Append(SigmfMeta(Describe(request, datatype, growth)));
   }
 
  private:

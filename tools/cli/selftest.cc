@@ -37,7 +37,7 @@ absl::StatusOr<Finding> Try(const SelfTest& test, const Device& device) {
 
 absl::Status RunSelfTest(const DeviceOptions& options) {
   const auto start = std::chrono::steady_clock::now();
-  WK_ASSIGN_OR_RETURN(const Device device, Device::Open(options));
+  WK_ASSIGN_OR_RETURN(const Device device, OpenDeviceToPlan(options));
   std::cout << "wavekiln " << WAVEKILN_VERSION << ", built with compiler " << __VERSION__ << "\n"
             << DescribeDevice(device.info(), false) << "\n";
   std::map<std::string, int> counts;

@@ -1,13 +1,17 @@
 #include "wavekiln/tools/cli/terminal.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cmath>
 #include <csignal>
 #include <iostream>
+#include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "wavekiln/graph/files.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -24,20 +28,36 @@ std::string WithPrefix(double count) {
   return absl::StrFormat("%.3g ", count);
 }
 
+[[noreturn]] void EndOnSignal(sigset_t signals) {
+  for (int number = 0; sigwait(&signals, &number) != 0;) continue;
+  const auto held = HoldOffSignals();
+  is_interrupted = true;
+  PendingFile::AbandonAll();
+  // Whoever reads the messages may have stalled too.
+  const std::string last = absl::StrCat(has_bar ? kClearLine : "", "wavekiln: interrupted\n");
+  if (pollfd wanted = {STDERR_FILENO, POLLOUT, 0}; poll(&wanted, 1, 100) > 0)
+    std::ignore = write(STDERR_FILENO, last.data(), last.size());
+  _exit(1);
+}
+
 }  // namespace
 
 void CatchSignals() {
-  struct sigaction action = {};
-  action.sa_handler = [](int) { is_interrupted = true; };
-  action.sa_flags = SA_RESETHAND;
-  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM}) sigaddset(&signals, number);
   // A hang-up stays ignored under nohup.
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+  if (struct sigaction earlier = {};
+      sigaction(SIGHUP, nullptr, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+    sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(EndOnSignal, signals).detach();
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
 }
 
-absl::Status CheckInterrupt() {
-  return is_interrupted ? absl::CancelledError("interrupted") : absl::OkStatus();
+std::unique_lock<std::mutex> HoldOffSignals() {
+  static auto* const mutex = new std::mutex;
+  return std::unique_lock(*mutex);
 }
 
 void Say(const std::string& message) {
@@ -56,11 +76,12 @@ Progress::~Progress() {
   if (has_bar.exchange(false)) std::cerr << kClearLine;
 }
 
-absl::Status Progress::Show(double done) {
+void Progress::Show(double done) {
   constexpr int kWidth = 24;
   const Clock::time_point now = Clock::now();
-  if (now - shown_ < std::chrono::milliseconds(200) || done <= 0 || isatty(STDERR_FILENO) == 0)
-    return CheckInterrupt();
+  if (now - shown_ < std::chrono::milliseconds(200) || done <= 0 || is_interrupted ||
+      isatty(STDERR_FILENO) == 0)
+    return;
   shown_ = now;
   const double rate = done / std::chrono::duration<double>(now - start_).count();
   std::string line =
@@ -74,7 +95,6 @@ absl::Status Progress::Show(double done) {
   }
   has_bar = true;
   std::cerr << kClearLine + line;
-  return CheckInterrupt();
 }
 
 }  // namespace wavekiln::cli

@@ -4,17 +4,18 @@
 #define WAVEKILN_TOOLS_CLI_TERMINAL_H_
 
 #include <chrono>
+#include <mutex>
 #include <optional>
 #include <string>
 
-#include "absl/status/status.h"
-
 namespace wavekiln::cli {
 
-// From now on Ctrl-C, a request to end and a closed pipe are errors to return, so that files are
-// cleaned up. A second Ctrl-C ends the process at once.
+// From now on Ctrl-C, or a request to end, ends the process at once with status 1, whatever it is
+// waiting for, and leaves no PendingFile. A closed pipe is an error to return. Call it before any
+// thread is started.
 void CatchSignals();
-absl::Status CheckInterrupt();
+// While this is held, such an end waits.
+[[nodiscard]] std::unique_lock<std::mutex> HoldOffSignals();
 
 // A line on standard error, above any progress bar.
 void Say(const std::string& message);
@@ -31,8 +32,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  // Gives CheckInterrupt's status.
-  absl::Status Show(double done);
+  void Show(double done);
 
  private:
   using Clock = std::chrono::steady_clock;

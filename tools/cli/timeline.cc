@@ -1,6 +1,7 @@
 #include "wavekiln/tools/cli/timeline.h"
 
 #include "wavekiln/graph/host.h"
+#include "wavekiln/graph/lower.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln::cli {
@@ -11,6 +12,11 @@ std::optional<std::string> RecordingOf(const Job& job) {
       job.options.inputs, {}, [](const auto& input) { return input.second.elements(); });
   if (largest == job.options.inputs.end() || largest->second.rank() == 0) return std::nullopt;
   return largest->first;
+}
+
+const InputFile* MainFileOf(const Job& job) {
+  const auto found = job.files.find(RecordingOf(job).value_or(""));
+  return found != job.files.end() ? &found->second : nullptr;
 }
 
 std::optional<double> SampleRateOf(const Job& job) {
@@ -28,9 +34,20 @@ absl::StatusOr<TensorType> TypeForLength(const Job& job, const std::string& outp
   return signature.outputs.at(output);
 }
 
+std::optional<Timeline> TimelineOf(const Job& job, const std::string& output) {
+  Bindings bindings = {{}, job.options.inputs, job.options.params, {output}};
+  if (job.pipe && bindings.inputs[job.pipe->first].elements() == 0)
+    bindings.inputs[job.pipe->first].shape.back() = kLongRecording;
+  const absl::StatusOr<Program> program = Lower(*job.graph, bindings);
+  if (!program.ok() || !program->timelines.contains(output)) return std::nullopt;
+  return program->timelines.at(output);
+}
+
 std::optional<Growth> GrowthOf(const Job& job, const std::string& output, const TensorType& type) {
   const std::optional<std::string> recording = RecordingOf(job);
   if (!recording) return std::nullopt;
+  if (const std::optional<Timeline> line = TimelineOf(job, output); line && line->is_signal)
+    return Growth{type.rank() - 1, static_cast<double>(1 / line->step)};
   const absl::StatusOr<TensorType> first = TypeForLength(job, output, kLongRecording);
   const absl::StatusOr<TensorType> second = TypeForLength(job, output, 2 * kLongRecording);
   for (int axis = type.rank() - 1; axis >= 0; --axis) {
@@ -51,8 +68,9 @@ absl::StatusOr<double> RateOf(const Job& job, const std::optional<Growth>& growt
   if (!rate) return Invalid("its sample rate is not known; give --rate or --output-rate");
   if (!growth)
     return Invalid("its sample rate does not follow from the input's; give --output-rate");
-  // The ratio is good to about one part in 10^9.
+  // The ratio may be good to only one part in 10^9.
   const double derived = *rate * growth->ratio;
+  if (growth->ratio == 1) return derived;
   return std::abs(derived - std::round(derived)) < 1e-7 * derived ? std::round(derived) : derived;
 }
 

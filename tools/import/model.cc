@@ -124,6 +124,12 @@ absl::StatusOr<Graph> Model::Convert(const TypeMap& inputs, const Sources& fixed
   return graph;
 }
 
+std::vector<std::string> Model::warnings() const {
+  if (network_->opset <= foreign::kLatestOpset) return {};
+  return {absl::StrCat("its opset ", network_->opset, " is later than ", foreign::kLatestOpset,
+                       ", the last that is known; ops that have changed since will be wrong")};
+}
+
 std::string Model::Reference() {
   return "# Ops of imported models\n\n`wavekiln ops --models` generates this page from the "
          "importers' tables.\n" +

@@ -36,6 +36,9 @@ class Model {
   // model declares in full may be left out.
   absl::StatusOr<Graph> Convert(const TypeMap& inputs, const Sources& fixed = {}) const;
 
+  // What may make its results wrong, such as an opset that is newer than this library.
+  std::vector<std::string> warnings() const;
+
   // The supported ops, in Markdown.
   static std::string Reference();
 

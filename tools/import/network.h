@@ -10,6 +10,7 @@
 namespace wavekiln::foreign {
 
 inline constexpr int64_t kMaxFileBytes = INT32_MAX;  // Protobuf's limit.
+inline constexpr int64_t kLatestOpset = 29;
 
 struct Network {
   // One of a node's results.

@@ -132,10 +132,24 @@ Results Gemm(In in) {
     return in.Number(by, 1) == 1 ? x : x * x.Like(in.Number(by));
   };
   const auto turned = [&](int i, const char* flag) {
-    return in.Flag(flag) ? Transpose(in[i], {1, 0}) : in[i];
+    return in.Flag(flag) && in[i].rank() > 1
+               ? Op("swapaxes", {in[i]}, {{"axis1", -1}, {"axis2", -2}})
+               : in[i];
   };
   const Sym product = scaled(Op("matmul", {turned(0, "transA"), turned(1, "transB")}), "alpha");
-  return in.Has(2) ? product + scaled(in[2], "beta") : product;
+  return in.Has(2) && in.Number("beta", 1) != 0 ? product + scaled(in[2], "beta") : product;
+}
+
+Results Tiling(In in) {
+  if (in.opset() >= 6) return Tile(in[0], in[1].AsInts());
+  Ints repeats(in[0].rank(), 1);
+  repeats[in[0].Axis(Cast(in[2], DType::kInt64).AsInt())] = Cast(in[1], DType::kInt64).AsInt();
+  return Tile(in[0], repeats);
+}
+
+Results HammingWindow(In in) {
+  if (in.opset() < 29) return CosineWindow(25.0 / 46, 21.0 / 46, 0)(in);
+  return CosineWindow(in.Number("alpha", 0.54), in.Number("beta", 0.46), 0)(in);
 }
 
 ForeignOps Arithmetic() {
@@ -187,7 +201,9 @@ ForeignOps Arithmetic() {
 
 ForeignOps Arrays() {
   return {
-      {"Concat", [](In in) { return Concat(in.All(), in.Int("axis")); }, "axis"},
+      {"Concat",
+       [](In in) { return Concat(in.All(), in.opset() < 4 ? in.Int("axis", 1) : in.Int("axis")); },
+       "axis"},
       {"Constant", Constant, "value value_int value_ints value_float value_floats"},
       {"ConstantOfShape", ConstantOfShape, "value"},
       {"Expand", Expand},
@@ -204,7 +220,7 @@ ForeignOps Arrays() {
       {"Slice", Slicing, "starts ends axes"},
       {"Split", Splitting, "axis split num_outputs"},
       {"Squeeze", [](In in) { return Squeeze(in[0], in.List(1, "axes")); }, "axes"},
-      {"Tile", [](In in) { return Tile(in[0], in[1].AsInts()); }},
+      {"Tile", Tiling},
       {"Transpose", Transposing, "perm"},
       {"Unsqueeze", [](In in) { return Unsqueeze(in[0], in.List(1, "axes")); }, "axes"},
 
@@ -237,8 +253,8 @@ ForeignOps Signals() {
       {"DFT", Dft, "axis inverse onesided",
        "The axis is an attribute before opset 20, and an input from then on. Inverse and one-sided "
        "is `irfft`."},
-      {"HammingWindow", CosineWindow(25.0 / 46, 21.0 / 46, 0), window,
-       "ONNX's, with 25/46 where SciPy has 0.54."},
+      {"HammingWindow", HammingWindow, window + " alpha beta",
+       "Before opset 29, it has 25/46 where SciPy has 0.54."},
       {"HannWindow", CosineWindow(0.5, 0.5, 0), window},
       {"MelWeightMatrix", MelWeightMatrix, "output_datatype",
        "ONNX's, whose corners are whole bins."},

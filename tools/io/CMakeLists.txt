@@ -1,11 +1,17 @@
 find_package(nlohmann_json 3.11 REQUIRED)
-pkg_check_modules(WAVEKILN_MEDIA REQUIRED IMPORTED_TARGET sndfile cairo libarchive libpng libtiff-4>=4.5)
+pkg_check_modules(WAVEKILN_MEDIA REQUIRED IMPORTED_TARGET sndfile cairo libarchive libpng libtiff-4>=4.5
+                  pugixml hdf5 matio mseed<=2.99)
+find_library(WAVEKILN_CSV csv REQUIRED)
 
 wavekiln_layer(io NO_INSTALL
-  SOURCES audio.cc canvas.cc csv.cc integer_text.cc pixels.cc plot.cc png.cc samples.cc sigmf.cc
-          thumbnail.cc tiff.cc wav.cc)
+  SOURCES
+    archive.cc audio.cc byte_source.cc canvas.cc cells.cc child.cc csv.cc ffmpeg.cc hdf5_file.cc
+    integer_text.cc mat.cc miniseed.cc npz.cc pixels.cc plot.cc png.cc riff.cc sample_file.cc samples.cc
+    sigmf.cc sigmf_notes.cc sound_library.cc stack_text.cc table.cc thumbnail.cc tiff.cc tiff_file.cc
+    tiff_pages.cc tiff_writer.cc wav.cc)
 target_link_libraries(wavekiln_io PUBLIC wavekiln_graph
-  PRIVATE PkgConfig::WAVEKILN_MEDIA PkgConfig::WAVEKILN_GMP nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::WAVEKILN_MEDIA PkgConfig::WAVEKILN_GMP ${WAVEKILN_CSV} absl::time
+          nlohmann_json::nlohmann_json Threads::Threads)
 # Decoding keeps pace with the kernels only if its loops are vectorized.
 set_source_files_properties(samples.cc PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,6 +3,9 @@
 #include <array>
 #include <charconv>
 
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "wavekiln/graph/scalar.h"
 #include "wavekiln/graph/status.h"
 
@@ -25,6 +28,14 @@ std::string Format(Scalar value, DType dtype) {
   return IsSigned(dtype) ? Shortest(value.integer()) : Shortest(value.re);
 }
 
+// A spreadsheet would run a cell that starts like a formula.
+void AppendText(std::string* line, const std::string& text) {
+  const bool is_formula = text.find_first_of("=+-@\t\r") == 0;
+  const std::string quote = text.find_first_of(",;\"\r\n\t") != std::string::npos ? "\"" : "";
+  absl::StrAppend(line, quote, is_formula ? "'" : "", absl::StrReplaceAll(text, {{"\"", "\"\""}}),
+                  quote);
+}
+
 }  // namespace
 
 std::string FormatElement(const Tensor& tensor, int64_t index) {
@@ -41,6 +52,20 @@ absl::Status WriteCsv(const Tensor& tensor, PendingFile& file) {
   std::string text;
   for (int64_t i = 0, count = tensor.elements(); i < count; ++i) {
     absl::StrAppend(&text, FormatElement(tensor, i), (i + 1) % columns == 0 ? "\n" : ",");
+    if (text.size() > 1 << 16) WK_RETURN_IF_ERROR(file.Append(std::exchange(text, {})));
+  }
+  return file.Append(text);
+}
+
+absl::Status WriteCsvWithAxis(const Tensor& tensor, const std::vector<std::string>& heading,
+                              absl::FunctionRef<double(int64_t)> place, PendingFile& file) {
+  const int64_t lines = tensor.shape().empty() ? 1 : tensor.shape().back();
+  std::string text = absl::StrJoin(heading, ",", AppendText) + "\n";
+  for (int64_t line = 0; line < lines; ++line) {
+    text += absl::StrFormat("%.15g", place(line));
+    for (int64_t i = line; i < tensor.elements(); i += lines)
+      absl::StrAppend(&text, ",", FormatElement(tensor, i));
+    text += "\n";
     if (text.size() > 1 << 16) WK_RETURN_IF_ERROR(file.Append(std::exchange(text, {})));
   }
   return file.Append(text);

@@ -1,6 +1,6 @@
 #include "wavekiln/tools/io/pixels.h"
 
-#include <cstring>
+#include <algorithm>
 
 #include "wavekiln/graph/status.h"
 
@@ -11,30 +11,35 @@ absl::Status CheckPictureSize(const Shape& shape) {
   return PastLimit("its size ", ToString(shape), " is past the limit of 2^30 samples");
 }
 
-Tensor SelectColours(const Tensor& pixels, int colours, bool mono) {
-  TensorType type = pixels.type();
-  const int64_t samples = type.shape.back();
-  type.shape.pop_back();
-  const int64_t count = type.elements();
-  if (colours > 1 && mono) {
-    Tensor grey(TensorType{DType::kFloat32, type.shape});
-    const std::span<float> means = grey.mutable_values<float>();
+TensorType SelectedType(TensorType pixels, const std::vector<int>& kept, bool averages) {
+  pixels.shape.back() = std::ssize(kept);
+  if (kept.size() == 1 || averages) pixels.shape.pop_back();
+  if (kept.size() > 1 && averages) pixels.dtype = DType::kFloat32;
+  return pixels;
+}
+
+Tensor SelectSamples(const Tensor& pixels, const std::vector<int>& kept, bool averages) {
+  const TensorType type = SelectedType(pixels.type(), kept, averages);
+  const int64_t samples = pixels.shape().back();
+  const int64_t count = pixels.elements() / samples;
+  if (type.elements() == pixels.elements()) return *pixels.As(type);
+  Tensor selected(type);
+  if (kept.size() > 1 && averages) {
+    const std::span<float> means = selected.mutable_values<float>();
     for (int64_t i = 0; i < count; ++i) {
       double sum = 0;
-      for (int c = 0; c < colours; ++c) sum += pixels.ComplexAt(i * samples + c).real();
-      means[i] = static_cast<float>(sum / colours);
+      for (const int sample : kept) sum += pixels.ComplexAt(i * samples + sample).real();
+      means[i] = static_cast<float>(sum / static_cast<double>(kept.size()));
     }
-    return grey;
+    return selected;
   }
-
-  if (colours > 1) type.shape.push_back(colours);
-  if (colours == samples) return *pixels.As(type);
-  Tensor kept(type);
-  std::byte* to = kept.mutable_bytes().data();
+  std::byte* to = selected.mutable_bytes().data();
   const int64_t width = SizeOf(type.dtype);
-  for (int64_t i = 0; i < count; ++i)
-    std::memcpy(to + i * colours * width, &pixels.bytes()[i * samples * width], colours * width);
-  return kept;
+  for (int64_t i = 0; i < count; ++i) {
+    for (const int sample : kept)
+      to = std::copy_n(&pixels.bytes()[(i * samples + sample) * width], width, to);
+  }
+  return selected;
 }
 
 }  // namespace wavekiln

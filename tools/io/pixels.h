@@ -13,10 +13,10 @@ namespace wavekiln {
 // Refuses more than 2^30 samples, before memory is taken for them.
 absl::Status CheckPictureSize(const Shape& shape);
 
-// `pixels` has a last axis of samples: 1 or 3 `colours`, then perhaps others such as alpha. Grey
-// loses that axis, and keeps its values. Colour keeps three, or with `mono` becomes their float32
-// mean.
-Tensor SelectColours(const Tensor& pixels, int colours, bool mono);
+// `pixels` has a last axis of samples, of which some are `kept`. If that is one, the axis is lost.
+// If they are several, `averages` makes them their float32 mean.
+TensorType SelectedType(TensorType pixels, const std::vector<int>& kept, bool averages);
+Tensor SelectSamples(const Tensor& pixels, const std::vector<int>& kept, bool averages);
 
 }  // namespace wavekiln
 

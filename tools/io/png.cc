@@ -43,7 +43,7 @@ class PngReader {
       rows[y] = reinterpret_cast<png_bytep>(pixels.mutable_bytes().data()) +
                 y * png_get_rowbytes(png_, info_);
     WK_RETURN_IF_ERROR(Guarded([&] { png_read_image(png_, rows.data()); }));
-    return SelectColours(pixels, type.shape[2] < 3 ? 1 : 3, mono);
+    return SelectSamples(pixels, type.shape[2] < 3 ? std::vector{0} : std::vector{0, 1, 2}, mono);
   }
 
  private:

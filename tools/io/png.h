@@ -10,7 +10,7 @@
 
 namespace wavekiln {
 
-// The stored values, as uint8 or uint16, in the shape that SelectColours gives.
+// The stored values, as uint8 or uint16, as SelectSamples gives them without alpha.
 absl::StatusOr<Tensor> ReadPng(const std::filesystem::path& path, bool mono);
 
 }  // namespace wavekiln

@@ -58,6 +58,18 @@ Tensor Averaged(const Tensor& frames) {
   return means;
 }
 
+std::vector<std::byte> InNativeForm(std::span<const std::byte> stored, const SampleFormat& format) {
+  const int width = format.part_bytes();
+  const int full = SizeOf(format.part);
+  std::vector<std::byte> native(stored.size() / width * full);
+  for (size_t i = 0; i < stored.size() / width; ++i) {
+    for (int b = 0; b < width; ++b)
+      native[(i + 1) * full - width + b] =
+          stored[i * width + (format.big_endian ? width - 1 - b : b)];
+  }
+  return native;
+}
+
 }  // namespace
 
 absl::StatusOr<SampleFormat> SampleFormat::Parse(const std::string& name) {
@@ -68,15 +80,17 @@ absl::StatusOr<SampleFormat> SampleFormat::Parse(const std::string& name) {
   if (!format.big_endian) absl::ConsumeSuffix(&rest, "_le");
   const std::string part =
       absl::ConsumePrefix(&rest, "s") ? absl::StrCat("i", rest) : absl::StrCat(rest);
-  if (!Parts().contains(part))
+  format.is_24_bit = part == "i24";
+  if (!format.is_24_bit && !Parts().contains(part))
     return Invalid(
         "'", name,
         "' is not a format of samples, such as cu8, cs8, cs16, cf32, s16, f32 or ci16_be");
-  format.part = Parts().at(part);
+  format.part = format.is_24_bit ? DType::kInt32 : Parts().at(part);
   return format;
 }
 
 absl::StatusOr<std::string> SampleFormat::SigmfName() const {
+  if (is_24_bit) return Invalid("SigMF has no type of 24 bits");
   for (const auto& [name, dtype] : Parts()) {
     if (dtype == part)
       return absl::StrCat(is_complex ? "c" : "r", name,
@@ -85,6 +99,12 @@ absl::StatusOr<std::string> SampleFormat::SigmfName() const {
                                             : "_le");
   }
   return Invalid("SigMF has no type for ", Name(part));
+}
+
+SampleDecoder SampleDecoder::For(SampleFormat format, int64_t channels, Intake intake) {
+  intake.iq = intake.iq && channels == 2 && !format.is_complex;
+  format.is_complex = format.is_complex || intake.iq;
+  return {format, intake.iq ? 1 : channels, intake};
 }
 
 TensorType SampleDecoder::TypeFor(int64_t frames) const {
@@ -96,14 +116,9 @@ TensorType SampleDecoder::TypeFor(int64_t frames) const {
 }
 
 Tensor SampleDecoder::Decode(std::span<const std::byte> frames) const {
-  std::vector<std::byte> swapped;
-  if (format.big_endian) {
-    swapped.assign(frames.begin(), frames.end());
-    for (auto at = swapped.begin(); at != swapped.end(); at += SizeOf(format.part))
-      std::reverse(at, at + SizeOf(format.part));
-    frames = swapped;
-  }
   const TensorType type = TypeFor(std::ssize(frames) / frame_bytes());
+  std::vector<std::byte> native;
+  if (format.big_endian || format.is_24_bit) frames = native = InNativeForm(frames, format);
   const bool is_double = PartOf(type.dtype) == DType::kFloat64;
   Tensor samples = Tensor::Uninitialized({type.dtype, {type.shape.back(), channels}});
   is_double ? Scale(format.part, frames, samples.mutable_values<double>())
@@ -134,16 +149,22 @@ std::string DescribeLeftover(int64_t bytes) {
                       bytes == 1 ? " byte is" : " bytes are", " left out");
 }
 
+SampleFile SamplesIn(std::shared_ptr<OpenFile> file, int64_t offset, int64_t bytes,
+                     const SampleDecoder& decoder) {
+  const int64_t width = decoder.frame_bytes();
+  const auto read = [=, file = std::move(file)](int64_t first, std::span<std::byte> frames) {
+    return file->ReadAt(offset + first * width, frames);
+  };
+  SampleFile recording = {.source = Interleaved(decoder, bytes / width, read),
+                          .is_paired = decoder.intake.iq};
+  if (bytes % width != 0) recording.warnings.push_back(DescribeLeftover(bytes % width));
+  return recording;
+}
+
 absl::StatusOr<SampleFile> OpenRaw(const std::string& path, const SampleDecoder& decoder) {
   WK_ASSIGN_OR_RETURN(const int64_t size, ReadableSize(path));
   WK_ASSIGN_OR_RETURN(const auto file, OpenFile::ForReading(path));
-  const int64_t width = decoder.frame_bytes();
-  SampleFile recording = {
-      Interleaved(decoder, size / width, [=](int64_t first, std::span<std::byte> bytes) {
-        return file->ReadAt(first * width, bytes);
-      })};
-  if (size % width != 0) recording.warnings.push_back(DescribeLeftover(size % width));
-  return recording;
+  return SamplesIn(file, 0, size, decoder);
 }
 
 absl::Status SampleEncoder::Check(DType from, const SampleFormat& to) {
@@ -151,7 +172,9 @@ absl::Status SampleEncoder::Check(DType from, const SampleFormat& to) {
     return Invalid("its samples are ", to.is_complex ? "complex" : "real", ", but the output is ",
                    Name(from));
   if (to.big_endian) return Invalid("samples are written little-endian");
-  if (IsFloating(from) || PartOf(from) == to.part) return absl::OkStatus();
+  if (IsFloating(from)) return absl::OkStatus();
+  if (to.is_24_bit) return Invalid("it takes floats, not ", Name(from));
+  if (PartOf(from) == to.part) return absl::OkStatus();
   return Invalid("it takes floats or ", Name(to.part), ", not ", Name(from));
 }
 
@@ -165,8 +188,9 @@ Tensor SampleEncoder::Encode(const Tensor& block, int time_axis) {
   if (from == format_.part) return frames;
 
   const int64_t count = block.type().bytes() / SizeOf(from);
-  const double full = FullScale(format_.part);
-  Tensor encoded(TensorType{format_.part, {count}});
+  const int width = format_.part_bytes();
+  const double full = std::ldexp(1, 8 * width - 1);
+  Tensor encoded(TensorType{DType::kUint8, {count * width}});
   std::byte* bytes = encoded.mutable_bytes().data();
   for (int64_t i = 0; i < count; ++i) {
     const double value = LoadScalar(from, frames.bytes().data(), i).real();
@@ -178,8 +202,8 @@ Tensor SampleEncoder::Encode(const Tensor& block, int time_axis) {
     peak_ = std::fmax(peak_, std::abs(value));
     clipped_ += std::abs(level) <= full ? 0 : 1;
     const double kept = std::isnan(level) ? 0 : std::clamp(level, -full, full - 1);
-    StoreScalar(Scalar::Int(static_cast<int64_t>(kept + Middle(format_.part))), format_.part, bytes,
-                i);
+    const auto stored = static_cast<int64_t>(kept + Middle(format_.part));
+    std::memcpy(bytes + i * width, &stored, width);
   }
   return encoded;
 }

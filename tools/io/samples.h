@@ -7,21 +7,24 @@
 #include <optional>
 #include <string>
 
-#include "wavekiln/graph/region.h"
+#include "wavekiln/graph/open_file.h"
+#include "wavekiln/tools/io/sample_file.h"
 
 namespace wavekiln {
 
 struct SampleFormat {
-  // cu8, cs8, cs16, cf32, s16, f32 and their like, or a SigMF datatype such as ci16_be.
+  // cu8, cs8, cs16, cf32, s16, s24, f32 and their like, or a SigMF datatype such as ci16_be.
   static absl::StatusOr<SampleFormat> Parse(const std::string& name);
   static SampleFormat Of(DType dtype) { return {PartOf(dtype), IsComplex(dtype)}; }
 
-  int bytes() const { return SizeOf(part) * (is_complex ? 2 : 1); }
+  int part_bytes() const { return is_24_bit ? 3 : SizeOf(part); }
+  int bytes() const { return part_bytes() * (is_complex ? 2 : 1); }
   absl::StatusOr<std::string> SigmfName() const;
 
   DType part;
   bool is_complex = false;
   bool big_endian = false;
+  bool is_24_bit = false;  // The part is then int32, of which the high bytes are stored.
 };
 
 // How a graph's input takes a recording.
@@ -29,25 +32,20 @@ struct Intake {
   std::optional<DType> part = {};  // float32 or float64. By default, only float64 gives float64.
   bool mono = false;               // Real channels are averaged.
   bool keeps_axis = false;         // One channel is [1, samples] rather than [samples].
+  bool iq = false;                 // Two real channels are one complex one.
 };
 
 // Integers are scaled by 2^-(bits - 1), unsigned ones after half their range is subtracted.
 struct SampleDecoder {
+  static SampleDecoder For(SampleFormat format, int64_t channels, Intake intake);
+
   int64_t frame_bytes() const { return format.bytes() * channels; }
   TensorType TypeFor(int64_t frames) const;
   Tensor Decode(std::span<const std::byte> frames) const;
 
   SampleFormat format;
   int64_t channels;
-  Intake intake;
-};
-
-// An input file, ready to be read.
-struct SampleFile {
-  TensorSource source;
-  std::optional<double> rate = {};
-  std::optional<double> centre = {};  // The frequency that 0 Hz stands for.
-  std::vector<std::string> warnings = {};
+  Intake intake;  // Its `iq` says whether two channels were joined.
 };
 
 // Fills `bytes` with whole frames, from the first on.
@@ -56,6 +54,9 @@ TensorSource Interleaved(const SampleDecoder& decoder, int64_t frames, FrameRead
 
 // For bytes that are left over at the end.
 std::string DescribeLeftover(int64_t bytes);
+// A stretch of a file, as a recording.
+SampleFile SamplesIn(std::shared_ptr<OpenFile> file, int64_t offset, int64_t bytes,
+                     const SampleDecoder& decoder);
 absl::StatusOr<SampleFile> OpenRaw(const std::string& path, const SampleDecoder& decoder);
 
 // The other way, for little-endian formats. Floats are scaled to integers, and clipped.

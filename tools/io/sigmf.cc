@@ -1,19 +1,14 @@
 #include "wavekiln/tools/io/sigmf.h"
 
-#include <archive.h>
-#include <archive_entry.h>
-
 #include <algorithm>
-#include <clocale>
-#include <nlohmann/json.hpp>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "wavekiln/graph/files.h"
 #include "wavekiln/graph/json_text.h"
-#include "wavekiln/graph/open_file.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/tools/io/archive.h"
+#include "wavekiln/tools/io/sigmf_notes.h"
 
 namespace wavekiln {
 namespace {
@@ -26,13 +21,6 @@ constexpr int64_t kMostChannels = 1 << 16;
 
 bool IsMeta(const std::string& name) { return absl::EndsWithIgnoreCase(name, ".sigmf-meta"); }
 bool IsData(const std::string& name) { return absl::EndsWithIgnoreCase(name, ".sigmf-data"); }
-
-// A stretch of a file.
-struct Dataset {
-  std::shared_ptr<OpenFile> file;
-  int64_t offset = 0;
-  int64_t bytes = 0;
-};
 
 struct Meta {
   // Where a run of samples starts, and the bytes of all headers up to there.
@@ -63,10 +51,21 @@ absl::StatusOr<int64_t> CountAt(const Json& object, const char* key, int64_t lea
   return Invalid("'", key, "' must be an integer from ", least, " to ", most, ", not ", count);
 }
 
-absl::Status ReadCaptures(const Json& captures, Meta& meta) {
+// Indices count from core:offset. Some writers count from the start of the file instead, and the
+// specification lets them; that shows in a capture below the offset.
+absl::StatusOr<int64_t> FirstIndex(Json& root, int64_t offset) {
+  for (const Json& capture : root["captures"]) {
+    WK_ASSIGN_OR_RETURN(const int64_t start, CountAt(capture, "core:sample_start", 0));
+    if (start < offset) return 0;
+  }
+  return offset;
+}
+
+absl::Status ReadCaptures(const Json& captures, int64_t first, Meta& meta) {
   int64_t header_bytes = 0;
   for (const Json& capture : captures) {
-    WK_ASSIGN_OR_RETURN(const int64_t start, CountAt(capture, "core:sample_start", 0));
+    WK_ASSIGN_OR_RETURN(int64_t start, CountAt(capture, "core:sample_start", 0));
+    start -= first;
     WK_ASSIGN_OR_RETURN(const int64_t header, CountAt(capture, "core:header_bytes", 0, 1 << 30));
     WK_ASSIGN_OR_RETURN(const std::optional<double> centre, NumberAt(capture, "core:frequency"));
     if (header > 0 && start < meta.headers.rbegin()->first)
@@ -96,12 +95,20 @@ absl::StatusOr<Meta> ParseMeta(const std::string& text) {
   if (global["core:dataset"].is_string()) meta.dataset = global["core:dataset"].get<std::string>();
   if (absl::StrContains(meta.dataset, '/'))
     return Invalid("'core:dataset' must be a file in the same folder, not ", meta.dataset);
-  WK_RETURN_IF_ERROR(ReadCaptures(json.root["captures"], meta));
+  for (const char* section : {"captures", "annotations"}) json.root.emplace(section, Json::array());
+  WK_ASSIGN_OR_RETURN(const int64_t offset, CountAt(global, "core:offset", 0));
+  WK_ASSIGN_OR_RETURN(const int64_t first, FirstIndex(json.root, offset));
+  WK_RETURN_IF_ERROR(ReadCaptures(json.root["captures"], first, meta));
+  if (first != offset && json.root["captures"].size() + json.root["annotations"].size() > 1)
+    meta.recording.warnings.emplace_back(
+        "its captures start before core:offset, so indices are counted from the start of its data");
+  meta.recording.sigmf = std::make_shared<SigmfNotes>(SigmfNotes{std::move(json.root), first});
   return meta;
 }
 
-absl::StatusOr<SampleFile> Join(Meta meta, const Dataset& data, const Intake& intake) {
-  const SampleDecoder decoder = {meta.format, meta.channels, intake};
+absl::StatusOr<SampleFile> Join(Meta meta, const Archive::Contents& data, const Intake& intake) {
+  const auto decoder = SampleDecoder::For(meta.format, meta.channels, intake);
+  meta.recording.is_paired = decoder.intake.iq;
   const int64_t width = decoder.frame_bytes();
   const int64_t bytes = data.bytes - meta.trailing_bytes - meta.headers.rbegin()->second;
   if (bytes < 0) return Invalid("its data is cut off: it is shorter than its headers");
@@ -123,88 +130,34 @@ absl::StatusOr<SampleFile> Join(Meta meta, const Dataset& data, const Intake& in
   return std::move(meta.recording);
 }
 
-class Archive {
- public:
-  absl::StatusOr<SampleFile> Open(const fs::path& path, const Intake& intake) {
-    // libarchive drops the names that the thread's locale cannot spell.
-    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    const absl::Cleanup restores = [utf8, earlier = uselocale(utf8)] {
-      uselocale(earlier);
-      if (utf8 != nullptr) freelocale(utf8);
-    };
-    archive_read_support_filter_gzip(archive_.get());
-    archive_read_support_filter_xz(archive_.get());
-    archive_read_support_format_tar(archive_.get());
-    archive_read_support_format_zip(archive_.get());
-    if (archive_read_open_filename(archive_.get(), path.c_str(), 1 << 16) != ARCHIVE_OK)
-      return Failure();
-    std::optional<std::string> text;
-    std::optional<Dataset> data;
-    archive_entry* entry = nullptr;
-    for (int result = 0;
-         (result = archive_read_next_header(archive_.get(), &entry)) != ARCHIVE_EOF;) {
-      if (result < ARCHIVE_WARN) return Failure();
-      const std::string name =
-          archive_entry_pathname(entry) != nullptr ? archive_entry_pathname(entry) : "";
-      if (absl::StartsWith(fs::path(name).filename().string(), "._"))
-        continue;  // macOS's attributes.
-      if ((IsMeta(name) && text) || (IsData(name) && data))
-        return Invalid("it holds several recordings; unpack it, and name one");
-      if (IsMeta(name)) WK_RETURN_IF_ERROR(ReadText(text.emplace()));
-      if (IsData(name)) WK_RETURN_IF_ERROR(FindData(path, entry, data.emplace()));
-    }
-    if (!text || !data)
-      return Invalid("it holds no ", text ? ".sigmf-data" : ".sigmf-meta", " file");
-    WK_ASSIGN_OR_RETURN(Meta meta, ParseMeta(*text));
-    return Join(std::move(meta), *data, intake);
-  }
-
- private:
-  absl::Status Failure() const {
-    const char* why = archive_error_string(archive_.get());
-    return Invalid("cannot read it as an archive: ", why != nullptr ? why : "it is damaged");
-  }
-
-  absl::Status ForEachPiece(absl::FunctionRef<absl::Status(std::span<const char>)> take) {
-    std::vector<char> piece(1 << 16);
-    while (const la_ssize_t count = archive_read_data(archive_.get(), piece.data(), piece.size())) {
-      WK_RETURN_IF_ERROR(count < 0 ? Failure() : take(std::span(piece).first(count)));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status ReadText(std::string& text) {
-    return ForEachPiece([&](std::span<const char> piece) {
-      text.append(piece.begin(), piece.end());
-      return std::ssize(text) <= kMaxMetaBytes
-                 ? absl::OkStatus()
-                 : PastLimit("its metadata is past the limit of ", FormatBytes(kMaxMetaBytes));
-    });
-  }
-
-  absl::Status FindData(const fs::path& path, archive_entry* entry, Dataset& data) {
-    const bool lies_whole =
-        archive_filter_count(archive_.get()) == 1 && archive_entry_sparse_count(entry) == 0 &&
-        (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
-    WK_ASSIGN_OR_RETURN(data.file, lies_whole ? OpenFile::ForReading(path) : OpenFile::Scratch());
-    if (lies_whole) {
-      data.offset = archive_filter_bytes(archive_.get(), 0);
-      data.bytes = archive_entry_size(entry);
-      return absl::OkStatus();
-    }
-    return ForEachPiece([&](std::span<const char> piece) {
-      return data.file->WriteAt(std::exchange(data.bytes, data.bytes + std::ssize(piece)),
-                                std::as_bytes(piece));
-    });
-  }
-
-  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
-};
+absl::StatusOr<SampleFile> OpenArchive(const fs::path& path, const Intake& intake) {
+  std::optional<std::string> text;
+  std::optional<Archive::Contents> data;
+  WK_RETURN_IF_ERROR(
+      Archive::ForEach(path, [&](const std::string& name, Archive& archive) -> absl::Status {
+        if ((IsMeta(name) && text) || (IsData(name) && data))
+          return Invalid("it holds several recordings; unpack it, and name one");
+        if (IsMeta(name)) {
+          WK_ASSIGN_OR_RETURN(text, archive.Text(kMaxMetaBytes));
+        } else if (IsData(name)) {
+          WK_ASSIGN_OR_RETURN(data, archive.InPlaceOrUnpacked());
+        }
+        return absl::OkStatus();
+      }));
+  if (!text || !data) return Invalid("it holds no ", text ? ".sigmf-data" : ".sigmf-meta", " file");
+  WK_ASSIGN_OR_RETURN(Meta meta, ParseMeta(*text));
+  return Join(std::move(meta), *data, intake);
+}
 
 // The other file of the pair, with its extension in the same case.
 fs::path Partner(fs::path path, const std::string& extension) {
   const bool is_upper = absl::ascii_isupper(path.string().back());
   return path.replace_extension(is_upper ? absl::AsciiStrToUpper(extension) : extension);
+}
+
+fs::path DataPath(const fs::path& named, const std::string& dataset) {
+  if (IsData(named)) return named;
+  return dataset.empty() ? Partner(named, ".sigmf-data") : named.parent_path() / dataset;
 }
 
 }  // namespace
@@ -217,27 +170,22 @@ bool IsSigmf(const std::string& path) {
 
 absl::StatusOr<SampleFile> OpenSigmf(const fs::path& path, const Intake& intake) {
   WK_RETURN_IF_ERROR(ReadableSize(path).status());
-  if (!IsMeta(path) && !IsData(path)) return Within(path.string(), Archive().Open(path, intake));
+  if (!IsMeta(path) && !IsData(path)) return Within(path.string(), OpenArchive(path, intake));
   const fs::path meta_path = IsMeta(path) ? path : Partner(path, ".sigmf-meta");
   WK_ASSIGN_OR_RETURN(const std::string text, ReadFile(meta_path, kMaxMetaBytes));
   WK_ASSIGN_OR_RETURN(Meta meta, Within(meta_path.string(), ParseMeta(text)));
-  const fs::path data_path = IsData(path)           ? path
-                             : meta.dataset.empty() ? Partner(path, ".sigmf-data")
-                                                    : path.parent_path() / meta.dataset;
-  Dataset data;
+  const fs::path data_path = DataPath(path, meta.dataset);
+  Archive::Contents data;
   WK_ASSIGN_OR_RETURN(data.bytes, ReadableSize(data_path));
   WK_ASSIGN_OR_RETURN(data.file, OpenFile::ForReading(data_path));
   return Within(path.string(), Join(std::move(meta), data, intake));
 }
 
-std::string SigmfMeta(const std::string& datatype, int64_t channels, std::optional<double> rate) {
-  nlohmann::ordered_json meta;
-  meta["global"] = {
-      {"core:datatype", datatype}, {"core:version", "1.2.0"}, {"core:num_channels", channels}};
-  if (rate) meta["global"]["core:sample_rate"] = *rate;
-  meta["captures"].push_back({{"core:sample_start", 0}});
-  meta["annotations"] = Json::array();
-  return meta.dump(2) + "\n";
+std::vector<std::string> SigmfFiles(const fs::path& path) {
+  if (!IsMeta(path) && !IsData(path)) return {path};
+  const fs::path meta_path = IsMeta(path) ? path : Partner(path, ".sigmf-meta");
+  const absl::StatusOr<Meta> meta = ParseMeta(ReadFile(meta_path, kMaxMetaBytes).value_or(""));
+  return {meta_path, DataPath(path, meta.ok() ? meta->dataset : "")};
 }
 
 }  // namespace wavekiln

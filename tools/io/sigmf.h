@@ -16,8 +16,25 @@ bool IsSigmf(const std::string& path);
 // unpacked to a temporary file. The centre is the first capture's.
 absl::StatusOr<SampleFile> OpenSigmf(const std::filesystem::path& path, const Intake& intake);
 
-// The text of a .sigmf-meta file.
-std::string SigmfMeta(const std::string& datatype, int64_t channels, std::optional<double> rate);
+// The files that it would read.
+std::vector<std::string> SigmfFiles(const std::filesystem::path& path);
+
+// A recording to be written, and how it follows from the one that was read.
+struct SigmfResult {
+  std::string datatype;
+  int64_t channels;
+  int64_t samples;
+  std::optional<double> rate;
+
+  const SigmfNotes* source = nullptr;
+  // Its sample i is at the source's start + i * step. Without a step, nothing is known of its time.
+  double start = 0;
+  std::optional<double> step = {};
+  // The Hz that frequencies have gained. Without it, they are no longer the source's.
+  std::optional<double> shift = {};
+};
+// The text of its .sigmf-meta file, with the source's captures and annotations moved to match.
+std::string SigmfMeta(const SigmfResult& result);
 
 }  // namespace wavekiln
 

@@ -1,202 +1,188 @@
 #include "wavekiln/tools/io/tiff.h"
 
-#include <tiffio.h>
-#include <unistd.h>
-
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <memory>
+#include <mutex>
 
 #include "wavekiln/graph/status.h"
 #include "wavekiln/tools/io/pixels.h"
+#include "wavekiln/tools/io/stack_text.h"
+#include "wavekiln/tools/io/tiff_pages.h"
 
 namespace wavekiln {
 namespace {
 
-// An open file, and the first error that libtiff gave for it.
-class Tiff {
+// The planes of a picture, which may lie in several files.
+class Stack {
  public:
-  template <typename Open>
-  explicit Tiff(Open open) {
-    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
-        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), OnError, &error_);
-    TIFFOpenOptionsSetWarningHandlerExtR(
-        options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
-    file_.reset(open(options.get()));
+  explicit Stack(const std::string& path) : paths_({path}) {}
+
+  absl::StatusOr<StackText> Index(const std::optional<std::string>& name) {
+    WK_ASSIGN_OR_RETURN(open_, TiffPages::Open(paths_[0]));
+    FirstPage first = {std::filesystem::path(paths_[0]).filename(), open_->Description(),
+                       open_->Spacings()};
+    WK_ASSIGN_OR_RETURN(const std::vector<TiffPage> pages, open_->List());
+    if (pages[0].format.ok()) first.shape = pages[0].format->type.shape;
+    const absl::StatusOr<std::optional<StackText>> text = ParseStackText(first, name);
+    const absl::Status status = text.ok() && *text ? Place(**text, pages) : text.status();
+    if (!status.ok() && !absl::IsNotFound(status)) return status;
+    if (status.ok() && *text) return **text;
+
+    planes_.clear();
+    for (const TiffPage& page : pages) {
+      if (!page.is_thumbnail) planes_.push_back({0, page});
+    }
+    if (planes_.empty()) return Invalid("it holds no picture but a thumbnail");
+    StackText plain = {{.axes = planes_.size() > 1 ? "Z" : "", .spacings = first.resolution},
+                       Shape(planes_.size() > 1 ? 1 : 0, std::ssize(planes_))};
+    if (!status.ok())
+      plain.warnings.push_back(
+          absl::StrCat(status.message(), ", so its pages are read as one axis"));
+    return plain;
   }
 
-  TIFF* get() const { return file_.get(); }
-  absl::Status Check(bool succeeded, absl::string_view doing) const {
-    return succeeded && error_.empty()
-               ? absl::OkStatus()
-               : Invalid("cannot ", doing,
-                         " it as TIFF: ", error_.empty() ? "it is cut off or damaged" : error_);
+  absl::StatusOr<PageFormat> CommonFormat() const {
+    for (size_t i = 0; i < planes_.size(); ++i) {
+      WK_ASSIGN_OR_RETURN(const PageFormat format, planes_[i].page.format);
+      const PageFormat& first = *planes_[0].page.format;
+      if (format.type != first.type || format.kept != first.kept)
+        return Invalid("page ", i + 1, " is ", ToString(format.type), ", but the first is ",
+                       ToString(first.type));
+    }
+    return planes_[0].page.format;
   }
 
-  template <typename T>
-  int64_t Field(uint32_t tag, T value = 0) const {
-    TIFFGetFieldDefaulted(get(), tag, &value);
-    return value;
+  absl::StatusOr<Tensor> Read(int64_t plane, const Region& region) {
+    const std::lock_guard lock(mutex_);
+    const auto& [file, page] = planes_[plane];
+    if (file != open_file_) {
+      WK_ASSIGN_OR_RETURN(open_, TiffPages::Open(paths_[file]));
+      open_file_ = file;
+    }
+    return open_->Read(page, region);
   }
 
  private:
-  static int OnError(TIFF*, void* error, const char*, const char* format, va_list arguments) {
-    std::array<char, 256> text{};
-    std::vsnprintf(text.data(), text.size(), format, arguments);
-    if (auto& kept = *static_cast<std::string*>(error); kept.empty()) kept = text.data();
-    return 1;
+  struct Plane {
+    int file;
+    TiffPage page;
+  };
+
+  absl::Status Place(const StackText& text, std::vector<TiffPage> pages) {
+    const int64_t count = Elements(text.shape);
+    if (count > StackText::kMostPlanes)
+      return PastLimit("its planes, ", ToString(text.shape), ", are past the limit of 2^22");
+    if (text.layout.dialect == PictureLayout::Dialect::kOme)
+      return PlaceRuns(text, std::move(pages));
+    std::erase_if(pages, [](const TiffPage& page) { return page.is_thumbnail; });
+    if (pages.size() == 1 && count > 1) {
+      WK_ASSIGN_OR_RETURN(pages, open_->Following(pages[0], count));
+    }
+    if (std::ssize(pages) != count)
+      return absl::NotFoundError(
+          absl::StrCat("its description counts ", count, " planes, but it has ", pages.size()));
+    for (TiffPage& page : pages) planes_.push_back({0, std::move(page)});
+    return absl::OkStatus();
   }
 
-  std::string error_;
-  std::unique_ptr<TIFF, void (*)(TIFF*)> file_{nullptr, TIFFClose};
+  absl::Status PlaceRuns(const StackText& text, std::vector<TiffPage> own) {
+    const int64_t count = Elements(text.shape);
+    std::map<std::string, std::pair<int, std::vector<TiffPage>>> files = {
+        {"", {0, std::move(own)}}};
+    std::map<int64_t, Plane> placed;
+    for (const StackText::Run& run :
+         text.runs.empty() ? std::vector<StackText::Run>(1) : text.runs) {
+      if (!files.contains(run.file)) {
+        const auto pages = ListBeside(run.file);
+        if (!pages.ok())
+          return absl::NotFoundError(
+              absl::StrCat("a file of its set is lacking (", pages.status().message(), ")"));
+        files[run.file] = {static_cast<int>(paths_.size()) - 1, *pages};
+      }
+      const auto& [file, pages] = files.at(run.file);
+      const int64_t length =
+          std::min({run.count.value_or(count), std::ssize(pages) - run.page, count - run.plane});
+      for (int64_t i = 0; i < length; ++i) {
+        if (!placed.emplace(run.plane + i, Plane{file, pages[run.page + i]}).second)
+          return absl::NotFoundError("its OME metadata places a plane twice");
+      }
+    }
+    if (std::ssize(placed) != count)
+      return absl::NotFoundError(absl::StrCat("its OME metadata counts ", count, " planes, but ",
+                                              placed.size(), " are there"));
+    for (auto& entry : placed) planes_.push_back(std::move(entry.second));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<TiffPage>> ListBeside(const std::string& name) {
+    WK_ASSIGN_OR_RETURN(const auto path, PathInside(std::filesystem::path(paths_[0]).parent_path(),
+                                                    name, "picture's"));
+    WK_RETURN_IF_ERROR(ReadableSize(path).status());
+    WK_ASSIGN_OR_RETURN(const auto pages, TiffPages::Open(paths_.emplace_back(path)));
+    return pages->List();
+  }
+
+  std::vector<std::string> paths_;
+  std::vector<Plane> planes_;
+  std::mutex mutex_;
+  std::unique_ptr<TiffPages> open_;
+  int open_file_ = 0;
 };
 
-int FormatOf(DType dtype) {
-  return IsFloating(dtype) ? SAMPLEFORMAT_IEEEFP
-         : IsSigned(dtype) ? SAMPLEFORMAT_INT
-                           : SAMPLEFORMAT_UINT;
-}
-
-// [height, width, samples]
-absl::StatusOr<TensorType> PageType(const Tiff& tiff) {
-  const int64_t bits = tiff.Field<uint16_t>(TIFFTAG_BITSPERSAMPLE);
-  const int64_t format = tiff.Field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
-  for (auto i = static_cast<int>(DType::kInt8); i <= static_cast<int>(DType::kFloat64); ++i) {
-    const auto dtype = static_cast<DType>(i);
-    if (8 * SizeOf(dtype) != bits || FormatOf(dtype) != format) continue;
-    return TensorType{
-        dtype,
-        {tiff.Field<uint32_t>(TIFFTAG_IMAGELENGTH), tiff.Field<uint32_t>(TIFFTAG_IMAGEWIDTH),
-         tiff.Field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL)}};
-  }
-  return Invalid("it has ", bits, "-bit samples of format ", format,
-                 "; save it with integers of 8 to 64 bits, or floats of 32 or 64");
-}
-
-absl::StatusOr<int> ColoursOf(const Tiff& tiff, int64_t samples) {
-  const int64_t kind = tiff.Field<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  if (kind == PHOTOMETRIC_MINISBLACK || kind == PHOTOMETRIC_MINISWHITE ||
-      kind == PHOTOMETRIC_PALETTE) {
-    if (samples <= 2) return 1;
-    return Invalid("it has ", samples, " channels in each pixel; save them as pages, or apart");
-  }
-  const bool converts = kind == PHOTOMETRIC_YCBCR &&
-                        tiff.Field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
-                        TIFFSetField(tiff.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB) != 0;
-  if (samples >= 3 && (kind == PHOTOMETRIC_RGB || converts)) return 3;
-  return Invalid("its colour space (photometric ", kind,
-                 ") is not supported; save it as grey or RGB");
-}
-
-// Strips are read as tiles of the page's width. `pixels` grows as they are decoded.
-absl::Status AppendPage(const Tiff& tiff, const TensorType& page, std::vector<std::byte>& pixels) {
-  const auto [height, width, samples] = std::tuple(page.shape[0], page.shape[1], page.shape[2]);
-  const bool is_tiled = TIFFIsTiled(tiff.get()) != 0;
-  const int64_t rows = is_tiled ? tiff.Field<uint32_t>(TIFFTAG_TILELENGTH)
-                                : std::min(tiff.Field<uint32_t>(TIFFTAG_ROWSPERSTRIP), height);
-  const int64_t columns = is_tiled ? tiff.Field<uint32_t>(TIFFTAG_TILEWIDTH) : width;
-  const int64_t planes =
-      tiff.Field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? samples : 1;
-  const int64_t unit = samples / planes * SizeOf(page.dtype);
-  WK_RETURN_IF_ERROR(CheckPictureSize({rows, columns, samples}));
-  const auto tile = std::make_unique_for_overwrite<std::byte[]>(rows * columns * unit);
-
-  const size_t start = pixels.size();
-  for (int64_t piece = 0, across = CeilDiv(width, columns);
-       piece < CeilDiv(height, rows) * across * planes; ++piece) {
-    const int64_t plane = piece % planes;
-    const int64_t left = piece / planes % across * columns;
-    const int64_t top = piece / planes / across * rows;
-    const int64_t filled = std::min(rows, height - top);
-    const int64_t read =
-        is_tiled ? TIFFReadEncodedTile(tiff.get(), TIFFComputeTile(tiff.get(), left, top, 0, plane),
-                                       tile.get(), rows * columns * unit)
-                 : TIFFReadEncodedStrip(tiff.get(), TIFFComputeStrip(tiff.get(), top, plane),
-                                        tile.get(), rows * columns * unit);
-    WK_RETURN_IF_ERROR(tiff.Check(read >= filled * columns * unit, "read"));
-    pixels.resize(start + (top + filled) * width * planes * unit);
-    for (int64_t y = 0; y < filled; ++y) {
-      for (int64_t x = 0; x < std::min(columns, width - left); ++x)
-        std::memcpy(&pixels[start + (((top + y) * width + left + x) * planes + plane) * unit],
-                    &tile[(y * columns + x) * unit], unit);
+// `whole` is the planes' axes, and then a page's three.
+absl::StatusOr<Tensor> ReadPlanes(Stack& stack, const TensorType& whole, const Region& region) {
+  const int outer = whole.rank() - 3;
+  const Region part = {{region.start.begin() + outer, region.start.end()},
+                       {region.shape.begin() + outer, region.shape.end()}};
+  Tensor block = Tensor::Uninitialized({whole.dtype, region.shape});
+  std::byte* to = block.mutable_bytes().data();
+  for (int64_t i = 0; i < region.elements() / part.elements(); ++i) {
+    int64_t plane = 0;
+    for (int64_t axis = outer - 1, rest = i, stride = 1; axis >= 0; --axis) {
+      plane += (region.start[axis] + rest % region.shape[axis]) * stride;
+      rest /= region.shape[axis];
+      stride *= whole.shape[axis];
     }
+    WK_ASSIGN_OR_RETURN(const Tensor pixels, stack.Read(plane, part));
+    to = std::ranges::copy(pixels.bytes(), to).out;
   }
-  if (tiff.Field<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK) == PHOTOMETRIC_MINISWHITE &&
-      IsUnsigned(page.dtype)) {
-    for (std::byte& bits : std::span(pixels).subspan(start)) bits = ~bits;
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Tensor> ReadPages(const Tiff& tiff, bool mono) {
-  WK_RETURN_IF_ERROR(tiff.Check(tiff.get() != nullptr, "read"));
-  TensorType type;
-  int colours = 0;
-  int64_t pages = 0;
-  std::vector<std::byte> bytes;
-  for (bool is_first = true; is_first || TIFFLastDirectory(tiff.get()) == 0; is_first = false) {
-    WK_RETURN_IF_ERROR(tiff.Check(is_first || TIFFReadDirectory(tiff.get()) != 0, "read"));
-    if ((tiff.Field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) continue;
-    WK_ASSIGN_OR_RETURN(const TensorType page, PageType(tiff));
-    if (++pages > 1 && page != type)
-      return Invalid("page ", pages, " is ", ToString(page), ", but the first is ", ToString(type));
-    type = page;
-    WK_RETURN_IF_ERROR(CheckPictureSize({pages, page.shape[0], page.shape[1], page.shape[2]}));
-    WK_ASSIGN_OR_RETURN(colours, ColoursOf(tiff, page.shape[2]));
-    WK_RETURN_IF_ERROR(AppendPage(tiff, page, bytes));
-  }
-  if (bytes.empty()) return Invalid("it holds no picture but a thumbnail");
-
-  if (pages > 1) type.shape.insert(type.shape.begin(), pages);
-  Tensor pixels(type);
-  std::ranges::copy(bytes, pixels.mutable_bytes().begin());
-  return SelectColours(pixels, colours, mono);
+  return block;
 }
 
 }  // namespace
 
-absl::StatusOr<Tensor> ReadTiff(const std::filesystem::path& path, bool mono) {
-  WK_RETURN_IF_ERROR(ReadableSize(path).status());
-  const Tiff tiff(
-      [&](TIFFOpenOptions* options) { return TIFFOpenExt(path.c_str(), "rm", options); });
-  return Within(path.string(), ReadPages(tiff, mono));
-}
+absl::StatusOr<SampleFile> OpenTiff(const std::string& path, const std::optional<std::string>& name,
+                                    Averaging averaging) {
+  const auto stack = std::make_shared<Stack>(path);
+  WK_ASSIGN_OR_RETURN(StackText text, stack->Index(name));
+  WK_ASSIGN_OR_RETURN(PageFormat page, stack->CommonFormat());
+  TensorType whole = {page.type.dtype, text.shape};
+  whole.shape.insert(whole.shape.end(), page.type.shape.begin(), page.type.shape.end());
+  WK_RETURN_IF_ERROR(CheckShape(whole.shape));
 
-absl::Status CheckTiff(const TensorType& type) {
-  if (IsComplex(type.dtype))
-    return Invalid("a TIFF cannot hold ", Name(type.dtype), "; take abs, or save it as .npy");
-  if (type.rank() < 2 || type.elements() == 0)
-    return Invalid("a TIFF needs rows and columns, not ", ToString(type));
-  return absl::OkStatus();
-}
-
-absl::Status WriteTiff(const Tensor& tensor, PendingFile& file) {
-  // Offsets have 32 bits, unless the file is a BigTIFF.
-  const char* mode = tensor.type().bytes() < int64_t{1} << 31 ? "w" : "w8";
-  const Tiff tiff([&](TIFFOpenOptions* options) {
-    return TIFFFdOpenExt(dup(file.descriptor()), "", mode, options);
-  });
-  WK_RETURN_IF_ERROR(tiff.Check(tiff.get() != nullptr, "write"));
-  const auto height = static_cast<uint32_t>(tensor.shape().end()[-2]);
-  const auto width = static_cast<uint32_t>(tensor.shape().back());
-  const int64_t page_bytes = int64_t{height} * width * SizeOf(tensor.dtype());
-  for (int64_t start = 0; start < tensor.type().bytes(); start += page_bytes) {
-    TIFFSetField(tiff.get(), TIFFTAG_IMAGELENGTH, height);
-    TIFFSetField(tiff.get(), TIFFTAG_IMAGEWIDTH, width);
-    TIFFSetField(tiff.get(), TIFFTAG_ROWSPERSTRIP, height);
-    TIFFSetField(tiff.get(), TIFFTAG_BITSPERSAMPLE, 8 * SizeOf(tensor.dtype()));
-    TIFFSetField(tiff.get(), TIFFTAG_SAMPLEFORMAT, FormatOf(tensor.dtype()));
-    TIFFSetField(tiff.get(), TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    // Raw data is only read.
-    auto* page = const_cast<std::byte*>(&tensor.bytes()[start]);
-    WK_RETURN_IF_ERROR(
-        tiff.Check(TIFFWriteRawStrip(tiff.get(), 0, page, page_bytes) == page_bytes &&
-                       TIFFWriteDirectory(tiff.get()) != 0,
-                   "write"));
+  const bool is_rgb = page.colours == 3;
+  const bool averages =
+      averaging == Averaging::kAllSamples || (averaging == Averaging::kColours && is_rgb);
+  if (averages && is_rgb && page.kept.size() > 3) {
+    page.kept.resize(3);
+    text.warnings.emplace_back("its three colours are averaged, and its other samples left out");
   }
-  return absl::OkStatus();
+  const TensorType type = SelectedType(whole, page.kept, averages);
+  text.layout.axes += type.rank() == whole.rank() ? "YXS" : "YX";
+  text.layout.is_rgb = is_rgb && !averages;
+
+  const auto read = [=, kept = page.kept](const Region& region) -> absl::StatusOr<Tensor> {
+    if (region.elements() == 0) return Tensor(TensorType{type.dtype, region.shape});
+    Region all = region;
+    all.start.resize(whole.rank());
+    all.shape.resize(whole.rank());
+    all = all.With(whole.rank() - 1, 0, whole.shape.back());
+    WK_ASSIGN_OR_RETURN(const Tensor pixels, Within(path, ReadPlanes(*stack, whole, all)));
+    const Tensor selected = SelectSamples(pixels, kept, averages);
+    if (type.rank() < whole.rank()) return selected;
+    return Reframed(selected, region.With(region.rank() - 1, 0, type.shape.back()), region);
+  };
+  return SampleFile{.source = {type, read},
+                    .layout = std::move(text.layout),
+                    .warnings = std::move(text.warnings)};
 }
 
 }  // namespace wavekiln

@@ -3,20 +3,23 @@
 #ifndef WAVEKILN_TOOLS_IO_TIFF_H_
 #define WAVEKILN_TOOLS_IO_TIFF_H_
 
-#include <filesystem>
-
 #include "wavekiln/graph/files.h"
-#include "wavekiln/graph/tensor.h"
+#include "wavekiln/tools/io/sample_file.h"
 
 namespace wavekiln {
 
-// The stored values, in the shape that SelectColours gives; several pages add a first axis.
-// Thumbnails are left out, and a palette's indices are taken as the values.
-absl::StatusOr<Tensor> ReadTiff(const std::filesystem::path& path, bool mono);
+enum class Averaging { kNothing, kColours, kAllSamples };
 
-// The last two axes are a grey page.
+// The stored values, read as they are needed. The axes are those that ImageJ's or OME's metadata
+// states, or else the pages; then Y and X; and last the samples that are not alpha. Those of size 1
+// are left out, but for Y and X. So are thumbnails. A palette's indices are taken as the values.
+absl::StatusOr<SampleFile> OpenTiff(const std::string& path, const std::optional<std::string>& name,
+                                    Averaging averaging);
+
+// Without a layout, the last two axes are a grey page.
 absl::Status CheckTiff(const TensorType& type);
-absl::Status WriteTiff(const Tensor& tensor, PendingFile& file);
+absl::Status WriteTiff(const Tensor& tensor, const std::optional<PictureLayout>& layout,
+                       PendingFile& file);
 
 }  // namespace wavekiln
 

@@ -1,4 +1,4 @@
-// Writing 16-bit WAV files, through libsndfile.
+// Writing WAV files, through libsndfile.
 
 #ifndef WAVEKILN_TOOLS_IO_WAV_H_
 #define WAVEKILN_TOOLS_IO_WAV_H_
@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "wavekiln/graph/files.h"
-#include "wavekiln/graph/tensor.h"
+#include "wavekiln/tools/io/samples.h"
 
 struct sf_private_tag;
 
@@ -16,11 +16,13 @@ class WavWriter {
  public:
   // For [samples] or [channels, samples]. A complex channel becomes two, I and Q.
   static absl::Status Check(const TensorType& type);
+  static bool Holds(const SampleFormat& format);
   // A whole that may be too long for WAV is begun as RF64, and ends as that only if it is. The file
   // must outlive the writer.
-  static absl::StatusOr<WavWriter> Create(PendingFile& file, const TensorType& whole, double rate);
+  static absl::StatusOr<WavWriter> Create(PendingFile& file, const TensorType& whole,
+                                          const SampleFormat& format, double rate);
 
-  // Whole frames of int16.
+  // Whole frames, in that format.
   absl::Status Append(std::span<const std::byte> frames);
   absl::Status Finish();
 

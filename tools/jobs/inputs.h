@@ -3,36 +3,74 @@
 #ifndef WAVEKILN_TOOLS_JOBS_INPUTS_H_
 #define WAVEKILN_TOOLS_JOBS_INPUTS_H_
 
+#include <set>
+
 #include "wavekiln/graph/graph.h"
-#include "wavekiln/tools/io/samples.h"
+#include "wavekiln/tools/io/byte_source.h"
+#include "wavekiln/tools/jobs/arrangement.h"
 
 namespace wavekiln {
 
 struct InputOptions {
   std::string format;  // Of raw samples, in place of the extension.
   int64_t channels = 1;
-  bool iq = false;  // Two channels of audio are I and Q.
+  bool iq = false;  // Two channels are I and Q.
 };
+
+// Which of those have had an effect.
+struct UsedOptions {
+  void Add(const UsedOptions& more) { *this = {raw || more.raw, iq || more.iq}; }
+  // A warning for each that was given and has not.
+  std::vector<std::string> DescribeOthers(const InputOptions& given) const;
+
+  bool raw = false;
+  bool iq = false;
+};
+
+// FILE or FILE:NAME. A colon is part of the file's name if that file is there.
+struct InputName {
+  static InputName Parse(const std::string& text);
+  // Those that it is read from.
+  std::vector<std::string> Files() const;
+
+  std::string path;
+  std::optional<std::string> member = {};
+};
+
+struct InputFile : SampleFile {
+  InputName name;
+  std::optional<Arrangement> arrangement = {};
+  UsedOptions used = {};
+};
+absl::StatusOr<InputFile> OpenInput(const Graph& graph, const InputSpec& input,
+                                    const std::string& text, const InputOptions& options);
 
 // Standard input, a named pipe or a device: its length is not known, and it is read once.
-struct Pipe {
-  std::string path;
-  SampleDecoder decoder;
+struct Pipe : SampleStream {
+  std::string name;  // For messages.
+  UsedOptions used = {};
 };
-absl::StatusOr<std::optional<Pipe>> FindPipe(const InputSpec& input, const std::string& path,
-                                             const InputOptions& options);
+bool IsPipe(const std::string& path, const InputOptions& options);
+// Unless its samples are raw, this waits for its header.
+absl::StatusOr<Pipe> OpenPipe(const InputSpec& input, const std::string& path,
+                              const InputOptions& options);
 
-absl::StatusOr<SampleFile> OpenInput(const InputSpec& input, const std::string& path,
-                                     const InputOptions& options);
 // Refuses a rate other than the one that the input declares.
 absl::Status CheckRate(const InputSpec& input, const std::string& path, std::optional<double> rate);
-// Whether a file in a folder is one to open.
-bool IsRecording(const std::string& path, const InputOptions& options);
 
-// With its dot, in lower case.
-std::string ExtensionOf(const std::string& path);
+// Whether a file in a folder is one to open. Tables and their like often only describe the others.
+enum class Interest { kNone, kIfAlone, kAlways };
+Interest InterestIn(const std::string& path, const InputOptions& options);
+
 // The format that an extension such as .cu8 names.
 std::optional<SampleFormat> RawFormatOf(const std::string& path);
+inline bool IsHdf5(const std::string& path) {
+  return HasExtension(path, ".h5 .hdf5 .hdf .nc .nwb .nxs");
+}
+// A name that can be opened: /dev/stdin for "-".
+inline std::string OrStandardInput(const std::string& path) {
+  return path == "-" ? "/dev/stdin" : path;
+}
 
 DType FirstDType(const InputSpec& input);
 

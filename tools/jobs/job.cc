@@ -12,15 +12,16 @@
 #include "wavekiln/graph/status.h"
 #include "wavekiln/ops/standard.h"
 #include "wavekiln/tools/graphs/builtin.h"
+#include "wavekiln/tools/jobs/quantities.h"
 
 namespace wavekiln {
 namespace {
 
 absl::StatusOr<Graph> OpenGraph(const std::string& name) {
   std::error_code ignored;
-  const bool is_file = !ExtensionOf(name).empty() || absl::StrContains(name, '/') ||
+  const bool is_file = name == "-" || !ExtensionOf(name).empty() || absl::StrContains(name, '/') ||
                        (!BuiltinGraphs().contains(name) && std::filesystem::exists(name, ignored));
-  return is_file ? LoadGraph(name, StandardOps()) : LoadBuiltinGraph(name);
+  return is_file ? LoadGraph(OrStandardInput(name), StandardOps()) : LoadBuiltinGraph(name);
 }
 
 absl::StatusOr<InputSpec> OpenSpec(const Job& job, const std::string& name) {
@@ -42,13 +43,53 @@ absl::Status NoteRate(Job& job, const InputSpec& input, const std::string& path,
   return absl::OkStatus();
 }
 
-// A value that is not JSON is a word, such as a window's name.
+void Warn(const Job& job, const std::string& message) {
+  if (job.warn) job.warn(message);
+}
+
+// Programs often label a stack's pages as channels or frames when nobody has told them otherwise.
+void WarnOfLackingDepth(const Job& job) {
+  const auto is_deep = [](const auto& input) {
+    return input.second.rank() > 2 && input.second.shape.end()[-3] > 1;
+  };
+  for (const auto& [name, file] : job.files) {
+    if (file.arrangement && file.arrangement->adds_depth &&
+        std::ranges::any_of(job.options.inputs, is_deep))
+      Warn(job, file.name.path + ": its axes are " + file.layout->axes +
+                    ", so it has no depth, though another input has");
+  }
+}
+
+bool NamesRate(const Attr& value) {
+  const auto* list = value.get<Attr::List>();
+  return list != nullptr ? std::ranges::any_of(*list, NamesRate) : value == Attr(Param{"rate"});
+}
+
+// `seen` has the subgraphs that do not.
+bool ReadsRate(const GraphData& graph, std::set<const Graph*>& seen) {
+  const auto in_node = [&](const GraphData::Node& node) {
+    const Graph* body = node.op != nullptr ? node.op->body.get() : nullptr;
+    return std::ranges::any_of(node.attrs,
+                               [](const auto& attr) { return NamesRate(attr.second); }) ||
+           std::ranges::any_of(
+               node.inputs,
+               [](const auto& in) { return in.index() == 1 && NamesRate(std::get<1>(in)); }) ||
+           (body != nullptr && seen.insert(body).second && ReadsRate(body->data(), seen));
+  };
+  return graph.params.contains("rate") || std::ranges::any_of(graph.nodes, in_node) ||
+         std::ranges::any_of(graph.inputs,
+                             [](const auto& input) { return input.spec.rate.has_value(); });
+}
+
+// A value that is not JSON is a number such as 250k, or a word such as a window's name.
 Attrs ParseParams(const std::vector<std::string>& assignments) {
   Attrs params;
   for (const std::string& assignment : assignments) {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(assignment, absl::MaxSplits('=', 1));
-    params.insert_or_assign(parts.first, ParseAttr(parts.second).value_or(Attr(parts.second)));
+    const std::optional<double> number = ParseHertz(parts.second);
+    params.insert_or_assign(
+        parts.first, ParseAttr(parts.second).value_or(number ? Attr(*number) : Attr(parts.second)));
   }
   return params;
 }
@@ -63,7 +104,7 @@ absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(
   // An equals sign is part of a file's name only after a slash, or if the file is there.
   std::error_code ignored;
   if (const size_t equals = text.find('=');
-      equals < text.find('/') && !std::filesystem::exists(text, ignored)) {
+      equals < text.find('/') && !std::filesystem::exists(InputName::Parse(text).path, ignored)) {
     return UnknownName(what, text.substr(0, equals), names);
   }
   if (names.size() == 1) return std::pair(names[0], text);
@@ -97,24 +138,39 @@ std::vector<InputSpec> InputsOf(const Graph& graph) {
 absl::Status AddFile(Job& job, const std::string& input, const std::string& path,
                      const InputOptions& options) {
   WK_ASSIGN_OR_RETURN(const InputSpec spec, OpenSpec(job, input));
-  WK_ASSIGN_OR_RETURN(const std::optional<Pipe> pipe, FindPipe(spec, path, options));
-  if (pipe) {
+  if (IsPipe(path, options)) {
+    if (!job.takes_pipe)
+      return Invalid(
+          "only run reads a pipe, and not as one of many files; give a file, or --shape");
     if (job.pipe) return Invalid("only one input can be a pipe");
-    job.pipe.emplace(input, *pipe);
-    job.options.inputs.emplace(input, pipe->decoder.TypeFor(0));
-    return NoteRate(job, spec, path, std::nullopt);
+    WK_ASSIGN_OR_RETURN(const Pipe pipe, OpenPipe(spec, path, options));
+    job.pipe.emplace(input, pipe);
+    job.used.Add(pipe.used);
+    job.options.inputs.emplace(input, pipe.decoder.TypeFor(0));
+    return NoteRate(job, spec, pipe.name, pipe.rate);
   }
-  WK_ASSIGN_OR_RETURN(SampleFile recording, OpenInput(spec, path, options));
-  for (const std::string& warning : recording.warnings) {
-    if (job.warn) job.warn(path + ": " + warning);
-  }
-  if (recording.centre) job.centre = recording.centre;
-  job.options.inputs.emplace(input, recording.source.type);
-  job.sources.emplace(input, std::move(recording.source));
-  return NoteRate(job, spec, path, recording.rate);
+  WK_ASSIGN_OR_RETURN(const InputFile file, OpenInput(*job.graph, spec, path, options));
+  for (const std::string& warning : file.warnings) Warn(job, path + ": " + warning);
+  job.used.Add(file.used);
+  job.options.inputs.emplace(input, file.source.type);
+  job.sources.emplace(input, file.source);
+  job.files.emplace(input, file);
+  WarnOfLackingDepth(job);
+  return NoteRate(job, spec, path, file.rate);
 }
 
-absl::StatusOr<Job> LoadJob(const JobOptions& options) {
+void WarnOfUnusedOptions(const Job& job, const JobOptions& options, bool output_uses_rate) {
+  for (const std::string& warning : job.used.DescribeOthers(options.input)) Warn(job, warning);
+  std::set<const Graph*> seen;
+  if (options.rate && options.rate != job.forced_rate) {
+    Warn(job, "--rate has no effect, since --set gives the rate");
+  } else if (options.rate && !output_uses_rate && job.files.size() < 2 &&
+             !ReadsRate(job.graph->data(), seen)) {
+    Warn(job, "--rate has no effect: neither the graph nor an output asks for it");
+  }
+}
+
+absl::StatusOr<Job> LoadJob(const JobOptions& options, bool takes_pipe) {
   std::optional<Model> model;
   if (Model::IsModel(options.graph)) {
     WK_ASSIGN_OR_RETURN(model, Model::Load(options.graph));
@@ -124,9 +180,13 @@ absl::StatusOr<Job> LoadJob(const JobOptions& options) {
   Job job = {.graph = std::make_shared<Graph>(std::move(graph)),
              .model = model,
              .options = {.params = ParseParams(options.params), .fuse = !options.no_fuse},
+             .takes_pipe = takes_pipe,
              .output_rate = options.output_rate,
+             .with_axes = options.with_axes,
              .memory = options.memory,
              .warn = options.warn};
+  for (const std::string& warning : model ? model->warnings() : std::vector<std::string>())
+    Warn(job, options.graph + ": " + warning);
   if (!options.output_format.empty()) {
     WK_ASSIGN_OR_RETURN(job.output_format, SampleFormat::Parse(options.output_format));
   }
@@ -152,7 +212,7 @@ absl::StatusOr<Job> LoadJob(const JobOptions& options) {
 
 absl::StatusOr<Job> LoadJobWithoutPipe(const JobOptions& options) {
   WK_ASSIGN_OR_RETURN(Job job, LoadJob(options));
-  if (job.pipe) return Invalid("only run reads a pipe; give a file, or --shape");
+  WarnOfUnusedOptions(job, options, false);
   return job;
 }
 

@@ -33,6 +33,7 @@ struct JobOptions {
   std::optional<int64_t> memory;
   DeviceOptions device = {.selector = DefaultSelector()};
   bool no_fuse = false;
+  bool with_axes = false;
   Warner warn = {};
 };
 
@@ -41,23 +42,29 @@ struct Job {
   std::optional<Model> model = {};  // If the graph is one's.
   CompileOptions options = {};
   SourceMap sources = {};
+  std::map<std::string, InputFile> files = {};  // Where those come from.
+  UsedOptions used = {};
+  bool takes_pipe = false;
   // An input's name and its pipe. Its type has no samples until the pipe has been read.
   std::optional<std::pair<std::string, Pipe>> pipe = {};
   std::optional<double> forced_rate = {};
   std::optional<double> rate = {};
-  std::optional<double> centre = {};
   std::optional<double> output_rate = {};
   std::optional<SampleFormat> output_format = {};
+  bool with_axes = false;
   std::optional<int64_t> memory = {};
   Warner warn = {};
 };
 
-absl::StatusOr<Job> LoadJob(const JobOptions& options);
+absl::StatusOr<Job> LoadJob(const JobOptions& options, bool takes_pipe = false);
+// The same for the commands that write no samples. It warns of the options that have no effect.
 absl::StatusOr<Job> LoadJobWithoutPipe(const JobOptions& options);
 // For the commands that need every length beforehand: it is checked, and has no pipe.
 absl::StatusOr<Job> LoadKnownJob(const JobOptions& options);
 absl::Status AddFile(Job& job, const std::string& input, const std::string& path,
                      const InputOptions& options);
+// Of those that say how to read files, and of --rate unless an output uses that.
+void WarnOfUnusedOptions(const Job& job, const JobOptions& options, bool output_uses_rate);
 std::vector<InputSpec> InputsOf(const Graph& graph);
 
 // Checks the graph against its inputs, which needs no device.

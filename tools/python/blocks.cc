@@ -59,7 +59,8 @@ TensorSink SinkOf(const TensorType& type, const Bytes& bytes) {
   }};
 }
 
-// The source, its sample rate, and warnings.
+// The source, its sample rate, warnings, and where the file's axes are in the source if it is
+// arranged.
 auto OpenFile(const Graph& graph, const std::string& input, const std::string& path,
               const std::string& format, int64_t channels, bool iq) {
   const std::vector<InputSpec> inputs = InputsOf(graph);
@@ -67,9 +68,13 @@ auto OpenFile(const Graph& graph, const std::string& input, const std::string& p
   if (spec == inputs.end()) Must(UnknownName("input", input, NamesOf(inputs)));
   if (channels < 1 || channels > 1 << 16)
     Must(Invalid("channels must be from 1 to 65536, not ", channels));
-  const SampleFile recording = Must(OpenInput(*spec, path, {format, channels, iq}));
-  Must(CheckRate(*spec, path, recording.rate));
-  return std::tuple(recording.source, recording.rate, recording.warnings);
+  const InputOptions options = {format, channels, iq};
+  InputFile file = Must(OpenInput(graph, *spec, path, options));
+  Must(CheckRate(*spec, path, file.rate));
+  for (const std::string& warning : file.used.DescribeOthers(options))
+    file.warnings.push_back(warning);
+  return std::tuple(file.source, file.rate, file.warnings,
+                    file.arrangement ? file.arrangement->places : std::vector<int>());
 }
 
 // Lets Ctrl-C through. The exception stays set, to be raised once the run has wound down.

@@ -100,6 +100,7 @@ void BindGraphs(py::module_& module) {
       .def(py::init([](const std::string& bytes, const std::string& path) {
         return Must(Model::Parse(bytes, path));
       }))
+      .def("warnings", &Model::warnings)
       .def("graph", &Model::AsGraph)
       .def("convert", [](const Model& model, const TypeMap& types, const SourceMap& fixed) {
         return Must(model.Convert(types, fixed));

@@ -41,6 +41,9 @@ def type_of(x: Any) -> Type:
 def as_array(x: Any) -> Array:
     """Aligned, and in the machine's byte order. It is copied only if it was not."""
     if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
+        # PyTorch may keep a negation or a conjugate as a flag, which DLPack does not carry.
+        for resolve in ["resolve_conj", "resolve_neg"]:
+            x = getattr(x, resolve)() if hasattr(x, resolve) else x
         x = np.from_dlpack(x)
     if isinstance(x, np.ma.MaskedArray):
         raise Error("a masked array would lose its mask; call its filled() first")

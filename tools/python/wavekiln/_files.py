@@ -1,5 +1,6 @@
 """Files as inputs."""
 
+import math
 import os
 import warnings
 from typing import Any, Protocol
@@ -30,7 +31,8 @@ class Recording:
         iq: bool = False,
     ) -> None:
         self._arguments = (graph, input, os.path.abspath(path), format, channels, iq)
-        self.source, self.rate, notes = _core.open_file(graph.core, *self._arguments[1:])
+        opened = _core.open_file(graph.core, *self._arguments[1:])
+        self.source, self.rate, notes, self._places = opened
         self.dtype, self.shape = DTYPES[self.source.type[0]], self.source.type[1]
         self.ndim = len(self.shape)
         for note in notes:
@@ -45,5 +47,20 @@ class Recording:
             raise IndexError("a recording takes only slices with a step of 1")
         return from_tensor(self.source.read([s.start for s in spans], [len(s) for s in spans]))
 
+    def restored(self, result: Any) -> Any:
+        """A result with the axes that the graph got of a picture, in the file's order again."""
+        if not self._places or result.ndim != self.ndim or result.shape[:-2] != self.shape[:-2]:
+            return result
+        added = [axis for axis in range(self.ndim) if axis not in self._places]
+        return result.transpose(self._places + added)[(..., *[0] * len(added))]
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Recording, self._arguments
+
+
+def in_file_order(inputs: dict[str, Any], results: dict[str, Any]) -> dict[str, Any]:
+    """That of the largest input, if it is a file."""
+    main = max(inputs.values(), key=lambda x: math.prod(x.shape), default=None)
+    if not isinstance(main, Recording):
+        return results
+    return {name: main.restored(result) for name, result in results.items()}

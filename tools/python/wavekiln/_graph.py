@@ -30,7 +30,7 @@ from ._dtypes import (
     type_of,
 )
 from ._errors import Error, LimitError
-from ._files import Recording
+from ._files import Recording, in_file_order
 from ._operand import Operand, users_line
 from ._shapes import ShapeHistory, Varying
 
@@ -54,6 +54,7 @@ class Graph:
     def __init__(self, core: _core.Graph | None = None) -> None:
         self.core = core or _core.Graph()
         self._entered: list[Token[Graph | None]] = []
+        self.follows_numpy = False  # Whether operators such as *= change their operand in place.
         self._changed()
 
     def _changed(self) -> None:
@@ -192,7 +193,7 @@ class Graph:
                 varying = Varying([])
             else:
                 return compiled.run(inputs)
-        return self._run_in_blocks(inputs, types, params, varying)
+        return in_file_order(inputs, self._run_in_blocks(inputs, types, params, varying))
 
     def _key(self, types: Iterable[Hashable], params: Values, strides: Strides = ()) -> Hashable:
         # Unlike the values, their text tells 1 from 1.0 and from True.

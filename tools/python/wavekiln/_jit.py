@@ -1,20 +1,29 @@
 """Python functions as graphs."""
 
 import functools
+import hashlib
 import inspect
 import sys
 import weakref
 from collections.abc import Callable, Hashable
+from enum import Enum
+from types import FunctionType, NoneType
 from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._device import Device, DeviceArray, get_device, is_default
 from ._dtypes import Spec, Type, as_array, as_dense, to_attr, type_of
+from ._errors import Error
 from ._graph import Compiled, Graph, Values, building, types_of
 from ._operand import Operand
 
 _MOST_TRACES = 256
+_KEYED = (
+    *(NoneType, int, float, complex, str, bytes, range, slice, Enum, _core.Param),
+    *(np.ndarray, np.generic, np.dtype, np.ufunc, FunctionType),
+)
 Arranger = Callable[[Values], Any]  # From a graph's outputs to what the function returned.
 Traced = tuple[Graph, Arranger]
 
@@ -113,7 +122,7 @@ class Jit:
         given = dict(zip(names, args, strict=False), **kwargs)
         inputs: Values = {}
         types: dict[str, Type] = {}
-        static = []
+        static: Values = {}
         for name, x in given.items():
             if type(x) is DeviceArray:
                 inputs[name], types[name] = x, x.type
@@ -121,16 +130,30 @@ class Jit:
                 inputs[name] = x if isinstance(x, Spec) else as_array(x)
                 types[name] = type_of(inputs[name])
             else:
-                static.append((name, _key_of(x)))
-        key = len(args), tuple(types.items()), tuple(static)
+                static[name] = x
+        if _may_change(static):
+            return self._retrace(given, types, len(args)), inputs
+        key = len(args), tuple(types.items()), _key_of(static)
         traced = self._traces.get(key)
         if traced is None:
             traced = self._trace(given, types, len(args))
             _remember(self._traces, key, traced)
         return traced, inputs
 
+    def _retrace(self, given: Values, types: dict[str, Type], positional: int) -> Traced:
+        """A graph that comes out as an earlier one did is not compiled again."""
+        graph, arrange = self._trace(given, types, positional)
+        try:
+            key = hashlib.sha256(graph.to_json().encode()).digest()
+        except Error:  # No file can hold it.
+            return graph, arrange
+        if key not in self._traces:
+            _remember(self._traces, key, (graph, arrange))
+        return self._traces.get(key, (graph,))[0], arrange
+
     def _trace(self, given: Values, types: dict[str, Type], positional: int) -> Traced:
         with Graph() as graph:
+            graph.follows_numpy = True
             items = [
                 (name, graph.input(name, *types[name]) if name in types else x)
                 for name, x in given.items()
@@ -159,6 +182,15 @@ class Jit:
         return name if is_global else (Jit, (self._function,))
 
 
+def _may_change(x: Any) -> bool:
+    """Whether it may differ from one call to the next while its key does not."""
+    if isinstance(x, list | tuple | dict):
+        return any(map(_may_change, x.values() if isinstance(x, dict) else x))
+    if isinstance(x, type):  # A class of one's own has attributes.
+        return not issubclass(x, np.generic | int | float | complex)
+    return not isinstance(x, _KEYED)
+
+
 def _key_of(x: Any) -> Hashable:
     """Numbers that are equal may still give different graphs: 1 and 1.0, or 0.0 and -0.0."""
     if isinstance(x, list | tuple):
@@ -167,7 +199,7 @@ def _key_of(x: Any) -> Hashable:
         return tuple((name, _key_of(value)) for name, value in x.items())
     if isinstance(x, np.ndarray | np.generic):
         return str(x.dtype), _key_of(to_attr(x))
-    key: Hashable = repr(x) if isinstance(x, int | float | complex) else (x,)
+    key: Hashable = repr(x) if isinstance(x, int | float | complex | slice) else (x,)
     return key
 
 
@@ -175,6 +207,7 @@ def jit(function: Callable[..., Any]) -> Jit:
     """Traces the function once for each set of shapes and dtypes, and runs it fused.
 
     Arrays and NumPy's scalars are inputs. Any other argument, a Python number too, is part of the
-    graph, so a new value traces again. The function returns an operand, or a tuple or dict of them.
+    graph, so a new value traces again. So does each call with an object that may have changed. The
+    function returns an operand, or a tuple or dict of them.
     """
     return Jit(function)

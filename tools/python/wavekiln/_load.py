@@ -3,6 +3,7 @@
 import functools
 import os
 import pickle
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ class Model(Graph):
         self._arguments = data, path, fixed
         self._fixed = fixed
         self._model = _core.Model(data, path)
+        for note in self._model.warnings():
+            warnings.warn(f"{path}: {note}", stacklevel=3)
         super().__init__(self._model.graph(sources_of(fixed)))
 
     def bind(self, args: tuple[Any, ...], kwargs: Values) -> tuple[Values, Values]:

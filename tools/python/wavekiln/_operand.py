@@ -1,16 +1,21 @@
 """A node of a graph that is being built."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
+
+import numpy as np
 
 from . import _core
 from ._dtypes import Type
-from ._operators import Operators
+from ._operators import FUNCTIONS, Operators, is_basic
+from ._views import IMAG, REAL, Memory, Step, moving
 
 
 class Builder(Protocol):
     """What an operand needs of its Graph."""
+
+    follows_numpy: bool
 
     def type_of(self, node: _core.Node) -> Type: ...
     def apply(
@@ -18,19 +23,85 @@ class Builder(Protocol):
     ) -> "Operand": ...
 
 
+def _in_place(name: str) -> Callable[["Operand", Any], Any]:
+    return lambda self, other: self._changed_to(FUNCTIONS[name](self, other))
+
+
 class Operand(Operators):
     """It has a shape and a dtype if its graph's inputs leave nothing open."""
 
-    __slots__ = ("_type", "graph", "node")
+    __slots__ = ("_memory", "_node", "_path", "_type", "_version", "graph")
 
     def __init__(self, graph: Builder, node: _core.Node) -> None:
-        self.graph, self.node = graph, node
+        self.graph, self._node = graph, node
         self._type: Type | None = None
+        # Once it has a view or is one: what they share, where it lies in that, and as of when.
+        self._memory: Memory | None = None
+        self._path: tuple[Step, ...] = ()
+        self._version = 0
+
+    @property
+    def node(self) -> _core.Node:
+        if self._memory and self._version != self._memory.version:
+            self._node, self._version = self._memory.read(self._path).node, self._memory.version
+        return self._node
 
     @property
     def type(self) -> Type:
-        self._type = self._type or self.graph.type_of(self.node)
+        self._type = self._type or self.graph.type_of(self._node)
         return self._type
+
+    def _viewed(self, view: Any, step: Step) -> Any:
+        if self.graph.follows_numpy:
+            self._memory = self._memory or Memory(Operand(self.graph, self._node))
+            view._memory, view._path = self._memory, (*self._path, step)
+            view._version = self._memory.version
+        return view
+
+    def _changed_to(self, result: "Operand") -> "Operand":
+        """What NumPy could not do in place only binds the name anew, as it does for a scalar."""
+        if not (
+            self.graph.follows_numpy
+            and self.shape == result.shape != ()
+            and np.can_cast(result.dtype, self.dtype, "same_kind")
+        ):
+            return result
+        result = result.astype(self.dtype)
+        self._node = result.node
+        if self._memory:
+            self._memory.write(self._path, result)
+            self._version = self._memory.version
+        return self
+
+    def __getitem__(self, key: Any) -> Any:
+        view = super().__getitem__(key)
+        if not (self.graph.follows_numpy and is_basic(key) and view.shape):
+            return view
+        return self._viewed(Operand(self.graph, view.node), moving(lambda x: x[key]))
+
+    def transpose(self, *axes: Any) -> Any:
+        return self._viewed(super().transpose(*axes), moving(lambda x: x.transpose(*axes)))
+
+    def reshape(self, *shape: Any) -> Any:
+        view, step = super().reshape(*shape), moving(lambda x: x.reshape(*shape))
+        if self._memory and self._path and not self._memory.is_view((*self._path, step)):
+            return view
+        return self._viewed(view, step)
+
+    def _part(self, name: str, step: Step) -> Any:
+        part = FUNCTIONS[name](self)
+        if not self.graph.follows_numpy or self.dtype.kind == "c":
+            return self._viewed(part, step)
+        return self._viewed(part, moving(lambda x: x)) if step is REAL else part
+
+    T = property(lambda self: self.transpose())
+    real = property(lambda self: self._part("real", REAL))
+    imag = property(lambda self: self._part("imag", IMAG))
+    __iadd__, __isub__, __imul__ = map(_in_place, ["add", "sub", "mul"])
+    __itruediv__, __ifloordiv__, __imod__ = map(_in_place, ["div", "floor_divide", "remainder"])
+    __iand__, __ior__, __ixor__ = map(_in_place, ["bitwise_and", "bitwise_or", "bitwise_xor"])
+    __ilshift__, __irshift__ = map(_in_place, ["left_shift", "right_shift"])
+    __ipow__, __imatmul__ = map(_in_place, ["pow", "matmul"])
 
     def __repr__(self) -> str:
         return f"<wavekiln.Operand {self.node.position}>"

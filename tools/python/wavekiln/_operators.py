@@ -63,6 +63,14 @@ def _is_integer(index: object) -> bool:
     return isinstance(index, int | np.integer) and not isinstance(index, bool)
 
 
+def is_basic(key: Any) -> bool:
+    """Whether NumPy gives a view for this index."""
+    return all(
+        index is None or index is ... or isinstance(index, slice) or _is_integer(index)
+        for index in (key if isinstance(key, tuple) else (key,))
+    )
+
+
 def indexed(x: Any, key: Any) -> Any:
     """It needs no shape: axes after an ellipsis are counted from the end."""
     key = key if isinstance(key, tuple) else (key,)

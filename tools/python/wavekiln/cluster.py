@@ -20,7 +20,7 @@ from . import _core
 from ._device import all_devices, get_device, set_device
 from ._dtypes import DTYPES, Array, Type, as_array, empty, from_tensor, to_tensor, type_of
 from ._errors import Error
-from ._files import Recording
+from ._files import Recording, in_file_order
 from ._graph import Graph, Values
 
 __all__ = ["assign_devices", "map_chunks", "map_files"]
@@ -85,9 +85,8 @@ def map_chunks(graph: Graph, *args: Any, chunk_bytes: int = 64 << 20, **kwargs: 
         elif any(map(math.isnan, x.shape)):
             raise Error(f"the shape of '{name}' is not known; call its compute_chunk_sizes()")
     types = {name: type_of(x) for name, x in inputs.items()}
-    return graph.unwrap(
-        _Planner(_Job(uuid.uuid4().hex, graph, types, params, chunk_bytes), inputs).outputs()
-    )
+    job = _Job(uuid.uuid4().hex, graph, types, params, chunk_bytes)
+    return graph.unwrap(in_file_order(inputs, _Planner(job, inputs).outputs()))
 
 
 @dataclass(frozen=True)

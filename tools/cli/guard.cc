@@ -1,0 +1,42 @@
+#include "wavekiln/tools/cli/guard.h"
+
+#include <sys/stat.h>
+
+#include "wavekiln/graph/status.h"
+
+namespace wavekiln::cli {
+
+void FileSet::Add(const std::string& path) {
+  if (struct stat status = {}; stat(path.c_str(), &status) == 0)
+    identities_.emplace(status.st_dev, status.st_ino);
+}
+
+void FileSet::Add(const InputName& input) {
+  for (const std::string& path : input.Files()) Add(path);
+}
+
+bool FileSet::Contains(const std::string& path) const {
+  struct stat status = {};
+  return stat(path.c_str(), &status) == 0 && identities_.contains({status.st_dev, status.st_ino});
+}
+
+absl::Status CheckNothingIsLost(const std::vector<OutputFile>& outputs, const Job& job) {
+  for (const auto& [name, input] : job.files) {
+    FileSet read;
+    read.Add(input.name);
+    for (const OutputFile& output : outputs) {
+      const std::vector<std::string> written = output.Files();
+      const auto replaced =
+          std::ranges::count_if(written, [&](const auto& path) { return read.Contains(path); });
+      if (replaced > 0 && replaced < std::ssize(written))
+        return Invalid("output ", output.path, " would replace a part of the input ",
+                       input.name.path);
+      if (replaced > 0 && input.name.member && !output.member)
+        return Invalid("output ", output.path, " would replace all of the file that '",
+                       *input.name.member, "' is read from");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace wavekiln::cli
