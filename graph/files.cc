@@ -44,15 +44,26 @@ fs::path HiddenName(const fs::path& target, int number) {
 
 std::string PathOfDescriptor(int descriptor) { return absl::StrCat("/proc/self/fd/", descriptor); }
 
+bool HasName(int descriptor) {
+  struct stat status = {};
+  return fstat(descriptor, &status) == 0 && status.st_nlink > 0;
+}
+
 // Its writer holds a lock on it for as long as it lives.
 void RemoveIfAbandoned(const fs::path& hidden) {
   const int descriptor = open(hidden.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return;
-  struct stat status = {};
-  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && fstat(descriptor, &status) == 0 &&
-      status.st_nlink > 0 && status.st_size > 0)  // An empty one may be about to be locked.
-    unlink(hidden.c_str());
+  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && HasName(descriptor)) unlink(hidden.c_str());
   close(descriptor);
+}
+
+// -1, with errno set, if it cannot. Until it is locked, another process may take it for abandoned.
+int CreateLocked(const fs::path& hidden) {
+  const int descriptor = open(hidden.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0 || flock(descriptor, LOCK_EX) != 0 || HasName(descriptor)) return descriptor;
+  close(descriptor);
+  errno = EEXIST;
+  return -1;
 }
 
 // The first hidden name of the target that `take` finds free. Otherwise empty, with errno set.
@@ -125,13 +136,11 @@ absl::StatusOr<PendingFile> PendingFile::Create(const fs::path& path) {
   int descriptor = open((target.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   if (descriptor < 0 || access(PathOfDescriptor(descriptor).c_str(), F_OK) != 0) {
     if (descriptor >= 0) close(descriptor);
-    temporary = TakeHiddenName(target, [&](const fs::path& name) {
-      return (descriptor = open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0;
-    });
+    temporary = TakeHiddenName(
+        target, [&](const fs::path& name) { return (descriptor = CreateLocked(name)) >= 0; });
     if (temporary.empty()) return CannotWrite(path, errno);
     hidden.paths.insert(temporary);
   }
-  flock(descriptor, LOCK_EX);
   if (fs::exists(existing)) fchmod(descriptor, static_cast<mode_t>(existing.permissions()));
   return PendingFile(std::move(target), std::move(temporary), descriptor);
 }
@@ -176,6 +185,7 @@ absl::Status PendingFile::Commit() {
   if (close(dup(descriptor_)) != 0) return CannotWrite(path_, errno);
   const std::lock_guard lock(HiddenFiles::Get().mutex);
   if (temporary_.empty()) {
+    flock(descriptor_, LOCK_EX);
     // A link cannot replace a file, but a change of name can.
     temporary_ = TakeHiddenName(path_, [&](const fs::path& name) {
       return linkat(AT_FDCWD, PathOfDescriptor(descriptor_).c_str(), AT_FDCWD, name.c_str(),

@@ -9,7 +9,7 @@
 namespace wavekiln {
 
 std::complex<double> RootOfUnity(int64_t k, int64_t n) {
-  k %= n;
+  k = (k % n + n) % n;
   const int64_t quarters = (8 * k + n) / (2 * n);
   const long double angle = std::numbers::pi_v<long double> * (4 * k - quarters * n) / (2 * n);
   std::complex<double> root(static_cast<double>(std::cos(angle)),

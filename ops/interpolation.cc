@@ -4,6 +4,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "absl/strings/str_format.h"
 #include "wavekiln/ops/signal_parts.h"
 
 namespace wavekiln {
@@ -68,8 +69,8 @@ absl::StatusOr<Value> Interpolated(const Value& x, double up, double down, int64
                                    const Attr& window) {
   const long double step = static_cast<long double>(down) / up;
   const long double results = std::ceil(static_cast<long double>(LengthOf(x)) * up / down);
-  if (step > 1 << 20 || results > kMaxElements)
-    return PastLimit("the ratio ", up, " / ", down, " is too far from 1");
+  if (std::max(step, 1 / step) > 1 << 20 || results > kMaxElements)
+    return PastLimit(absl::StrFormat("the ratio %.15g / %.15g is too far from 1", up, down));
   const auto count = static_cast<int64_t>(results);
   const UnitFractions place(step);
   const auto spacing = static_cast<double>(std::max(step, 1.0L));  // Of the lower rate's samples.

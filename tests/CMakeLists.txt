@@ -97,7 +97,7 @@ if(WAVEKILN_BUILD_CLI)
 
   # Only the preset "fuzz" can link it.
   add_executable(wavekiln_fuzz EXCLUDE_FROM_ALL fuzz/readers.cc)
-  target_link_libraries(wavekiln_fuzz PRIVATE wavekiln_import wavekiln_io -fsanitize=fuzzer)
+  target_link_libraries(wavekiln_fuzz PRIVATE wavekiln_jobs -fsanitize=fuzzer)
 
   # This checks that the comparison runs and agrees. It judges no time.
   set(compare ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,13 @@ def node(name, op, *inputs, **attrs):
 def double(x):
     """For an oracle to work in."""
     return x.astype(np.result_type(x, "f8")) if x.dtype.kind in "fc" else x
+
+
+def assert_read(result, want, warning=None):
+    """For Program.read. With no `warning` to look for, there must be none."""
+    got, said = result
+    np.testing.assert_array_equal(got, want, strict=True)
+    assert warning in said if warning else not said, said
 
 
 def single_as(x, cases):
@@ -54,16 +62,17 @@ class Program:
         self.path = path
         self.env = os.environ | {"WAVEKILN_VALIDATE": "1", "XDG_CACHE_HOME": str(cache)}
 
-    def __call__(self, *args, status=0, **env):
+    def __call__(self, *args, status=0, stdin=b"", **env):
         command = [self.path, *map(str, args)]
         done = subprocess.run(
             command,
             cwd=self.folder,
             env=self.env | env,
+            input=stdin,
             capture_output=True,
-            text=True,
             timeout=600,
         )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == status, done.stderr
         return done
 
@@ -74,6 +83,25 @@ class Program:
     def result(self, *args):
         self("run", *args, "-o", "out.npy")
         return np.load(self.folder / "out.npy")
+
+    def chain(self, *nodes, spec=None, **more):
+        """Writes a graph from x to the last of these nodes, or to x itself."""
+        last = nodes[-1]["name"] if nodes else "x"
+        graph = {"wavekiln": 1, "inputs": {"x": spec or {}}, "nodes": nodes, "outputs": {"y": last}}
+        return self.write("chain.json", json.dumps(graph | more))
+
+    def read(self, name, *flags, spec=None, **env):
+        """What a graph gets of a file, and the warnings about that."""
+        said = self("run", self.chain(spec=spec), name, *flags, "-o", "out.npy", **env).stderr
+        return np.load(self.folder / "out.npy"), "".join(re.findall("warning: .*", said))
+
+    def unreadable(self, name, *flags, **env):
+        """The message for a file that is refused."""
+        return self.refusal(self.chain(), name, *flags, **env)
+
+    def write(self, name, data):
+        (self.folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        return name
 
     def results(self, graph, inputs, outputs):
         """For a graph with several inputs and outputs."""

@@ -12,6 +12,7 @@ namespace {
 
 // Halving a patch must save at least this much.
 constexpr double kLeastSaving = 0.05;
+constexpr int64_t kMostParts = 128;
 constexpr double kLittle = 4096;
 constexpr int64_t kMostRehearsed = 1024;
 // Past this, the steps of a recording with no end are not worth rehearsing.
@@ -55,18 +56,20 @@ absl::StatusOr<std::optional<int64_t>> BytesIfItFits(const Program& program, con
 }
 
 // The axis whose halving saves the most. Among equals, the outermost that is long keeps reads
-// together.
+// together. A patch that needs all of a value may have to be halved a few times before it does not.
 std::optional<int> AxisToHalve(const Program& program, const Pass& pass) {
   const double weight = Weigh(program, pass, pass.patch);
   std::optional<int> best;
   double most = kLeastSaving;
-  for (int axis = 0; axis < std::ssize(pass.patch); ++axis) {
-    if (pass.patch[axis] == 1 || pass.only_axis.value_or(axis) != axis) continue;
-    Shape half = pass.patch;
-    half[axis] = CeilDiv(half[axis], 2);
-    const double saving =
-        (1 - Weigh(program, pass, half) / weight) * (pass.patch[axis] < 16 ? 0.75 : 1);
-    if (saving > most) std::tie(best, most) = std::pair(axis, 1.1 * saving);
+  for (int64_t parts = 2; !best && parts <= kMostParts; parts *= 4) {
+    for (int axis = 0; axis < std::ssize(pass.patch); ++axis) {
+      if (pass.patch[axis] == 1 || pass.only_axis.value_or(axis) != axis) continue;
+      Shape part = pass.patch;
+      part[axis] = CeilDiv(part[axis], parts);
+      const double saving =
+          (1 - Weigh(program, pass, part) / weight) * (pass.patch[axis] < 16 ? 0.75 : 1);
+      if (saving > most) std::tie(best, most) = std::pair(axis, 1.1 * saving);
+    }
   }
   return best;
 }

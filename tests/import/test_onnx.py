@@ -145,3 +145,39 @@ def test_external_data_stays_inside_the_folder(wavekiln, model):
     assert "which has 16" in wavekiln.refusal(at("w.bin", 8))
     for location in ["../secret.bin", str(wavekiln.folder / "secret.bin"), "link.bin"]:
         assert "model's folder" in wavekiln.refusal(at(location))
+
+
+@pytest.mark.parametrize(
+    "opset, attrs, alpha", [(28, "", 25 / 46), (29, "", 0.54), (29, "<alpha=0.6, beta=0.4>", 0.6)]
+)
+def test_a_hamming_window_follows_its_opset(wavekiln, model, opset, attrs, alpha):
+    name = model(
+        f"(float[8] x) => (float y) {{ w = HammingWindow{attrs}(n) y = Mul(x, w) }}", opset, n=8
+    )
+    assert not wavekiln("explain", name).stderr
+    got = wavekiln.result(name, wavekiln.save("x.npy", np.ones(8, "f4")))
+    assert_close(got, signal.windows.general_hamming(8, alpha, False).astype("f4"))
+
+
+@pytest.mark.parametrize(
+    "opset, text, want",
+    [
+        (1, "y = Concat(x, x)", lambda x: np.concatenate([x, x], 1)),
+        (1, "y = Tile(x, two, one)", lambda x: np.tile(x, [1, 2, 1])),
+        (
+            29,
+            "y = Gemm<transA=1, beta=0.0>(x, m, nan)",
+            lambda x: x.swapaxes(1, 2) @ np.ones((3, 2), "f4"),
+        ),
+    ],
+)
+def test_other_ops_follow_their_opsets(wavekiln, model, noise, opset, text, want):
+    constants = {"two": 2.0, "one": 1.0, "m": np.ones((3, 2), "f4"), "nan": np.float32("nan")}
+    x = noise("f4", 2, 3, 4)
+    name = model(f"(float[2, 3, 4] x) => (float y) {{ {text} }}", opset, **constants)
+    assert_close(wavekiln.result(name, wavekiln.save("x.npy", x)), want(x))
+
+
+def test_an_opset_that_is_not_known_gets_a_warning(wavekiln, model):
+    name = model("(float[8] x) => (float y) { y = Relu(x) }", 30)
+    assert "warning: m.onnx: its opset 30" in wavekiln("explain", name).stderr

@@ -1,6 +1,7 @@
 """Convolution, resampling and recursive filters against SciPy."""
 
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -94,6 +95,40 @@ def test_resampling(wavekiln, noise, dtype):
     attrs = {"up": 5, "down": 2, "axis": 0, "window": "hann"}
     cases.append(("resample_poly", ["x"], attrs, signal.resample_poly(double(x), **attrs)))
     wavekiln.check({"x": x, "h": h}, single_as(x, cases), ulps=64)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+def test_resample_poly_by_any_ratio(wavekiln, noise, dtype):
+    x = noise(dtype, 2, 700)
+    cases = [
+        (
+            "resample_poly",
+            ["x"],
+            {"up": up / scale, "down": down / scale},
+            signal.resample_poly(double(x), up, down, -1),
+        )
+        for up, down, scale in [(5, 2, 2), (16000, 88201, 2), (48001, 32749, 1)]
+    ]
+    # The fine ones interpolate their filter.
+    wavekiln.check({"x": x}, single_as(x, cases), ulps=2e-5 / np.finfo(dtype).eps)
+
+
+def test_a_fine_ratio_does_not_drift(wavekiln):
+    """The last of 2^40 results, by the samples' own numbers."""
+    first, down = 2**40, 1.0000123456789
+    nodes = [
+        node("n", "arange", stop=2 * first, dtype="int64"),
+        node("turn", "remainder", "n", 64),
+        node("angle", "mul", "turn", 2 * np.pi / 64),
+        node("tone", "sin", "angle"),
+        node("slow", "resample_poly", "tone", down=down),
+        node("y", "slice", "slow", start=first, stop=first + 99),
+    ]
+    got = wavekiln.result(wavekiln.chain(*nodes))
+    want = [
+        np.sin(2 * np.pi / 64 * float(m * Fraction(down) % 64)) for m in range(first, first + 99)
+    ]
+    np.testing.assert_allclose(got, want, 0, 2e-3)
 
 
 @pytest.mark.parametrize("dtype, orders", [("f4", [None]), ("f8", [3])])

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import scipy.fft
-from conftest import double, single_as
+from conftest import double, node, single_as
 from scipy import signal
 
 
@@ -47,3 +47,17 @@ def test_czt(wavekiln, noise, dtype):
         ),
     ]
     wavekiln.check({"x": x}, single_as(x, cases), ulps=128)
+
+
+@pytest.mark.parametrize("dtype, bound", [("c8", 3e-6), ("f8", 1e-13)])
+def test_czt_on_a_spiral_is_the_direct_sum(wavekiln, noise, dtype, bound):
+    x = noise(dtype, 2, 150)
+    for radius, m in [(0.997, 128), (1.002, 97), (0.5, 9)]:
+        w, a = radius * np.exp(-0.04j), 1.01 * np.exp(0.3j)
+        graph = wavekiln.chain(node("z", "czt", "x", m=m, w=[w.real, w.imag], a=[a.real, a.imag]))
+        n = np.arange(150, dtype=np.longdouble)[:, None]
+        terms = np.exp(n * (np.arange(m) * np.log(np.clongdouble(w)) - np.log(np.clongdouble(a))))
+        error = abs(wavekiln.result(graph, wavekiln.save("x.npy", x)) - x @ terms)
+        assert (error < bound * (abs(x) @ abs(terms))).all()
+    graph = wavekiln.chain(node("z", "czt", "x", w=0.9))
+    assert "spiral" in wavekiln("explain", graph, "--shape=100000", status=1).stderr

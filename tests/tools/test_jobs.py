@@ -121,3 +121,59 @@ def test_a_missing_rate_and_a_wrong_parameter_are_named(wavekiln):
     iq = wavekiln.save("iq.npy", np.ones(999, "c8"))
     assert "--rate" in wavekiln.refusal("fm", iq)
     assert "'channels'" in wavekiln.refusal("channelize", iq, "--set", "chanels=4")
+
+
+@pytest.mark.parametrize("rate", [250_000, 1_024_000.5, 2_400_001])
+def test_fm_takes_any_rate(wavekiln, rate):
+    time = np.arange(round(rate / 20)) / rate
+    iq = wavekiln.save("iq.npy", np.exp(40j * np.sin(2000 * np.pi * time)).astype("c8"))
+    audio = wavekiln.result("fm", iq, "--rate", rate, "--set=deemphasis=0")
+    # The phase is differenced, which delays it by half a sample at 240 kHz.
+    want = 40 / 83 * np.cos(2000 * np.pi * (np.arange(2400) / 48000 - 0.5 / 240000))
+    assert error(audio[99:2300], want[99:2300]) < 0.01
+
+
+def two_pictures(wavekiln, graph, first, second):
+    names = {"register": ["reference", "moved"], "deconvolve": ["image", "psf"]}[graph]
+    return [
+        graph,
+        *[
+            f"-i{n}={wavekiln.save(n + '.npy', x)}"
+            for n, x in zip(names, [first, second], strict=True)
+        ],
+    ]
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e25])
+def test_register_is_right_at_any_scale_or_says_why_not(wavekiln, noise, scale):
+    x = noise("f4", 32, 40) * np.float32(scale)
+    moved = np.roll(x, (5, -7), (0, 1))
+    assert "[5, -7]" in wavekiln("run", *two_pictures(wavekiln, "register", x, moved)).stdout
+    for value, cause in [(np.nan, "NaN"), (-np.inf, "infinite")]:
+        moved[3, 4] = value
+        assert (
+            cause in wavekiln("run", *two_pictures(wavekiln, "register", x, moved), status=1).stderr
+        )
+    assert (
+        "blank"
+        in wavekiln("run", *two_pictures(wavekiln, "register", x * 0 + 7, x), status=1).stderr
+    )
+
+
+def test_deconvolve_names_what_would_make_it_nan(wavekiln):
+    image, psf = np.ones((8, 8), "f4"), np.ones((3, 3), "f4")
+    for pair, cause in [((image, 0 * psf), "PSF is all zero"), ((image * np.nan, psf), "NaN")]:
+        assert cause in wavekiln.refusal(
+            *two_pictures(wavekiln, "deconvolve", *pair), "--set=iterations=1"
+        )
+
+
+@pytest.mark.parametrize("graph", ["spectrogram", "waterfall"])
+def test_faint_signals_are_not_lost_under_the_floor(wavekiln, noise, graph):
+    x = noise("f4", 2000)
+    loud, faint, silent = (
+        wavekiln.result(graph, wavekiln.save("x.npy", x * np.float32(s)), "--set=size=64")
+        for s in [1, 1e-20, 0]
+    )
+    np.testing.assert_allclose(faint, loud - 400, 0, 0.01)
+    np.testing.assert_allclose(silent, -140, 1e-6)

@@ -42,6 +42,7 @@ CASES = {
     "33 axes; the limit is 32": lambda: graph(node("y", "reshape", "x", shape=[64] + [1] * 32)),
     "unroll to more than 100000": lambda: graph(node("y", "sin", "x") | {"repeat": 10**9}),
     "subgraphs unroll to more": lambda: nested(30, 2),
+    "more than 500000 primitives": lambda: graph(node("y", "diff", "x", n=1000) | {"repeat": 1000}),
     "more than 32 deep": lambda: nested(1000, 1),
     "2^26 elements": lambda: graph(node("y", "window", kind="hann", length=2**26 + 1)),
     "constants have 2 GiB": lambda: constants(1, "29.npy"),

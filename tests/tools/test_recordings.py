@@ -6,7 +6,8 @@ import zipfile
 
 import numpy as np
 import pytest
-from conftest import node
+from conftest import assert_read, node
+from PIL import Image
 from scipy.io import wavfile
 
 DATATYPES = [
@@ -144,3 +145,101 @@ def test_the_centre_frequency_moves_a_plots_axis(wavekiln, noise):
         wavekiln("run", "psd", name, "-o", "psd.png")
         pictures.add((wavekiln.folder / "psd.png").read_bytes())
     assert len(pictures) == 2
+
+
+@pytest.mark.parametrize("first", [5000, 0])
+def test_indices_count_from_the_offset_unless_they_are_below_it(wavekiln, copy, noise, first):
+    x = noise("f4", 100)
+    data = b"abc" + x[:40].tobytes() + b"defgh" + x[40:].tobytes()
+    captures = [{"sample_start": first + at, "header_bytes": n} for at, n in [(0, 3), (40, 5)]]
+    name = write_sigmf(wavekiln.folder, data, "rf32_le", captures, offset=5000)
+    assert_read(wavekiln.read(name), x, None if first else "core:offset")
+
+
+def saved_notes(wavekiln, *nodes):
+    """Of a recording at 1 MHz with two captures, whose indices start at 7000."""
+    captures = [
+        {"sample_start": 7000, "frequency": 100e6, "datetime": "2024-03-05T06:07:08.25Z"},
+        {"sample_start": 9000, "frequency": 101e6, "global_index": 50000},
+    ]
+    name = write_sigmf(
+        wavekiln.folder,
+        bytes(8000),
+        "ci8",
+        captures,
+        sample_rate=1e6,
+        offset=7000,
+        author="A",
+        sha512="00",
+    )
+    meta = json.loads((wavekiln.folder / name).read_text())
+    meta["annotations"] = [
+        {"core:sample_start": start, "core:sample_count": 402, "core:label": label}
+        | {"core:freq_lower_edge": low, "core:freq_upper_edge": low + 1e4}
+        for label, start, low in [
+            ("early", 7000, 100.2e6),
+            ("near", 8000, 100.2e6),
+            ("far", 8000, 99.6e6),
+        ]
+    ]
+    wavekiln(
+        "run", wavekiln.chain(*nodes), wavekiln.write(name, json.dumps(meta)), "-o", "y.sigmf-meta"
+    )
+    return json.loads((wavekiln.folder / "y.sigmf-meta").read_text().replace("core:", ""))
+
+
+def test_metadata_follows_a_cut_a_shift_and_a_change_of_rate(wavekiln):
+    notes = saved_notes(
+        wavekiln,
+        node("late", "slice", "x", start=500),
+        node("half", "resample_poly", "late", down=2),
+        node("tuned", "frequency_shift", "half", frequency=-200e3, fs=500e3),
+        node("slow", "decimate", "tuned", q=2),
+    )
+    assert notes["global"] == {
+        "author": "A",
+        "datatype": "cf32_le",
+        "num_channels": 1,
+        "sample_rate": 250e3,
+        "version": "1.2.0",
+    }
+    assert notes["captures"] == [
+        {"sample_start": 0, "frequency": 100.2e6, "datetime": "2024-03-05T06:07:08.250500000Z"},
+        {"sample_start": 375, "frequency": 101.2e6, "global_index": 12500},
+    ]
+    near = {"sample_start": 125, "sample_count": 101, "label": "near"}
+    assert notes["annotations"] == [
+        near | {"freq_lower_edge": 100.2e6, "freq_upper_edge": 100.21e6}
+    ]
+
+
+def test_what_is_demodulated_keeps_its_times_but_no_frequency(wavekiln):
+    notes = saved_notes(wavekiln, node("envelope", "abs", "x"))
+    assert notes["captures"][0] == {"sample_start": 0, "datetime": "2024-03-05T06:07:08.25Z"}
+    assert notes["annotations"][1] == {"sample_start": 1000, "sample_count": 402, "label": "near"}
+
+
+def test_a_tone_is_drawn_at_its_own_frequency_after_tuning_and_decimating(wavekiln):
+    tone = np.exp(2j * np.pi * 0.21 * np.arange(40_000)).astype("c8")
+    tuned = [
+        node("tuned", "frequency_shift", "x", frequency=-200e3, fs="$rate"),
+        node("x2", "resample_poly", "tuned", down=10),
+    ]
+    plots = {"y": {"x": "frequency", "decibels": True}}
+
+    def draw(samples, centre, rate, *nodes):
+        name = write_sigmf(
+            wavekiln.folder, samples.tobytes(), "cf32_le", [{"frequency": centre}], sample_rate=rate
+        )
+        graph = wavekiln.chain(
+            *nodes, node("power", "welch", "x2", nperseg=100, centered=True), plots=plots
+        )
+        wavekiln("run", graph, name, "--axes", "-o", "y.csv", "-o", "y.png")
+        hertz, power = np.loadtxt(wavekiln.folder / "y.csv", delimiter=",", skiprows=1).T
+        assert hertz[power.argmax()] == 100.21e6
+        return np.array(Image.open(wavekiln.folder / "y.png"))[470:]  # The axis and its labels.
+
+    plain = np.exp(2j * np.pi * 0.1 * np.arange(4000)).astype("c8")
+    np.testing.assert_array_equal(
+        draw(tone, 100e6, 1e6, *tuned), draw(plain, 100.2e6, 1e5, node("x2", "copy", "x"))
+    )

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import resource
 import select
 import signal as signals
@@ -62,7 +63,8 @@ def test_what_cannot_be_split_is_named_with_its_need(wavekiln, noise):
         {"x": noise("c8", 1 << 19)}, [node("all of it", "fft", "x")], ["all of it"]
     )
     said = wavekiln.refusal(*args, "--memory=1M")
-    assert "'all of it'" in said and "8 MiB" in said
+    assert "'all of it'" in said and "1 MiB" in said
+    wavekiln.result(*args, "--memory", re.search(r"needs about (.*) of device memory", said)[1])
 
 
 def test_a_picture_is_reduced_on_the_way(wavekiln, noise):
@@ -146,3 +148,62 @@ def test_a_closed_pipe_leaves_no_file(wavekiln, station):
         process.stdout = None
         assert b"standard output" in process.communicate(station.tobytes())[1]
     assert process.returncode == 1 and not os.listdir(wavekiln.folder)
+
+
+@pytest.mark.parametrize("waits_for", ["its reader", "a header"])
+def test_ctrl_c_is_answered_whatever_it_waits_for(wavekiln, waits_for):
+    source = wavekiln.save("x.npy", np.zeros(3_000_000, "f4")) if waits_for == "its reader" else "-"
+    with start(wavekiln, "run", wavekiln.chain(), source, "-o", "-", "-o", "y.npy") as process:
+        if source == "-":  # More than a pipe holds, so it has been reading.
+            process.stdin.write(b"RIFF\0\0\0\0WAVEnote\0\0\0\1" + bytes(1 << 20))
+        else:
+            process.stdout.read(4)
+        process.send_signal(signals.SIGINT)
+        assert process.wait(120) == 1
+    assert not (wavekiln.folder / "y.npy").exists()
+
+
+def stop_midway(wavekiln, number):
+    with start(wavekiln, "run", wavekiln.chain(), "-", "--format=f32", "-o", "y.f32") as process:
+        process.stdin.write(bytes(50_000_000))
+        process.send_signal(number)
+        process.wait()
+    return set(os.listdir(wavekiln.folder)) - {"chain.json"}
+
+
+def test_a_kill_leaves_no_file(wavekiln):
+    assert not stop_midway(wavekiln, signals.SIGKILL)
+
+
+@pytest.mark.cpu
+def test_where_every_file_needs_a_name_the_next_run_clears_up(wavekiln, tmp_path_factory):
+    shim = tmp_path_factory.mktemp("shim") / "shim.so"
+    source = """
+        #include <errno.h>
+        #include <linux/fcntl.h>
+        int openat(int, const char*, int, int);
+        int open(const char* path, int flags, int mode) {
+          if ((flags & O_TMPFILE) != O_TMPFILE) return openat(AT_FDCWD, path, flags, mode);
+          errno = EOPNOTSUPP;
+          return -1;
+        }"""
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-", "-o", shim], input=source, text=True, check=True
+    )
+    wavekiln.env["LD_PRELOAD"] = str(shim)
+    assert len(stop_midway(wavekiln, signals.SIGKILL)) == 1
+    assert not stop_midway(wavekiln, signals.SIGTERM)
+    wavekiln("run", "chain.json", "-", "--format=f32", "-o", "y.h5", stdin=bytes(8))
+    assert sorted(os.listdir(wavekiln.folder)) == ["chain.json", "y.h5"]
+
+
+def test_a_long_filter_into_welch_under_a_cap(wavekiln, noise):
+    x = noise("f4", 1_500_000)
+    nodes = (
+        node("h", "firwin", numtaps=70001, cutoff=0.5),
+        node("low", "convolve", "x", "h"),
+        node("p", "welch", "low"),
+    )
+    got = wavekiln.result(wavekiln.chain(*nodes), wavekiln.save("x.npy", x), "--memory=16M")
+    want = signal.welch(signal.fftconvolve(x, signal.firwin(70001, 0.5)))[1]
+    np.testing.assert_allclose(got, want, 1e-4, 1e-6)

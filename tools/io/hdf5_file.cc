@@ -232,6 +232,7 @@ absl::StatusOr<int64_t> AddHdf5Dataset(const PendingFile& file, const std::strin
   // The default driver wants the file to have a name.
   const Hid driver(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_fapl_stdio(driver);
+  H5Pset_file_locking(driver, false, true);  // The PendingFile holds the lock.
   const std::string path = file.PathWhileOpen();
   const Hid whole(lseek(file.descriptor(), 0, SEEK_END) > 0
                       ? H5Fopen(path.c_str(), H5F_ACC_RDWR, driver)

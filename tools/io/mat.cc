@@ -179,6 +179,7 @@ absl::StatusOr<SampleFile> OpenMat(const std::string& path,
 bool IsMatAudio(const std::string& path) {
   const auto bytes = OpenFile::ForReading(path);
   if (!bytes.ok() || IsHdf5Inside(**bytes)) return false;
+  if (absl::StrContains((*bytes)->Peek(0, 64), "written by libsndfile")) return true;
   const auto entries = MatFile(path).List();
   return entries.ok() && NamesOf(*entries) == std::vector<std::string>{"samplerate", "wavedata"};
 }

@@ -11,7 +11,7 @@ namespace wavekiln {
 // One of version 7.3 is read as it is needed, and any other whole.
 absl::StatusOr<SampleFile> OpenMat(const std::string& path, const std::optional<std::string>& name);
 
-// Whether it is as libsndfile writes audio: just a `samplerate` and its `wavedata`.
+// Whether it is audio as libsndfile writes it: just a `samplerate` and its `wavedata`.
 bool IsMatAudio(const std::string& path);
 
 }  // namespace wavekiln

@@ -31,7 +31,7 @@ void ReadFormat(absl::string_view chunk, WavHeader& header) {
   const auto field = [&](size_t at, size_t width) {
     return UnsignedAt(chunk, at, width, header.big_endian);
   };
-  const int64_t tag = field(0, 2) == kExtensible ? field(24, 4) : field(0, 2);
+  const int64_t tag = field(0, 2) == kExtensible ? field(24, 2) : field(0, 2);
   header.channels = field(2, 2);
   header.rate = static_cast<double>(field(4, 4));
   header.block_bytes = field(12, 2);
@@ -181,10 +181,11 @@ absl::StatusOr<WavHeader> WavHeader::Read(ByteSource& source, std::string& seen)
   int64_t outer = size_at(0);
   std::optional<int64_t> wide_size;
   int64_t at = is_w64 ? 40 : 12;
-  for (;; at = CeilDiv(at + head + size_at(at), header.alignment) * header.alignment) {
+  for (;; at += head + size_at(at)) {
     WK_RETURN_IF_ERROR(reach(at + head));
-    if (!IsChunkName(seen.substr(at, 4)) && IsChunkName(seen.substr(at - 1, 4)))
-      --at;  // No padding.
+    const int64_t padded = CeilDiv(at, header.alignment) * header.alignment;
+    if (IsChunkName(seen.substr(padded, 4)) && seen.substr(at, 4) != "data") at = padded;
+    WK_RETURN_IF_ERROR(reach(at + head));
     const std::string name = seen.substr(at, 4);
     if (name == "data") break;
     WK_RETURN_IF_ERROR(reach(at + head + size_at(at)));

@@ -169,8 +169,9 @@ class TableReader {
       std::vector<std::string> names = row.cells;
       if (names.size() > sample_.model.cells.size() && names[0] == "#") names.erase(names.begin());
       names[0] = absl::StrCat(absl::StripAsciiWhitespace(absl::StripPrefix(names[0], "#")));
-      if (names.size() >= sample_.model.cells.size() && std::ranges::count(found, name) == 0)
-        found = names;
+      if (names.size() < sample_.model.cells.size()) continue;
+      if (std::ranges::count(names, name) > 0) return names;
+      if (found.empty()) found = names;
     }
     return found;
   }

@@ -191,6 +191,26 @@ TEST(BlockwiseTest, WhatCannotBeSplitIsNamed) {
   }
 }
 
+// Each needs two parts of a value that are far apart, or all of a scan for a little of it.
+TEST(BlockwiseTest, WhatWouldMakeAPatchTooLargeWaitsOnTheDisk) {
+  const Tensor x = Noise({DType::kFloat32, {30000}});
+  for (const auto op : {+[](Operand in) {
+                          return Concat({in, in});
+                        },
+                        +[](Operand in) {
+                          return Diff(Concat({-in, in, -in}));
+                        },
+                        +[](Operand in) { return in * Flip(in); },
+                        +[](Operand in) { return Slice(CumSum(Abs(in)), {.start = -10}); },
+                        +[](Operand in) { return Flip(CumSum(Flip(Abs(in)))); },
+                        +[](Operand in) { return Decimate(in, 4); }}) {
+    const Graph graph = GraphOf(x.type(), op);
+    Blockwise run(graph, TestDevice(), {.memory = 1 << 16});
+    ExpectAgrees(Must(run.Run({{"x", x}})), graph, x);
+    EXPECT_LE(run.peak_device_bytes(), 1 << 16);
+  }
+}
+
 TEST(BlockwiseTest, AnErrorOfASinkOrOfTheDataStopsTheRun) {
   const TensorMap inputs = {{"x", Noise({DType::kInt32, {99999}})}};
   Graph graph;

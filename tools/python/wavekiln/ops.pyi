@@ -845,13 +845,13 @@ def upfirdn(h: _Input, x: _Input, *, up: b.int | Param | None = 1, down: b.int |
         The axis of samples.
     """
 
-def resample_poly(x: _Input, *, up: b.int | Param | None = 1, down: b.int | Param | None = 1, window: b.str | tuple[b.str, b.float] | Param | None = ('kaiser', 5.0), axis: b.int | Param | None = -1) -> Any:
-    """Changes the sample rate by up / down, as scipy.signal.resample_poly.
+def resample_poly(x: _Input, *, up: b.float | Param | None = 1, down: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | Param | None = ('kaiser', 5.0), axis: b.int | Param | None = -1) -> Any:
+    """Changes the sample rate by up / down, as scipy.signal.resample_poly. Unlike there, they need not be whole.
 
-    up (an integer from 1 to 2^56; default 1)
+    up (a number; default 1)
         What the sample rate is multiplied by.
 
-    down (an integer from 1 to 2^56; default 1)
+    down (a number; default 1)
         What it is divided by.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default ["kaiser", 5])
