@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
@@ -202,18 +203,20 @@ Needs Misfit::NeedsIn(const Program& program, const Pass& pass) const {
 // Sizes are powers of two, so that recordings of any length share their kernels.
 absl::StatusOr<std::optional<Misfit>> ChoosePatch(const Program& program, Pass& pass,
                                                   const Budget& budget) {
+  double heaviest = INFINITY;
   for (pass.patch = pass.domain;;) {
     Misfit misfit = {Middle(pass.domain, pass.patch)};
     WK_ASSIGN_OR_RETURN(const std::optional<int64_t> bytes, BytesIfItFits(program, pass, budget));
     if (bytes) {
       Pass chosen = InWholePeriods(program, pass);
       misfit = Rehearse(program, chosen);
-      if (WeightOf(program, misfit.NeedsIn(program, chosen)) >
-          std::max(1.5 * Weigh(program, chosen, chosen.patch),
-                   static_cast<double>(budget.bytes) / 2))
-        return misfit;
+      const double weight = WeightOf(program, misfit.NeedsIn(program, chosen));
+      const bool is_heavy = weight > std::max(1.5 * Weigh(program, chosen, chosen.patch),
+                                              static_cast<double>(budget.bytes) / 2);
+      // Smaller patches help only if they make that one lighter too.
+      if (is_heavy && weight > 0.75 * std::exchange(heaviest, weight)) return misfit;
       const bool is_tight = budget.cap && 8 * *bytes > *budget.cap && chosen.PatchCount() > 1;
-      if (!is_tight || UnusualPatchesFit(program, chosen, misfit, budget)) {
+      if (!is_heavy && (!is_tight || UnusualPatchesFit(program, chosen, misfit, budget))) {
         pass = std::move(chosen);
         return std::nullopt;
       }
