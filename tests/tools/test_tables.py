@@ -25,6 +25,8 @@ REFUSED = {
     "line 2, column 1: '#N/A'": "1\n#N/A\n3\n",
     "FILE:HEADING": "day,x\n2024-03-05,1.5\n2024-03-06,2.5\n",
     "1,234 may have a decimal mark": "1,234\t5\n2,345\t6\n",
+    "line 2, column 1 is empty": "a,b\n,2.5\n3,4\n5,6\n",
+    "line 1, column 2: '2x'": "1.5,2x\n3,4\n5,6\n",
     "UTF-8": "1,2\n".encode("utf-16"),
     "no numbers": "a,b\n",
 }
@@ -65,7 +67,8 @@ def test_what_is_not_a_table_of_numbers_is_named(wavekiln, words):
         ("a,b\n1,5\n2,25\n", [[1, 5], [2, 25]], None),
         ("sep=;\n1,5\n2,25\n", [1.5, 2.25], None),
         ("1,234;5\n2,345;6\n", [[1.234, 5], [2.345, 6]], "thousands"),
-        ("1.5,2x\n3,4\n5,6\n", [[3, 4], [5, 6]], "line 1"),
+        ("Interval,1e-9\n3.5,4\n5,6\n", [[3.5, 4], [5, 6]], "line 1"),
+        ("n/a\n3\n5\n", [3, 5], "line 1"),
         ("1\n\n3\n", [1, 3], "empty lines"),
         ("9007199254740993\n1\n", [2**53, 1], "rounded"),
     ],

@@ -28,6 +28,15 @@ int64_t NumbersIn(const TableRow& row) {
   return IsComment(row) ? 0 : std::ranges::count_if(row.cells, IsNumber);
 }
 
+// A number, one with a fault, or what stands for a missing one.
+bool MayBeData(const std::string& cell) {
+  const std::string lower = " " + absl::AsciiStrToLower(cell) + " ";
+  const std::string last_word = cell.substr(cell.rfind(' ') + 1);
+  return !cell.empty() && (IsNumber(cell) || absl::ascii_isdigit(cell[0]) || cell[0] == '#' ||
+                           absl::StrContains(" na n/a null none - ", lower) ||
+                           (IsNumber(last_word) && absl::StrContains(last_word, '.')));
+}
+
 // What the first rows show of a table, with one separator.
 struct Sample {
   Sample(absl::string_view text, char separator) : separator(separator) {
@@ -44,6 +53,17 @@ struct Sample {
     model = *numeric[(numeric.size() * 3 - 1) / 4];
     first =
         std::ranges::find_if(rows, [&](const TableRow& row) { return IsData(row); }) - rows.begin();
+    // Between a heading and that, a row with some of its numbers is data that has a fault.
+    size_t start = first;
+    while (start > 0 && IsPartlyData(rows[start - 1])) --start;
+    if (start > 0 || IsNumber(rows[0].cells[0])) first = start;
+  }
+
+  bool IsPartlyData(const TableRow& row) const {
+    for (size_t i = 0; i < std::min(row.cells.size(), model.cells.size()); ++i) {
+      if (IsNumber(model.cells[i]) && IsNumber(row.cells[i])) return !IsComment(row);
+    }
+    return false;
   }
 
   bool IsData(const TableRow& row) const {
@@ -205,13 +225,8 @@ class TableReader {
   }
 
   void NoteSkippedNumbers(std::vector<std::string>& warnings) const {
-    const auto looks_like_data = [](const std::string& cell) {
-      return IsNumber(cell) || cell == "NA" || cell.starts_with("#N/A") ||
-             cell.starts_with("#DIV") ||
-             (!cell.empty() && absl::ascii_isdigit(cell[0]) && cell.size() < 20);
-    };
     for (const TableRow& row : sample_.above()) {
-      if (IsComment(row) || std::ranges::none_of(row.cells, looks_like_data)) continue;
+      if (IsComment(row) || std::ranges::none_of(row.cells, MayBeData)) continue;
       warnings.push_back(
           absl::StrCat("line ", row.line, " is taken for a heading, since it is not all numbers"));
       return;
