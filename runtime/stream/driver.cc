@@ -133,9 +133,8 @@ absl::StatusOr<std::vector<Pass>> Driver::SpillingPassesFor(const Program& progr
   if (!absl::IsResourceExhausted(passes.status())) return passes;
 
   // Only a figure that has been seen to do is named.
-  Budget boundless = runner_.budget();
-  boundless.bytes = kMaxElements;
-  const absl::StatusOr<Plan> whole = PlanWithin(Between(program, sources, sinks), boundless);
+  const absl::StatusOr<Plan> whole =
+      PlanWithin(Between(program, sources, sinks), runner_.budget().Boundless());
   int64_t enough = RoundSize(whole.ok() ? BytesOf(*whole) : device_.info().memory_bytes);
   if (!whole.ok() && (enough <= runner_.budget().bytes || !within(enough, Spills::kAllowed).ok()))
     return PastLimit(passes.status().message(),

@@ -224,7 +224,7 @@ absl::StatusOr<std::optional<Misfit>> ChoosePatch(const Program& program, Pass& 
     const std::optional<int> axis = AxisToHalve(program, pass);
     // If so little fails, memory is not the reason.
     if (!axis && Weigh(program, pass, pass.patch) < kLittle)
-      WK_RETURN_IF_ERROR(PlanOfUsualPatch(program, pass, budget).status());
+      WK_RETURN_IF_ERROR(PlanOfUsualPatch(program, pass, budget.Boundless()).status());
     if (!axis) return misfit;
     pass.patch[*axis] = static_cast<int64_t>(std::bit_floor<uint64_t>(pass.patch[*axis] - 1));
   }

@@ -10,6 +10,8 @@
 namespace wavekiln {
 
 struct Budget {
+  Budget Boundless() const { return {limits, fuse, kMaxElements, recall}; }
+
   DeviceLimits limits;
   bool fuse;
   int64_t bytes;

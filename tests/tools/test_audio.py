@@ -90,6 +90,21 @@ def test_a_cut_gets_a_warning(wavekiln, name, options):
 
 
 @pytest.mark.cpu
+def test_flac_may_have_a_tag_after_it_but_not_more_flac(wavekiln):
+    data = encode(wavekiln, "x.flac")
+    assert_sounds_like(
+        wavekiln.read(wavekiln.write("x.flac", data + b"TAG" + bytes(125)))[0], sweep()
+    )
+    assert "several FLAC" in wavekiln.unreadable(wavekiln.write("x.flac", data + data))
+
+
+@pytest.mark.cpu
+def test_an_mp4_whose_index_comes_last_cannot_come_from_a_pipe(wavekiln, noise):
+    data = encode(wavekiln, "x.m4a", "-c:a alac", noise("i2", 2, 300_000))
+    assert "no samples" in wavekiln.unreadable("-", stdin=data)
+
+
+@pytest.mark.cpu
 def test_a_playlist_is_not_followed(wavekiln):
     encode(wavekiln, "other.mp3")
     for text in [

@@ -111,6 +111,9 @@ class WavBody : public ByteSource {
       WK_ASSIGN_OR_RETURN(count, source_->ReadSome(bytes));
     }
     if (count == 0 && stop_ == header_.stated) return CutOffAt(header_, given_);
+    // As FFmpeg does with an MP4 whose index comes last, if that is on a pipe.
+    if (count == 0 && given_ == 0 && !warnings().empty())
+      return Invalid("it gives no samples: ", warnings()[0]);
     given_ += count;
     return count;
   }

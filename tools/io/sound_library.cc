@@ -110,6 +110,7 @@ class Sndfile : public ByteSource {
                      info_.samplerate, " Hz, but the one before has ", first.channels, " at ",
                      first.samplerate, "; convert it with an audio tool");
     promised_ += PromisedFrames();
+    header_bytes_ = bytes_read();
     return absl::OkStatus();
   }
 
@@ -159,8 +160,19 @@ class Sndfile : public ByteSource {
     return (int64_t{chunk.datalen} - 8) / SampleBytes(info_) / info_.channels;
   }
 
+  // The decoder has read somewhat past its last frame.
+  bool IsFollowedByFlac() const {
+    constexpr int64_t kAround = 1 << 16;
+    const int64_t from = std::max(bytes_read() - kAround, header_bytes_);
+    return (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC &&
+           absl::StrContains(links_[0].file->Peek(from, 2 * kAround),
+                             absl::string_view("fLaC\0\0\0\x22", 8));
+  }
+
   absl::Status DecodeMore() {
-    const int64_t wanted = CeilDiv(1 << 16, frame_bytes());
+    int64_t wanted = CeilDiv(1 << 16, frame_bytes());
+    // Past its end, FLAC's decoder would stumble over any tag.
+    if (SeeksExactly()) wanted = std::clamp<int64_t>(info_.frames - decoded_, 0, wanted);
     buffer_.resize(wanted * frame_bytes());
     std::byte* to = buffer_.data();
     const int64_t count = is_lost_ ? 0
@@ -169,6 +181,8 @@ class Sndfile : public ByteSource {
                               : sf_readf_float(file_.get(), reinterpret_cast<float*>(to), wanted);
     decoded_ += count;
     waiting_ = std::span(buffer_).first(count * frame_bytes());
+    if (count > 0 && decoded_ == info_.frames && IsFollowedByFlac())
+      return Invalid("it is several FLAC files, one after another; join them with an audio tool");
     if (sf_error(file_.get()) == SF_ERR_NO_ERROR) return absl::OkStatus();
     if (count < wanted && decoded_ < promised_) return CutOff(promised_, decoded_);
     const std::string why = absl::StrCat("it is damaged: ", sf_strerror(file_.get()));
@@ -183,6 +197,7 @@ class Sndfile : public ByteSource {
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file_{nullptr, sf_close};
   std::vector<std::byte> buffer_;
   std::span<std::byte> waiting_;
+  int64_t header_bytes_ = 0;
   int64_t promised_ = 0;
   int64_t decoded_ = 0;
   bool is_lost_ = false;
