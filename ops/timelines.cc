@@ -1,5 +1,7 @@
 // What ops do to a Timeline. Those without a rule leave it alone.
 
+#include <cmath>
+
 #include "wavekiln/ops/signal_parts.h"
 
 namespace wavekiln {
@@ -88,6 +90,13 @@ bool ShiftsBins(const OpCall&, const Value&, Timeline& line) {
   return false;
 }
 
+// Rolling a spectrum by half is fftshift, or its inverse.
+bool Rolls(const OpCall& call, const Value& result, Timeline& line) {
+  if (line.points > 0 && std::abs(call.Number("shift")) == std::floor(line.points / 2.0))
+    line.is_centred = !line.is_centred;
+  return AlongSamples<Reorders>(call, result, line);
+}
+
 template <bool kAnyLength>
 bool Inverts(const OpCall&, const Value& result, Timeline& line) {
   if (line.points == 0) return false;
@@ -110,7 +119,7 @@ void AddTimelineRule(OpDef& op) {
                                       {"diff", AlongSamples<Lengthens>},
                                       {"hilbert", AlongSamples<Lengthens>},
                                       {"flip", AlongSamples<Reorders>},
-                                      {"roll", AlongSamples<Reorders>},
+                                      {"roll", Rolls},
                                       {"convolve", AlongSamples<Filters>},
                                       {"correlate", AlongSamples<Filters>},
                                       {"fftconvolve", AlongSamples<Filters>},

@@ -95,9 +95,12 @@ if(WAVEKILN_BUILD_CLI)
     endif()
   endforeach()
 
-  # Only the preset "fuzz" can link it.
-  add_executable(wavekiln_fuzz EXCLUDE_FROM_ALL fuzz/readers.cc)
-  target_link_libraries(wavekiln_fuzz PRIVATE wavekiln_jobs -fsanitize=fuzzer)
+  # Only the preset "fuzz" can link it. It takes just these of the jobs, since the runtime is very slow to build with that.
+  set(openers arrangement.cc fitting.cc inputs.cc)
+  list(TRANSFORM openers PREPEND ${PROJECT_SOURCE_DIR}/tools/jobs/)
+  add_executable(wavekiln_fuzz EXCLUDE_FROM_ALL fuzz/readers.cc ${openers})
+  target_include_directories(wavekiln_fuzz PRIVATE ${PROJECT_BINARY_DIR}/include/jobs)
+  target_link_libraries(wavekiln_fuzz PRIVATE wavekiln_import wavekiln_io -fsanitize=fuzzer)
 
   # This checks that the comparison runs and agrees. It judges no time.
   set(compare ${WAVEKILN_TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/bench/compare.py

@@ -80,7 +80,7 @@ void TryFile(const std::string& format, const std::string& bytes) {
 
 void TryNotes(const SampleFile& recording) {
   Expect(ReadsCorner(recording.source));
-  const SigmfResult result = {"cf32_le", 1, 50, 1e3, recording.sigmf.get(), 3, 2.5, -100};
+  const SigmfResult result = {"cf32_le", 1, 50, 1e3, recording.sigmf.get(), 2.5e3, 3, 2.5, -100};
   Expect(ParseJson(SigmfMeta(result)).ok());
 }
 

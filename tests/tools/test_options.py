@@ -139,6 +139,7 @@ def test_tables_in_a_folder_count_only_if_they_are_alone(wavekiln):
     wavekiln.write("corpus/table.csv", "1.5\n")
     wavekiln("run", wavekiln.chain(), "corpus", "-o", "alone")
     wavekiln.save("corpus/take.npy", np.ones(2))
+    wavekiln.write("corpus/take.mp4", "What it was taken from.")
     assert "table.csv" in wavekiln("run", wavekiln.chain(), "corpus", "-o", "beside").stderr
     assert [os.listdir(wavekiln.folder / name) for name in ["alone", "beside"]] == [
         ["table.npy"],

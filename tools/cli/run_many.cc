@@ -34,10 +34,24 @@ struct Corpus {
   std::vector<fs::path> files = {};
 };
 
+std::vector<fs::path> Wanted(std::map<Interest, std::vector<fs::path>> found) {
+  std::vector<fs::path>& wanted = found[Interest::kAlways];
+  std::vector<fs::path>& others = found[Interest::kIfAlone];
+  std::set<fs::path> stems;
+  for (fs::path path : wanted) stems.insert(path.replace_extension());
+  for (const fs::path& path : found[Interest::kUnlessTwinned])
+    (stems.contains(fs::path(path).replace_extension()) ? others : wanted).push_back(path);
+  if (wanted.empty()) return others;
+  if (!others.empty())
+    Say(absl::StrCat("passed over ", others.size(), " beside the recordings, such as ",
+                     std::ranges::min(others).string(), "; --list can name those"));
+  return wanted;
+}
+
 absl::StatusOr<Corpus> ListFolder(const fs::path& folder, const fs::path& outputs,
                                   const InputOptions& options) {
   Corpus corpus = {Absolute(folder)};
-  std::vector<fs::path> tables;
+  std::map<Interest, std::vector<fs::path>> found;
   std::error_code error;
   std::error_code ignored;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
@@ -45,16 +59,12 @@ absl::StatusOr<Corpus> ListFolder(const fs::path& folder, const fs::path& output
     const bool is_hidden = absl::StartsWith(entry->path().filename().string(), ".");
     if (entry->is_directory(ignored)) {
       if (is_hidden || fs::equivalent(*entry, outputs, ignored)) entry.disable_recursion_pending();
-    } else if (const Interest interest = InterestIn(entry->path(), options);
-               !is_hidden && interest != Interest::kNone) {
-      (interest == Interest::kAlways ? corpus.files : tables).push_back(*entry);
+    } else if (!is_hidden) {
+      found[InterestIn(entry->path(), options)].push_back(*entry);
     }
   }
   if (error) return absl::ErrnoToStatus(error.value(), "cannot read all of " + folder.string());
-  if (corpus.files.empty()) std::swap(corpus.files, tables);
-  if (!tables.empty())
-    Say(absl::StrCat("passed over ", tables.size(), " beside the recordings, such as ",
-                     std::ranges::min(tables).string(), "; --list can name those"));
+  corpus.files = Wanted(std::move(found));
   if (corpus.files.empty())
     return Invalid(folder.string(), " has no file with the extension of a recording");
   std::ranges::sort(corpus.files);

@@ -101,6 +101,7 @@ SigmfResult Describe(const OutputRequest& request, const std::string& datatype,
   const std::optional<Timeline> line = TimelineOf(job, file.name);
   if (source == nullptr || !line) return result;
   result.source = source->sigmf.get();
+  result.source_rate = SampleRateOf(job);
   result.start = static_cast<double>(line->start);
   if (growth && line->keeps_time) result.step = 1 / growth->ratio;
   if (line->is_signal && line->keeps_band && (line->shift == 0 || SampleRateOf(job)))

@@ -47,7 +47,7 @@ std::optional<Growth> GrowthOf(const Job& job, const std::string& output, const 
   const std::optional<std::string> recording = RecordingOf(job);
   if (!recording) return std::nullopt;
   if (const std::optional<Timeline> line = TimelineOf(job, output); line && line->is_signal)
-    return Growth{type.rank() - 1, static_cast<double>(1 / line->step)};
+    return Growth{type.rank() - 1, static_cast<double>(1 / line->step), 1e-12};
   const absl::StatusOr<TensorType> first = TypeForLength(job, output, kLongRecording);
   const absl::StatusOr<TensorType> second = TypeForLength(job, output, 2 * kLongRecording);
   for (int axis = type.rank() - 1; axis >= 0; --axis) {
@@ -68,10 +68,9 @@ absl::StatusOr<double> RateOf(const Job& job, const std::optional<Growth>& growt
   if (!rate) return Invalid("its sample rate is not known; give --rate or --output-rate");
   if (!growth)
     return Invalid("its sample rate does not follow from the input's; give --output-rate");
-  // The ratio may be good to only one part in 10^9.
   const double derived = *rate * growth->ratio;
-  if (growth->ratio == 1) return derived;
-  return std::abs(derived - std::round(derived)) < 1e-7 * derived ? std::round(derived) : derived;
+  return std::abs(derived - std::round(derived)) < growth->tolerance * derived ? std::round(derived)
+                                                                               : derived;
 }
 
 }  // namespace wavekiln::cli

@@ -27,6 +27,7 @@ std::optional<Timeline> TimelineOf(const Job& job, const std::string& output);
 struct Growth {
   int axis;
   double ratio;
+  double tolerance = 1e-7;  // How far off that may be, in proportion.
 };
 std::optional<Growth> GrowthOf(const Job& job, const std::string& output, const TensorType& type);
 absl::StatusOr<double> RateOf(const Job& job, const std::optional<Growth>& growth);

@@ -68,12 +68,17 @@ absl::StatusOr<SampleFile> OpenByContent(const std::string& path, const Intake& 
 
 }  // namespace
 
-bool HasAudioExtension(const std::string& path) {
+bool HasFfmpegExtension(const std::string& path) {
   return HasExtension(
       path,
-      ".wav .wave .bwf .flac .ogg .oga .opus .spx .mp2 .mp3 .aif .aiff .aifc .au .caf .w64 .rf64 "
-      ".sph .aac .m4a .m4b .mp4 .mov .3gp .webm .weba .mka .mkv .avi .wma .wmv .amr .ac3 .eac3 "
-      ".dts .ape .wv .tta .shn .dsf .mpg .mts .m2ts .flv");
+      ".aac .m4a .m4b .mp4 .mov .3gp .webm .weba .mka .mkv .avi .wma .wmv .amr .ac3 .eac3 "
+      ".dts .ape .wv .tta .shn .dsf .spx .mp2 .mpg .mts .m2ts .flv");
+}
+
+bool HasAudioExtension(const std::string& path) {
+  return HasFfmpegExtension(path) ||
+         HasExtension(path,
+                      ".wav .flac .ogg .oga .opus .mp3 .aif .aiff .aifc .au .caf .w64 .rf64 .sph");
 }
 
 absl::StatusOr<SampleFile> OpenAudio(const std::string& path, Intake intake) {

@@ -8,6 +8,8 @@
 namespace wavekiln {
 
 bool HasAudioExtension(const std::string& path);
+// Of those, one that mostly needs FFmpeg.
+bool HasFfmpegExtension(const std::string& path);
 
 // libsndfile reads what it is sure to read to the end, so that needs no FFmpeg and does not depend
 // on it. A file that is cut off is an error, or if it is compressed, may get a warning.

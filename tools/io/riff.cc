@@ -191,6 +191,9 @@ absl::StatusOr<WavHeader> WavHeader::Read(ByteSource& source, std::string& seen)
     WK_RETURN_IF_ERROR(reach(at + head));
     const std::string name = seen.substr(at, 4);
     if (name == "data") break;
+    if (is_w64 ? size_at(at) == 0 && !IsChunkName(name)
+               : !std::ranges::all_of(name, absl::ascii_isprint))
+      return Invalid("its header is damaged at byte ", at);
     WK_RETURN_IF_ERROR(reach(at + head + size_at(at)));
     const absl::string_view chunk = absl::string_view(seen).substr(at + head, size_at(at));
     if (name == "fmt ") ReadFormat(chunk, header);

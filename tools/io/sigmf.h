@@ -27,6 +27,7 @@ struct SigmfResult {
   std::optional<double> rate;
 
   const SigmfNotes* source = nullptr;
+  std::optional<double> source_rate = {};
   // Its sample i is at the source's start + i * step. Without a step, nothing is known of its time.
   double start = 0;
   std::optional<double> step = {};

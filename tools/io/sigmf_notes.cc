@@ -26,9 +26,7 @@ class NoteMover {
   using Json = nlohmann::json;
 
   explicit NoteMover(const SigmfResult& result)
-      : result_(result),
-        notes_(*result.source),
-        rate_(NumberIn(notes_.root["global"], "core:sample_rate")) {
+      : result_(result), notes_(*result.source), rate_(result.source_rate) {
     for (const Json& capture : notes_.root["captures"]) {
       if (capture.is_object()) captures_[StartOf(capture)] = &capture;
     }

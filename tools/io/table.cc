@@ -48,6 +48,7 @@ struct Sample {
     for (const TableRow& row : rows) {
       if (NumbersIn(row) > 0) numeric.push_back(&row);
     }
+    numeric_rows = numeric.size();
     if (numeric.empty()) return;
     // Neither notes above the table nor a total below it are likely to reach so far.
     model = *numeric[(numeric.size() * 3 - 1) / 4];
@@ -79,6 +80,7 @@ struct Sample {
 
   char separator;
   std::vector<TableRow> rows;
+  size_t numeric_rows = 0;
   TableRow model;    // A row of data, if there is any.
   size_t first = 0;  // The first of those.
 };
@@ -88,27 +90,29 @@ bool IsDigits(absl::string_view text) {
 }
 
 // Lines such as 1,5 may be two whole numbers, or one with a decimal comma.
-enum class Commas { kSeparate, kMayBeDecimal, kDecimal };
+enum class Commas { kSeparate, kLikelySeparate, kLikelyDecimal, kDecimal };
 Commas MeaningOfCommas(const Sample& split, const Sample& whole) {
   if (whole.model.cells.empty()) return Commas::kSeparate;
-  bool is_decimal = false;
-  bool is_ragged = false;
+  bool has_comma = false;
+  bool lacks_comma = false;
+  bool has_odd_zero = false;
   for (const TableRow& row : whole.data()) {
-    if (!ParseCell(row.cells[0], ',') || absl::StrContains(row.cells[0], '.'))
+    const std::string& cell = row.cells[0];
+    if (!ParseCell(cell, ',') || absl::StrContains(cell, '.') || cell.ends_with(','))
       return Commas::kSeparate;
-    const size_t comma = row.cells[0].find(',');
-    is_ragged = is_ragged || comma == std::string::npos;
-    if (comma == std::string::npos) continue;
-    const absl::string_view after = absl::string_view(row.cells[0]).substr(comma + 1);
-    if (after.empty()) return Commas::kSeparate;
-    is_decimal = is_decimal || row.cells[0].starts_with("-0,") || !IsDigits(after) ||
-                 (after.size() > 1 && after[0] == '0');
+    const size_t comma = cell.find(',');
+    (comma == std::string::npos ? lacks_comma : has_comma) = true;
+    has_odd_zero =
+        has_odd_zero || cell.starts_with("-0,") ||
+        (comma != std::string::npos && comma + 2 < cell.size() && cell[comma + 1] == '0');
   }
-  const auto below = std::ranges::find(split.rows, whole.data()[0].line, &TableRow::line);
-  if (below != split.rows.begin() && below != split.rows.end() &&
-      std::prev(below)->cells.size() == 2)
-    return Commas::kSeparate;
-  return is_decimal || (is_ragged && split.is_split()) ? Commas::kDecimal : Commas::kMayBeDecimal;
+  if (!has_comma) return Commas::kSeparate;
+  const auto first = std::ranges::find(split.rows, whole.data()[0].line, &TableRow::line);
+  const size_t headings =
+      first != split.rows.begin() && first != split.rows.end() ? std::prev(first)->cells.size() : 0;
+  if (headings == 2) return Commas::kSeparate;
+  if (has_odd_zero) return Commas::kDecimal;
+  return lacks_comma || headings == 1 ? Commas::kLikelyDecimal : Commas::kLikelySeparate;
 }
 
 Sample ChooseSeparator(absl::string_view text, std::vector<std::string>& warnings) {
@@ -116,21 +120,25 @@ Sample ChooseSeparator(absl::string_view text, std::vector<std::string>& warning
     Sample sample(text, separator);
     if (sample.is_split()) return sample;
   }
-  const Sample commas(text, ',');
-  for (const char separator : {';', '\t'}) {
-    Sample whole(text, separator);
-    const Commas meaning = MeaningOfCommas(commas, whole);
-    if (meaning == Commas::kDecimal ||
-        (!whole.model.cells.empty() && !commas.is_split() && NumbersIn(commas.model) == 0))
-      return whole;
-    if (meaning == Commas::kMayBeDecimal && commas.is_split()) {
-      warnings.emplace_back(
-          "its lines are read as two whole numbers each; if the commas are decimal marks, add a "
-          "first line sep=;");
-      return commas;
-    }
-  }
-  return commas.model.cells.empty() ? Sample(text, ' ') : commas;
+  Sample commas(text, ',');
+  // One column may still be followed by the separators of empty ones.
+  const Sample semicolons(text, ';');
+  Sample whole = semicolons.numeric_rows > 0 ? semicolons : Sample(text, '\t');
+  const Commas meaning = MeaningOfCommas(commas, whole);
+  if (meaning == Commas::kLikelySeparate && commas.is_split())
+    warnings.emplace_back(
+        "its commas are taken to part two columns; if they are decimal marks, add a first line "
+        "sep=;");
+  if (meaning == Commas::kLikelyDecimal && !absl::StrContains(text, '"'))
+    warnings.emplace_back(
+        "its commas are taken for decimal marks; if they part two columns, add a first line sep=,");
+  if (meaning >= Commas::kLikelyDecimal || whole.numeric_rows > commas.numeric_rows) return whole;
+  if (commas.is_split()) return commas;
+  Sample spaces(text, ' ');
+  if (spaces.is_split() && spaces.numeric_rows > commas.numeric_rows) return spaces;
+  if (spaces.is_split())
+    warnings.emplace_back("its spaces are taken to set off thousands, and not to part columns");
+  return commas;
 }
 
 class TableReader {

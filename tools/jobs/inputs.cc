@@ -220,6 +220,7 @@ absl::Status CheckRate(const InputSpec& input, const std::string& path,
 Interest InterestIn(const std::string& path, const InputOptions& options) {
   const Kind kind = KindByExtension(path);
   if (kind <= Kind::kTable) return Interest::kIfAlone;
+  if (HasFfmpegExtension(path) || kind == Kind::kMiniseed) return Interest::kUnlessTwinned;
   const bool is_wanted = kind == Kind::kUnknown ? !options.format.empty() && IsRawOfAnyFormat(path)
                                                 : ExtensionOf(path) != ".sigmf-data";
   return is_wanted ? Interest::kAlways : Interest::kNone;

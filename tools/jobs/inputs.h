@@ -58,8 +58,9 @@ absl::StatusOr<Pipe> OpenPipe(const InputSpec& input, const std::string& path,
 // Refuses a rate other than the one that the input declares.
 absl::Status CheckRate(const InputSpec& input, const std::string& path, std::optional<double> rate);
 
-// Whether a file in a folder is one to open. Tables and their like often only describe the others.
-enum class Interest { kNone, kIfAlone, kAlways };
+// Whether a file in a folder is one to open. Tables and their like often only describe the others,
+// and a video may lie beside the sound that was taken from it, under the same stem.
+enum class Interest { kNone, kIfAlone, kUnlessTwinned, kAlways };
 Interest InterestIn(const std::string& path, const InputOptions& options);
 
 // The format that an extension such as .cu8 names.

@@ -84,7 +84,7 @@ class Operand(Operators):
 
     def reshape(self, *shape: Any) -> Any:
         view, step = super().reshape(*shape), moving(lambda x: x.reshape(*shape))
-        if self._memory and self._path and not self._memory.is_view((*self._path, step)):
+        if self._memory and self._path and not self._memory.can_view(self._path, view.shape):
             return view
         return self._viewed(view, step)
 

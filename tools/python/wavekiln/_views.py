@@ -1,5 +1,7 @@
 """NumPy's views, for operands: a change in place shows in all that share the elements."""
 
+import itertools
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -50,12 +52,22 @@ class Memory:
         self._pending: list[tuple[tuple[Step, ...], Any]] = []
         self.version = 0
 
-    def is_view(self, path: tuple[Step, ...]) -> bool:
-        """NumPy copies where strides cannot describe the result."""
-        part = whole = np.empty(self._whole.shape, self._whole.dtype)  # It is never touched.
+    def can_view(self, path: tuple[Step, ...], shape: tuple[int, ...]) -> bool:
+        """Whether NumPy could reshape that view without a copy: no new axis may span a gap."""
+        try:
+            part = np.empty(self._whole.shape, self._whole.dtype)  # It is never touched.
+        except MemoryError:  # Then NumPy has no answer to agree with.
+            return True
         for step in path:
             part = step.read(part)
-        return np.may_share_memory(part, whole)
+        axes = [axis for axis in zip(part.shape, part.strides, strict=True) if axis[0] != 1]
+        counts = itertools.accumulate((size for size, _ in axes), operator.mul)
+        gaps = {
+            count
+            for count, ((_, outer), (size, inner)) in zip(counts, itertools.pairwise(axes))  # noqa: B905
+            if outer != size * inner
+        }
+        return gaps <= set(itertools.accumulate(shape, operator.mul))
 
     def write(self, path: tuple[Step, ...], value: Any) -> None:
         if not path:
