@@ -47,8 +47,10 @@ Region ScanRegion(const std::string& key, int axis, Region region, const Starts&
   return region.With(axis, first, std::max(region.end(axis), wish->second.start[axis]) - first);
 }
 
-bool IsVirtual(const Program::Node& node) {
-  return node.as<prim::View>() != nullptr || node.as<prim::Iota>() != nullptr || node.is_fill();
+bool IsVirtual(const Program& program, const Needs& needs, ValueId id) {
+  const Program::Node& node = program[id];
+  return !needs.given[id] &&
+         (node.as<prim::View>() != nullptr || node.as<prim::Iota>() != nullptr || node.is_fill());
 }
 
 // How far each value's region moves when the patch moves by `step`. Raises `factor` above 1 if that
@@ -159,7 +161,7 @@ std::optional<Region> RegionRead(const Program& program, ValueId id, const Regio
 
 Needs FindNeeds(const Program& program, const Pass& pass, const Region& patch,
                 const Starts* carried, const Starts& next) {
-  Needs needs = {std::vector<std::optional<Region>>(program.size())};
+  Needs needs = {std::vector<std::optional<Region>>(program.size()), pass.given};
   const auto add = [&](ValueId id, const Region& region) {
     needs.of[id] = Hull(needs.of[id].value_or(region), region);
   };
@@ -198,7 +200,7 @@ Starts StartsOf(const Program& program, const Needs& needs) {
 double WeightOf(const Program& program, const Needs& needs) {
   double weight = 0;
   for (ValueId id = 0; id < program.size(); ++id) {
-    if (needs.of[id] && !IsVirtual(program[id]))
+    if (needs.of[id] && !IsVirtual(program, needs, id))
       weight += static_cast<double>(needs.of[id]->elements()) * SizeOf(program[id].type.dtype);
   }
   return weight;
@@ -208,7 +210,7 @@ ValueId Culprit(const Program& program, const Needs& needs) {
   const auto size = [&](ValueId id) { return needs.of[id] ? needs.of[id]->elements() : 0; };
   int64_t most = 0;
   for (ValueId id = 0; id < program.size(); ++id)
-    most = std::max(most, IsVirtual(program[id]) ? 0 : size(id));
+    most = std::max(most, IsVirtual(program, needs, id) ? 0 : size(id));
   const auto needs_much = [&](ValueId id) {
     int64_t largest = size(id);
     for (size_t i = 0; largest > 0 && i < program[id].inputs.size(); ++i) {

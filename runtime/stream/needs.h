@@ -46,6 +46,7 @@ using Starts = std::map<std::string, Region>;
 
 struct Needs {
   std::vector<std::optional<Region>> of;  // For each value.
+  std::vector<bool> given;                // The pass's.
   Starts carries = {};  // The scans whose totals the next patch takes over, and where it does.
 };
 
@@ -61,7 +62,7 @@ prim::View ViewOf(const prim::View& view, const Region& region);
 std::optional<Region> RegionRead(const Program& program, ValueId id, const Region& region,
                                  size_t i);
 
-// The bytes of all that is needed, except views: a guide to work and memory.
+// The bytes of all that is needed, except views that are computed: a guide to work and memory.
 double WeightOf(const Program& program, const Needs& needs);
 // The last node that needs much: the one to blame if the patch is small.
 ValueId Culprit(const Program& program, const Needs& needs);

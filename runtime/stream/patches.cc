@@ -16,6 +16,7 @@ constexpr double kLeastSaving = 0.05;
 constexpr int64_t kMostParts = 128;
 constexpr double kLittle = 4096;
 constexpr int64_t kMostRehearsed = 1024;
+constexpr int kMostPlanned = 64;
 // Past this, the steps of a recording with no end are not worth rehearsing.
 constexpr int64_t kEndlessPatches = int64_t{1} << 24;
 
@@ -26,11 +27,16 @@ Region Middle(const Shape& domain, const Shape& patch) {
   return region;
 }
 
-absl::StatusOr<Plan> PlanOfPatch(const Program& program, const Pass& pass, const Region& patch,
-                                 const Budget& budget) {
+// As if the patches around it handed it just the states that it needs, and took as many.
+Misfit OnItsOwn(const Program& program, const Pass& pass, const Region& patch) {
   const Starts own = StartsOf(program, FindNeeds(program, pass, patch));
-  return PlanWithin(
-      CutBlock(program, pass, patch, FindNeeds(program, pass, patch, &own, own)).program, budget);
+  return {patch, own, own};
+}
+
+absl::StatusOr<Plan> PlanOf(const Program& program, const Pass& pass, const Misfit& step,
+                            const Budget& budget) {
+  return PlanWithin(CutBlock(program, pass, step.patch, step.NeedsIn(program, pass)).program,
+                    budget);
 }
 
 // The bytes of the usual patch, if it fits.
@@ -114,40 +120,50 @@ Region HeaviestPatch(const Program& program, const Pass& pass) {
   return pass.PatchAt(first);
 }
 
-// The patch that seems to need the most. That may be far more than the usual one does, as at the
-// seam of a roll, or before a scan that runs backward.
-Misfit Rehearse(const Program& program, const Pass& pass) {
+// One patch for each weight and number of values, the heaviest first. That may need far more than
+// the usual one does, as at the seam of a roll, or before a scan that runs backward.
+using Rehearsal = std::map<std::pair<double, int64_t>, Misfit, std::greater<>>;
+
+Rehearsal::key_type KindOf(const Program& program, const Needs& needs) {
+  return {WeightOf(program, needs),
+          program.size() - std::ranges::count(needs.of, std::optional<Region>())};
+}
+
+Rehearsal Rehearse(const Program& program, const Pass& pass) {
   const int64_t count = pass.PatchCount();
   const bool is_endless = count >= kEndlessPatches;
-  Misfit worst = {count > kMostRehearsed && !is_endless ? HeaviestPatch(program, pass)
-                                                        : pass.PatchAt(0)};
-  double most = WeightOf(program, worst.NeedsIn(program, pass));
+  Rehearsal steps;
   Starts carried;
   for (int64_t number = 0; number < std::min(count, is_endless ? 2 : kMostRehearsed); ++number) {
     Misfit step = {pass.PatchAt(number), carried};
     if (number + 1 < count)
       step.next = StartsOf(program, FindNeeds(program, pass, pass.PatchAt(number + 1)));
     const Needs needs = step.NeedsIn(program, pass);
-    if (const double weight = WeightOf(program, needs); weight > most)
-      std::tie(most, worst) = std::pair(weight, std::move(step));
+    steps.emplace(KindOf(program, needs), std::move(step));
     carried = needs.carries;
   }
-  return worst;
+  if (count > kMostRehearsed && !is_endless) {
+    Misfit step = OnItsOwn(program, pass, HeaviestPatch(program, pass));
+    steps.emplace(KindOf(program, step.NeedsIn(program, pass)), std::move(step));
+  }
+  return steps;
 }
 
-// Whether the patches that differ most from the usual one keep to the cap.
-bool UnusualPatchesFit(const Program& program, const Pass& pass, const Misfit& heaviest,
+// Whether the patches that differ from the usual one keep to the cap. Even a light one may not, if
+// less of it fuses.
+bool UnusualPatchesFit(const Program& program, const Pass& pass, const Rehearsal& steps,
                        Budget budget) {
   budget.bytes = *budget.cap;
-  const auto fits = [&](const Misfit& each) {
-    const Block block = CutBlock(program, pass, each.patch, each.NeedsIn(program, pass));
-    return !absl::IsResourceExhausted(PlanWithin(block.program, budget).status());
+  const auto fits = [&](const Misfit& step) {
+    return !absl::IsResourceExhausted(PlanOf(program, pass, step, budget).status());
   };
-  const Region last = pass.PatchAt(pass.PatchCount() - 1);
-  return fits(heaviest) &&
-         std::ranges::none_of(std::array{pass.PatchAt(0), last}, [&](const Region& patch) {
-           return absl::IsResourceExhausted(PlanOfPatch(program, pass, patch, budget).status());
-         });
+  for (int planned = 0; const auto& [kind, step] : steps) {
+    if (++planned <= kMostPlanned && !fits(step)) return false;
+  }
+  const int64_t last = pass.PatchCount() - 1;
+  return std::ranges::all_of(std::array<int64_t, 3>{0, last - 1, last}, [&](int64_t number) {
+    return last < kMostPlanned || fits(OnItsOwn(program, pass, pass.PatchAt(number)));
+  });
 }
 
 Pass InWholePeriods(const Program& program, Pass pass) {
@@ -187,7 +203,7 @@ absl::StatusOr<Plan> PlanWithin(const Program& program, const Budget& budget) {
 
 absl::StatusOr<Plan> PlanOfUsualPatch(const Program& program, const Pass& pass,
                                       const Budget& budget) {
-  return PlanOfPatch(program, pass, Middle(pass.domain, pass.patch), budget);
+  return PlanOf(program, pass, OnItsOwn(program, pass, Middle(pass.domain, pass.patch)), budget);
 }
 
 double Weigh(const Program& program, const Pass& pass, const Shape& patch) {
@@ -209,14 +225,16 @@ absl::StatusOr<std::optional<Misfit>> ChoosePatch(const Program& program, Pass& 
     WK_ASSIGN_OR_RETURN(const std::optional<int64_t> bytes, BytesIfItFits(program, pass, budget));
     if (bytes) {
       Pass chosen = InWholePeriods(program, pass);
-      misfit = Rehearse(program, chosen);
-      const double weight = WeightOf(program, misfit.NeedsIn(program, chosen));
+      const Rehearsal steps = Rehearse(program, chosen);
+      const double weight = steps.begin()->first.first;
+      misfit = steps.begin()->second;
       const bool is_heavy = weight > std::max(1.5 * Weigh(program, chosen, chosen.patch),
                                               static_cast<double>(budget.bytes) / 2);
       // Smaller patches help only if they make that one lighter too.
       if (is_heavy && weight > 0.75 * std::exchange(heaviest, weight)) return misfit;
-      const bool is_tight = budget.cap && 8 * *bytes > *budget.cap && chosen.PatchCount() > 1;
-      if (!is_heavy && (!is_tight || UnusualPatchesFit(program, chosen, misfit, budget))) {
+      const bool is_tight =
+          budget.cap && 8 * std::max<int64_t>(*bytes, std::llround(weight)) > *budget.cap;
+      if (!is_heavy && (!is_tight || UnusualPatchesFit(program, chosen, steps, budget))) {
         pass = std::move(chosen);
         return std::nullopt;
       }

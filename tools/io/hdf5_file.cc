@@ -105,6 +105,12 @@ std::optional<Element> ElementOf(hid_t dataset) {
   const std::string both = absl::AsciiStrToLower(names[0] + " " + names[1]);
   if (H5Tget_class(type) == H5T_ENUM)
     return both == "false true" ? std::optional(Element{DType::kBool}) : std::nullopt;
+  // The library does not check that the members of a damaged type lie inside it.
+  for (const unsigned i : {0, 1}) {
+    if (H5Tget_member_offset(type, i) + H5Tget_size(Hid(H5Tget_member_type(type, i))) >
+        H5Tget_size(type))
+      return std::nullopt;
+  }
   const std::optional<DType> part = RealType(Hid(H5Tget_member_type(type, 0)));
   if (!part || (both != "r i" && both != "re im" && both != "real imag" && both != "i q"))
     return std::nullopt;

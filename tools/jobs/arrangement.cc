@@ -28,7 +28,8 @@ std::optional<Arrangement> Arrangement::Apply(SampleFile& picture, const std::st
   std::erase_if(order, [&](char axis) { return absl::StrContains(wanted, axis); });
   if (order.empty()) return std::nullopt;
   // Channels come last of them, where they meet those of another picture that has no frames.
-  if (wanted[0] == 'Z') std::ranges::stable_partition(order, [](char axis) { return axis == 'T'; });
+  if (wanted[0] == 'Z')
+    std::stable_partition(order.begin(), order.end(), [](char axis) { return axis == 'T'; });
   order += wanted;
 
   std::vector<int> perm;

@@ -211,6 +211,29 @@ TEST(BlockwiseTest, WhatWouldMakeAPatchTooLargeWaitsOnTheDisk) {
   }
 }
 
+// The first has a seam that weighs no more than other patches. The second is one patch, whose scans
+// must start at 0.
+TEST(BlockwiseOnCpuTest, PatchesThatAreNotTheUsualOneKeepToTheCap) {
+  const Tensor x = Noise({DType::kFloat32, {37000}});
+  for (const auto op :
+       {+[](Operand in) {
+          const Operand twice = Concat({in, in});
+          return Concat({CumSum(Abs(Concat({twice, twice}))), twice});
+        },
+        +[](Operand in) { return Slice(Decimate(CumSum(Abs(in)), 3), {.start = -3000}); }}) {
+    const Graph graph = GraphOf(x.type(), op);
+    for (int64_t memory = 120 << 10; memory < 520 << 10; memory += 20 << 10) {
+      Blockwise run(graph, Must(Device::Open({.selector = "cpu"})), {.memory = memory});
+      const absl::StatusOr<TensorMap> results = run.Run({{"x", x}});
+      if (results.ok()) {
+        EXPECT_LE(run.peak_device_bytes(), memory);
+      } else {
+        EXPECT_THAT(ErrorOf(results), HasSubstr("the job needs about")) << memory;
+      }
+    }
+  }
+}
+
 TEST(BlockwiseTest, AnErrorOfASinkOrOfTheDataStopsTheRun) {
   const TensorMap inputs = {{"x", Noise({DType::kInt32, {99999}})}};
   Graph graph;
