@@ -15,7 +15,8 @@ OpDef Subgraph(std::string name, Graph body) {
                         .kind = AttrKind::kAny,
                         .doc = body.data().DocOf(param),
                         .fallback = fallback,
-                        .required = !fallback && param != "rate"});
+                        .required = !fallback && param != "rate",
+                        .may_change = true});
   }
   op.body = std::make_shared<const Graph>(std::move(body));
   op.expand = [body = op.body](const OpCall& call) {

@@ -66,6 +66,7 @@ class Evaluator {
     if (const auto* fft = node.as<prim::Fft>()) computed_[id] = ComputeFft(id, *fft);
     if (const auto* cascade = node.as<prim::Cascade>())
       computed_[id] = ComputeCascade(node, *cascade);
+    if (const auto* trace = node.as<prim::Trace>()) computed_[id] = ComputeTrace(node, *trace);
   }
 
   void Release(ValueId id) { computed_[id] = Scalars(); }
@@ -102,10 +103,22 @@ class Evaluator {
       position = position * node.type.shape[axis] + at[axis];
     }
     const Tensor* stored = nullptr;
-    if (const auto* input = node.as<prim::Input>()) stored = &inputs_.find(input->name)->second;
+    if (const auto* input = node.as<prim::Input>(); input != nullptr && computed_[id].empty())
+      stored = &inputs_.find(input->name)->second;
     if (const auto* constant = node.as<prim::Constant>()) stored = &constant->value;
     if (stored != nullptr) return LoadScalar(stored->dtype(), stored->bytes().data(), position);
-    return computed_[id][node.inputs.empty() ? 0 : position];
+    return computed_[id][node.is_fill() ? 0 : position];
+  }
+
+  // The elements whose first coordinates are `outer`.
+  Scalars ReadAll(ValueId id, const Point& outer = {}) const {
+    const Shape& shape = program_[id].type.shape;
+    Scalars elements;
+    ForEachPoint({shape.begin() + std::ssize(outer), shape.end()}, [&](Point at) {
+      at.insert(at.begin(), outer.begin(), outer.end());
+      elements.push_back(Read(id, at));
+    });
+    return elements;
   }
 
   Scalars ComputeMap(const Program::Node& node, const prim::Map& map) const {
@@ -209,11 +222,37 @@ class Evaluator {
     return result;
   }
 
+  // Each trace runs its loop anew, so that no other is held.
+  Scalars ComputeTrace(const Program::Node& node, const prim::Trace& trace) const {
+    const Program::Node& whole = program_[node.inputs[0]];
+    const prim::Loop& loop = *whole.as<prim::Loop>();
+    const Program& step = *loop.step;
+    Evaluator inner(step, inputs_);
+    std::vector<Scalars> given(whole.inputs.size());
+    for (size_t i = loop.states + loop.streams; i < given.size(); ++i)
+      given[i] = ReadAll(whole.inputs[i]);
+    Scalars result;
+    ForEachPoint(whole.type.shape, [&](const Point& at) {
+      for (int i = 0; i < loop.states; ++i)
+        given[i] = at.back() > 0 ? inner.ReadAll(step.outputs[i].value)
+                                 : ReadAll(whole.inputs[i], {at.begin(), at.end() - 1});
+      for (int i = loop.states; i < loop.states + loop.streams; ++i)
+        given[i] = ReadAll(whole.inputs[i], at);
+      for (ValueId id = 0; id < step.size(); ++id) {
+        if (const auto* input = step[id].as<prim::Input>())
+          inner.computed_[id] = given[InputNumber(*input)];
+        inner.Compute(id);
+      }
+      std::ranges::copy(inner.ReadAll(step.outputs[trace.output].value),
+                        std::back_inserter(result));
+    });
+    return result;
+  }
+
   Scalars ComputeFft(ValueId id, const prim::Fft& fft) const {
     const Program::Node& node = program_[id];
     Shape shape = program_[node.inputs[0]].type.shape;
-    Scalars data;
-    ForEachPoint(shape, [&](const Point& at) { data.push_back(Read(node.inputs[0], at)); });
+    Scalars data = ReadAll(node.inputs[0]);
     if (fft.is_modular()) {
       std::vector<uint64_t> row(shape.back());
       for (auto first = data.begin(); first != data.end(); first += std::ssize(row)) {
@@ -256,7 +295,9 @@ std::vector<std::vector<ValueId>> Expiries(const Program& program, const std::ve
   for (ValueId id = program.size() - 1; id >= 0; --id) {
     if (!needed[id]) continue;
     expiries[last_read[id]].push_back(id);
-    const ValueId reader = program[id].as<prim::View>() != nullptr ? last_read[id] : id;
+    const bool is_lazy =
+        program[id].as<prim::View>() != nullptr || program[id].as<prim::Loop>() != nullptr;
+    const ValueId reader = is_lazy ? last_read[id] : id;
     for (const ValueId input : program[id].inputs) {
       last_read[input] = std::max(last_read[input], reader);
     }
@@ -296,6 +337,12 @@ absl::StatusOr<std::vector<Tensor>> EvaluateValues(const Program& program,
 int64_t HostWork(const Program& program, ValueId id) {
   const Program::Node& node = program[id];
   if (node.inputs.empty() || node.as<prim::View>() != nullptr) return 0;
+  if (const auto* loop = node.as<prim::Loop>()) {
+    int64_t each = 1;
+    for (ValueId inner = 0; inner < loop->step->size(); ++inner)
+      each += HostWork(*loop->step, inner);
+    return Elements({node.type.elements(), each});
+  }
   const int64_t rounds =
       node.as<prim::Cascade>() != nullptr ? program[node.inputs[1]].type.shape[0] : 1;
   return program[node.inputs[0]].type.elements() * rounds;

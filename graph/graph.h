@@ -51,6 +51,7 @@ struct PlotLabels {
   std::string value;
   bool decibels = false;  // Draws 10 log10 of the values.
   bool photo = false;     // Draws a matrix in grey, with square pixels and row 0 at the top.
+  bool points = false;    // Draws complex values as points of the plane.
 
   bool operator==(const PlotLabels&) const = default;
 };

@@ -120,10 +120,12 @@ absl::StatusOr<PlotLabels> ReadPlot(const Json& json) {
                                         {"y", Kind::string},
                                         {"value", Kind::string},
                                         {"decibels", Kind::boolean},
-                                        {"photo", Kind::boolean}}));
+                                        {"photo", Kind::boolean},
+                                        {"points", Kind::boolean}}));
   return PlotLabels{json.value("title", ""),       json.value("x", ""),
                     json.value("y", ""),           json.value("value", ""),
-                    json.value("decibels", false), json.value("photo", false)};
+                    json.value("decibels", false), json.value("photo", false),
+                    json.value("points", false)};
 }
 
 // The bytes of the files that a graph's nodes name, before any is read. Those that cannot be read
@@ -182,16 +184,28 @@ class Loader {
 
  private:
   absl::Status AddSubgraph(const Json& json, std::span<const int> lines) {
-    WK_RETURN_IF_ERROR(CheckObject(json, {{"name", Kind::string, true},
-                                          {"doc", Kind::string},
-                                          {"params", Kind::object},
-                                          {"inputs", Kind::array},
-                                          {"nodes", Kind::array},
-                                          {"output", Kind::string, true}}));
+    const bool is_loop = json.contains("loop");
+    WK_RETURN_IF_ERROR(CheckObject(
+        json, {{"name", Kind::string, true},
+               {"doc", Kind::string},
+               {"params", Kind::object},
+               {"inputs", Kind::array},
+               {"nodes", Kind::array},
+               is_loop ? Key{"loop", Kind::object} : Key{"output", Kind::string, true}}));
+    std::vector<std::string> fixed;
+    if (is_loop) {
+      WK_RETURN_IF_ERROR(Within("loop", CheckObject(json["loop"], {{"outputs", Kind::object, true},
+                                                                   {"fixed", Kind::array}})));
+      for (const Json& input : Member(json["loop"], "fixed")) {
+        if (!input.is_string()) return Invalid("'fixed' must list names");
+        fixed.push_back(input.get<std::string>());
+      }
+    }
     const auto name = json["name"].get<std::string>();
     if (ops_.subgraphs.contains(name)) return Invalid("another subgraph has that name");
     WK_ASSIGN_OR_RETURN(Graph body, Loader(json, lines, ops_, path_).LoadSubgraph());
-    ops_.subgraphs[name] = &graph_.Keep(Subgraph(name, std::move(body)));
+    ops_.subgraphs[name] = &graph_.Keep(is_loop ? Loop(name, std::move(body), fixed)
+                                                : Subgraph(name, std::move(body)));
     return absl::OkStatus();
   }
 
@@ -204,9 +218,14 @@ class Loader {
                                            : AddInput(input.begin().key(), input.front()));
     }
     WK_RETURN_IF_ERROR(ReadBody());
-    const auto output = root_["output"].get<std::string>();
-    if (!operands_.contains(output)) return Within("output", UnknownNode(output));
-    graph_.Output(output, operands_[output]);
+    if (root_.contains("loop")) {
+      for (const auto& item : root_["loop"]["outputs"].items())
+        WK_RETURN_IF_ERROR(AddOutput(item.key(), item.value()));
+    } else {
+      const auto output = root_["output"].get<std::string>();
+      if (!operands_.contains(output)) return Within("output", UnknownNode(output));
+      graph_.Output(output, operands_[output]);
+    }
     WK_RETURN_IF_ERROR(graph_.data().status);
     return std::move(graph_);
   }
@@ -294,8 +313,9 @@ class Loader {
             input.is_string() ? waiting_.find(input.get<std::string>()) : waiting_.end();
         if (source == waiting_.end()) continue;
         if (entered[source->second]) {
-          return Invalid(Where(node), ": its input '", source->first,
-                         "' depends on it, which makes a cycle; a graph cannot feed back");
+          return Invalid(
+              Where(node), ": its input '", source->first,
+              "' depends on it, which makes a cycle; a graph cannot feed back, except by a loop");
         }
         path.push_back({source->second});
       }
@@ -352,21 +372,23 @@ class Loader {
     return absl::OkStatus();
   }
 
-  absl::Status AddOutputs(const std::vector<std::string>& names) {
-    const Json& plots = Member(root_, "plots");
-    for (const std::string& name : names) {
-      const Json& source = root_["outputs"][name];
-      const std::string where = "output '" + name + "'";
-      if (!source.is_string()) return Invalid(where, " must be the name of a node");
-      const auto found = operands_.find(source.get<std::string>());
-      if (found == operands_.end()) return Within(where, UnknownNode(source.get<std::string>()));
-      PlotLabels plot;
-      if (plots.contains(name)) {
-        WK_ASSIGN_OR_RETURN(plot, Within("the plot of " + where, ReadPlot(plots[name])));
-      }
-      graph_.Output(name, found->second, std::move(plot));
+  absl::Status AddOutput(const std::string& name, const Json& source) {
+    const std::string where = "output '" + name + "'";
+    if (!source.is_string()) return Invalid(where, " must be the name of a node");
+    const auto found = operands_.find(source.get<std::string>());
+    if (found == operands_.end()) return Within(where, UnknownNode(source.get<std::string>()));
+    PlotLabels plot;
+    if (const Json& plots = Member(root_, "plots"); plots.contains(name)) {
+      WK_ASSIGN_OR_RETURN(plot, Within("the plot of " + where, ReadPlot(plots[name])));
     }
-    for (const auto& item : plots.items()) {
+    graph_.Output(name, found->second, std::move(plot));
+    return absl::OkStatus();
+  }
+
+  absl::Status AddOutputs(const std::vector<std::string>& names) {
+    for (const std::string& name : names)
+      WK_RETURN_IF_ERROR(AddOutput(name, root_["outputs"][name]));
+    for (const auto& item : Member(root_, "plots").items()) {
       if (root_["outputs"].contains(item.key())) continue;
       return Within("plots", UnknownName("output", item.key(), NamesOf(graph_.data().outputs)));
     }

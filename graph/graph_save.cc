@@ -80,6 +80,7 @@ OrderedJson ToJson(const PlotLabels& plot) {
   SetText(json, "value", plot.value);
   if (plot.decibels) json["decibels"] = true;
   if (plot.photo) json["photo"] = true;
+  if (plot.points) json["points"] = true;
   return json;
 }
 
@@ -123,7 +124,7 @@ void SetDocAndParams(OrderedJson& json, const GraphData& graph) {
 absl::StatusOr<OrderedJson> SubgraphToJson(const OpDef& op) {
   const GraphData& body = op.body->data();
   WK_RETURN_IF_ERROR(body.status);
-  if (body.outputs.size() != 1)
+  if (!op.fixed && body.outputs.size() != 1)
     return Invalid("a subgraph needs one output, but has ", body.outputs.size());
   const std::vector<std::string> names = body.NodeNames();
   OrderedJson json = {{"name", op.name}};
@@ -132,7 +133,14 @@ absl::StatusOr<OrderedJson> SubgraphToJson(const OpDef& op) {
     json["inputs"].push_back(ToJson(spec).empty() ? OrderedJson(spec.name)
                                                   : OrderedJson{{spec.name, ToJson(spec)}});
   WK_ASSIGN_OR_RETURN(json["nodes"], NodesToJson(body, names));
-  json["output"] = names[body.outputs[0].node];
+  if (!op.fixed) {
+    json["output"] = names[body.outputs[0].node];
+    return json;
+  }
+  json["loop"]["outputs"] = OrderedJson::object();
+  for (const GraphData::Output& output : body.outputs)
+    AddMember(json["loop"]["outputs"], output.name, names[output.node]);
+  if (!op.fixed->empty()) json["loop"]["fixed"] = *op.fixed;
   return json;
 }
 

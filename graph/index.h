@@ -31,6 +31,8 @@ class Index {
   // Ranges over [0, size).
   static Index Variable(int id, int64_t size);
 
+  static Index OfMultiple(Multiple multiple) { return {0, {std::move(multiple)}}; }
+
   int64_t constant() const { return constant_; }
   const std::vector<Multiple>& multiples() const { return multiples_; }
   // Its atoms, at every depth.

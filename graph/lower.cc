@@ -84,11 +84,43 @@ absl::StatusOr<int64_t> RepeatCount(const GraphData::Node& node, const Binder& b
   return *count.AsInteger();
 }
 
+// The value of the control that an attribute or a number stands for, if it does.
+absl::StatusOr<std::optional<ValueId>> ControlIn(const Attr& value, bool may_change,
+                                                 ProgramBuilder& builder) {
+  if (const auto* list = value.get<Attr::List>(); list != nullptr && value.HasParam()) {
+    for (const Attr& element : *list)
+      WK_RETURN_IF_ERROR(ControlIn(element, false, builder).status());
+  }
+  const auto* param = value.get<Param>();
+  const std::map<std::string, ValueId>& controls = builder.nesting().controls;
+  if (param == nullptr || !controls.contains(param->name)) return std::nullopt;
+  if (may_change) return controls.at(param->name);
+  return Invalid("it needs the parameter '", param->name,
+                 "' before the run, so that cannot be a control");
+}
+
+absl::StatusOr<std::map<std::string, ValueId>> ControlsOf(const GraphData::Node& node,
+                                                          ProgramBuilder& builder) {
+  if (node.repeat) WK_RETURN_IF_ERROR(ControlIn(*node.repeat, false, builder).status());
+  std::map<std::string, ValueId> controls;
+  for (const auto& [name, value] : node.attrs) {
+    WK_ASSIGN_OR_RETURN(const std::optional<ValueId> control,
+                        ControlIn(value, (*node.op->FindAttr(name))->may_change, builder));
+    if (control) controls.emplace(name, *control);
+  }
+  return controls;
+}
+
 // A subgraph gets the rate of its samples, unless its node names one.
 absl::StatusOr<Value> ExpandOnce(const GraphData::Node& node, std::vector<OpCall::Input> inputs,
                                  Attrs attrs, ProgramBuilder& builder) {
+  WK_ASSIGN_OR_RETURN(auto own_controls, ControlsOf(node, builder));
   std::optional<double>& rate = builder.nesting().rate;
-  const absl::Cleanup restores = [&rate, outer = rate] { rate = outer; };
+  builder.nesting().controls.swap(own_controls);
+  const absl::Cleanup restores = [&, outer = rate] {
+    rate = outer;
+    builder.nesting().controls.swap(own_controls);
+  };
   if (node.op->body != nullptr) {
     const std::optional<Timeline> line = TimelineOf(OpCall(builder, inputs, {}));
     if (!line || (!line->is_signal && line->points == 0)) {
@@ -115,7 +147,9 @@ absl::StatusOr<OpCall::Input> Expand(const GraphData::Node& node, const Binder& 
     } else {
       WK_ASSIGN_OR_RETURN(const Attr number, binder.Resolve(std::get<Attr>(input)));
       WK_ASSIGN_OR_RETURN(const Term literal, LiteralOf(number));
-      inputs.push_back({builder.Fill(literal, {}), true});
+      WK_ASSIGN_OR_RETURN(const std::optional<ValueId> control,
+                          ControlIn(std::get<Attr>(input), true, builder));
+      inputs.push_back({control ? Value(builder, *control) : builder.Fill(literal, {}), true});
     }
   }
   WK_ASSIGN_OR_RETURN(const Attrs attrs, SettledAttrs(node, binder));
@@ -141,8 +175,8 @@ absl::StatusOr<OpCall::Input> ExpandInput(const InputSpec& spec, const Binder& b
   return OpCall::Input{input, false};
 }
 
-absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, const Attrs& params,
-                                 bool keeps_names) {
+absl::StatusOr<Values> ExpandBody(const GraphData& body, const OpCall& call, const Attrs& params,
+                                  bool keeps_names) {
   Bindings bindings = {.params = params};
   NodeValues values(body.nodes.size());
   for (int i = 0; const auto& [spec, node] : body.inputs) {
@@ -165,29 +199,38 @@ absl::StatusOr<Value> ExpandBody(const GraphData& body, const OpCall& call, cons
     if (!value.ok()) return Within(DescribeNodeAt(body, i), value.status());
     values[i] = *value;
   }
-  return values[body.outputs[0].node]->value;
+  Values results;
+  for (const GraphData::Output& output : body.outputs)
+    results.push_back(values[output.node]->value);
+  return results;
 }
 
 }  // namespace
 
 absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
                                    bool keeps_names) {
+  WK_RETURN_IF_ERROR(graph.data().status);
+  if (graph.data().outputs.size() != 1)
+    return Invalid("a subgraph needs one output, but has ", graph.data().outputs.size());
+  WK_ASSIGN_OR_RETURN(const Values results, LowerOutputs(graph, call, params, keeps_names));
+  return results[0];
+}
+
+absl::StatusOr<Values> LowerOutputs(const Graph& graph, const OpCall& call, const Attrs& params,
+                                    bool keeps_names) {
   const GraphData& body = graph.data();
-  WK_RETURN_IF_ERROR(body.status);
-  if (body.outputs.size() != 1)
-    return Invalid("a subgraph needs one output, but has ", body.outputs.size());
   if (std::ssize(body.inputs) != call.input_count())
     return Invalid("an op cannot add inputs of its own");
   WK_RETURN_IF_ERROR(Spend(call.builder(), std::ssize(body.nodes)));
   int& depth = call.builder().nesting().depth;
   if (depth == kMaxDepth) return PastLimit("ops are nested more than ", kMaxDepth, " deep");
   ++depth;
-  absl::StatusOr<Value> result = ExpandBody(body, call, params, keeps_names);
+  absl::StatusOr<Values> result = ExpandBody(body, call, params, keeps_names);
   --depth;
   return result;
 }
 
-absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
+absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings, const Liveness& live) {
   const GraphData& data = graph.data();
   WK_RETURN_IF_ERROR(data.status);
   if (data.outputs.empty()) return Invalid("the graph has no outputs");
@@ -203,6 +246,13 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings) {
   ProgramBuilder builder(program);
   if (bindings.params.contains("rate"))
     builder.nesting().rate = bindings.params.at("rate").AsNumber();
+  builder.nesting().block = live.block;
+  for (const std::string& param : live.controls) {
+    builder.set_origin({ControlInput(param), "parameter '" + param + "'"});
+    const Value control = builder.Add(prim::Input{ControlInput(param)}, {}, {DType::kFloat64, {}});
+    builder.nesting().controls.emplace(param, control.id());
+    program.signature.inputs.emplace(ControlInput(param), control.type());
+  }
   NodeValues values(data.nodes.size());
   for (const auto& [spec, node] : data.inputs) {
     if (!needed[node]) {

@@ -13,8 +13,17 @@
 
 namespace wavekiln {
 
+// What expansions may know of a live run. Each parameter among `controls` becomes a float64 input,
+// with the name that ControlInput gives.
+struct Liveness {
+  int64_t block = 0;  // About how many samples come at a time.
+  std::vector<std::string> controls = {};
+};
+inline std::string ControlInput(const std::string& param) { return "$" + param; }
+
 // Binds what is open, and expands the nodes that the outputs need. No pass has run on the result.
-absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings);
+absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings,
+                              const Liveness& live = {});
 
 // The types of a graph's nodes while it grows, with nothing bound. A node is expanded once, however
 // many later ones are asked about. The graph must outlive this.
@@ -42,6 +51,9 @@ class Typer {
 // and messages name the op's node for all of it, unless it `keeps_names`.
 absl::StatusOr<Value> LowerInPlace(const Graph& graph, const OpCall& call, const Attrs& params,
                                    bool keeps_names = false);
+// The same for any number of outputs.
+absl::StatusOr<Values> LowerOutputs(const Graph& graph, const OpCall& call, const Attrs& params,
+                                    bool keeps_names = false);
 
 }  // namespace wavekiln
 

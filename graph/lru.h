@@ -20,8 +20,10 @@ class Lru {
   explicit Lru(size_t capacity) : capacity_(capacity) {}
 
   // Null, if it is not there.
-  Value* Find(const Key& key) {
-    const auto found = std::ranges::find(entries_, key, &Entry::first);
+  template <typename Like = Key>
+  Value* Find(const Like& key) {
+    const auto found =
+        std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.first == key; });
     if (found == entries_.end()) return nullptr;
     entries_.splice(entries_.begin(), entries_, found);
     return &found->second;

@@ -46,6 +46,8 @@ struct AttrDef {
   std::optional<Attr> fallback = {};
   std::vector<std::string> choices = {};
   bool required = false;
+  // Whether it may be a parameter that is a control of a live run.
+  bool may_change = false;
 
   absl::Status Check(const Attr& value) const;
 };
@@ -71,6 +73,8 @@ struct OpDef {
   // Internal. If set, it moves the timeline of the input to the result, and says whether that
   // explains the result's length.
   bool (*retime)(const OpCall& call, const Value& result, Timeline& timeline) = nullptr;
+  // Set for a Loop, whose step is the body: the inputs that are the same at each step.
+  std::optional<std::vector<std::string>> fixed = {};
 
   absl::StatusOr<const AttrDef*> FindAttr(const std::string& attr) const;
   // Checks all that needs no types. Attributes that hold parameters are checked by name alone.

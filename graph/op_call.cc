@@ -36,8 +36,15 @@ DType OpCall::CommonType(int first) const {
 }
 
 absl::StatusOr<Value> OpCall::NumberAs(int i, DType dtype) const {
+  if (!input(i).AsFill()) return CastTo(input(i), dtype);  // A control.
   WK_ASSIGN_OR_RETURN(const Term literal, LiteralAs(*input(i).AsFill(), dtype));
   return builder_.Fill(literal, {});
+}
+
+std::optional<Value> OpCall::Control(const std::string& name) const {
+  const auto found = builder_.nesting().controls.find(name);
+  if (found == builder_.nesting().controls.end()) return std::nullopt;
+  return Value(builder_, found->second);
 }
 
 std::vector<int64_t> OpCall::Integers(const std::string& name) const {

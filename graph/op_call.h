@@ -50,6 +50,8 @@ class OpCall {
     return Has(name) ? Integer(name) : fallback;
   }
   const Attrs& attrs() const { return attrs_; }
+  // A float64 scalar, if the attribute may change while a live run goes on.
+  std::optional<Value> Control(const std::string& name) const;
 
   // Axes of input 0, or of another; negative ones count from the end.
   absl::StatusOr<int> Axis(const std::string& name, int of = 0) const;

@@ -1,6 +1,13 @@
 #include "wavekiln/graph/program.h"
 
+#include <algorithm>
+
 namespace wavekiln {
+
+bool prim::Loop::operator==(const Loop& other) const {
+  return states == other.states && streams == other.streams &&
+         (step == other.step || HaveSameWork(*step, *other.step));
+}
 
 std::vector<ValueId> ResultsOf(const Program& program) {
   std::vector<ValueId> results;
@@ -52,8 +59,40 @@ Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, cons
 std::optional<int> RunningAxis(const Program::Node& node) {
   if (const auto* scan = node.as<prim::Scan>()) return scan->axis;
   const auto* cascade = node.as<prim::Cascade>();
-  if (cascade != nullptr && !cascade->gives_states) return node.type.rank() - 1;
+  if ((cascade != nullptr && !cascade->gives_states) || node.as<prim::Loop>() != nullptr)
+    return node.type.rank() - 1;
   return std::nullopt;
+}
+
+std::vector<std::optional<int>> AxesRead(const Program& program, ValueId id, size_t i) {
+  const Program::Node& node = program[id];
+  const int rank = program[node.inputs[i]].type.rank();
+  int followed = rank;  // The first axes.
+  if (const auto* fft = node.as<prim::Fft>()) followed -= fft->rank;
+  if (const auto* cascade = node.as<prim::Cascade>())
+    followed = i == 1 ? 0 : rank - (i > 0 || cascade->gives_states ? 1 : 0);
+  if (const auto* loop = node.as<prim::Loop>()) {
+    const auto number = static_cast<int>(i);
+    followed = number < loop->states                   ? node.type.rank() - 1
+               : number < loop->states + loop->streams ? node.type.rank()
+                                                       : 0;
+  }
+  const auto* reduce = node.as<prim::Reduce>();
+  const bool folds = reduce != nullptr && !(reduce->ragged && i + 1 == node.inputs.size());
+  std::vector<std::optional<int>> axes(rank);
+  for (int axis = 0, own = 0; axis < followed; ++axis) {
+    if (!folds || !std::ranges::binary_search(reduce->axes, axis)) axes[axis] = own++;
+  }
+  return axes;
+}
+
+int InputNumber(const prim::Input& input) { return std::stoi(input.name); }
+
+bool HaveSameWork(const Program& a, const Program& b) {
+  const auto same_node = [](const Program::Node& x, const Program::Node& y) {
+    return x.type == y.type && x.inputs == y.inputs && x.primitive == y.primitive;
+  };
+  return std::ranges::equal(a.nodes, b.nodes, same_node) && ResultsOf(a) == ResultsOf(b);
 }
 
 bool IsReshape(const Program& program, ValueId id) {

@@ -2,6 +2,7 @@
 #ifndef WAVEKILN_GRAPH_PROGRAM_H_
 #define WAVEKILN_GRAPH_PROGRAM_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -16,6 +17,8 @@ namespace wavekiln {
 
 // A position in Program::nodes.
 using ValueId = int;
+
+struct Program;
 
 namespace prim {
 
@@ -111,10 +114,33 @@ struct Cascade {
   bool operator==(const Cascade&) const = default;
 };
 
+// Runs `step` again and again, for each line. The node has no elements to read: its type is bool
+// [lines..., steps], and Traces give its results. Its inputs are the first `states`, as
+// [lines..., item...]; the `streams`, as [lines..., steps, item...]; and then values that all steps
+// share.
+struct Loop {
+  // Its inputs are named by their numbers, and its first outputs are the next states. It has only
+  // iotas, maps, views and reductions that are not ragged.
+  std::shared_ptr<const Program> step;
+  int states;
+  int streams;
+  bool operator==(const Loop& other) const;
+};
+
+// An output of each step of the Loop that is input 0, as [lines..., steps, item...].
+struct Trace {
+  int output;
+  // If set, it is of that step alone, and lacks the axis. Any input 1, an int32, is added to it.
+  // Only blocks and plans have these.
+  std::optional<int64_t> step = {};
+  bool operator==(const Trace&) const = default;
+};
+
 }  // namespace prim
 
-using Primitive = std::variant<prim::Input, prim::Constant, prim::Iota, prim::Map, prim::View,
-                               prim::Reduce, prim::Scan, prim::Fft, prim::Cascade>;
+using Primitive =
+    std::variant<prim::Input, prim::Constant, prim::Iota, prim::Map, prim::View, prim::Reduce,
+                 prim::Scan, prim::Fft, prim::Cascade, prim::Loop, prim::Trace>;
 
 struct Program {
   struct Node {
@@ -177,8 +203,18 @@ Shape FftLengths(const Program& program, ValueId fft);
 // Where a Reduce or a Scan reads its inputs for the result at `at` and the term at `position`.
 Coords TermCoords(const Program& program, ValueId reduce, const Coords& at, const Index& position);
 
-// The axis along which each element of a Scan or a Cascade depends on all before it.
+// The axis along which each element of a Scan, a Cascade or a Loop depends on all before it.
 std::optional<int> RunningAxis(const Program::Node& node);
+
+// For a node that is no view. Each axis of its input i goes along with one of its own, or else is
+// needed whole.
+std::vector<std::optional<int>> AxesRead(const Program& program, ValueId id, size_t i);
+
+// Which of its loop's inputs an input of a step is.
+int InputNumber(const prim::Input& input);
+
+// Whether they differ at most in the names of their outputs and origins.
+bool HaveSameWork(const Program& a, const Program& b);
 
 // Whether the node is a view with the same bytes as its source.
 bool IsReshape(const Program& program, ValueId id);

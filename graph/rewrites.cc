@@ -16,6 +16,8 @@ struct PrimitiveHash {
   size_t operator()(const prim::Input& input) const { return absl::HashOf(input.name); }
   size_t operator()(const prim::Iota&) const { return 0; }
   size_t operator()(const prim::Cascade&) const { return 1; }
+  size_t operator()(const prim::Loop& loop) const { return loop.step->size(); }
+  size_t operator()(const prim::Trace& trace) const { return trace.output; }
   size_t operator()(const prim::Map& map) const { return absl::HashOf(map.expr); }
   size_t operator()(const prim::View& view) const { return absl::HashOf(view.index); }
   size_t operator()(const prim::Folding& f) const { return absl::HashOf(f.term, f.combine); }
@@ -35,7 +37,8 @@ std::vector<bool> FoldableNodes(const Program& program) {
   for (ValueId id = 0; id < program.size(); ++id) {
     const Program::Node& node = program[id];
     const auto known = [&](ValueId input) { return footprint[input] > 0; };
-    if (node.as<prim::Input>() != nullptr || HostWork(program, id) > budget ||
+    if (node.as<prim::Input>() != nullptr || node.as<prim::Loop>() != nullptr ||
+        HostWork(program, id) > budget ||
         !std::all_of(node.inputs.begin(), node.inputs.end(), known)) {
       continue;
     }

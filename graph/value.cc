@@ -65,14 +65,15 @@ Value ProgramBuilder::Iota(int64_t length) {
 }
 
 void ProgramBuilder::Require(const Value& condition, const std::string& message) {
-  std::vector<int> axes(condition.rank());
+  const auto fault = [](const Term& x) { return term::Cast(term::Not(x), DType::kInt32); };
+  RequireZero(Map(condition, fault), origin().description + ": " + message);
+}
+
+void ProgramBuilder::RequireZero(const Value& faults, const std::string& message) {
+  std::vector<int> axes(faults.rank());
   std::iota(axes.begin(), axes.end(), 0);
-  Fold any_failed = Fold::With(term::Max, Term::Literal({}, DType::kInt32));
-  any_failed.term = [](const Terms& x) {
-    return Terms{term::Cast(term::Not(x[0]), DType::kInt32)};
-  };
-  const Value failed = Reduce({condition}, axes, any_failed);
-  program_.checks.push_back({program_.origins[origin_].description + ": " + message, failed.id()});
+  const Value any = Reduce({faults}, axes, Fold::With(term::Max, Term::Literal({}, DType::kInt32)));
+  program_.checks.push_back({message, any.id()});
 }
 
 std::optional<Term> Value::AsFill() const {

@@ -22,6 +22,7 @@ class ProgramBuilder {
   explicit ProgramBuilder(Program& program) : program_(program) {}
 
   const Program& program() const { return program_; }
+  const Program::Origin& origin() const { return program_.origins[origin_]; }
 
   // Whose nodes the next ones are.
   void set_origin(int origin) { origin_ = origin; }
@@ -37,12 +38,18 @@ class ProgramBuilder {
 
   // Makes a run fail with the message unless every element of `condition` is true.
   void Require(const Value& condition, const std::string& message);
+  // The same for an int32 that must be 0, and a message that names the node already.
+  void RequireZero(const Value& faults, const std::string& message);
 
   // For repeats, and ops inside ops.
   struct Nesting {
     int depth = 0;
     int64_t expansions = 0;
     std::optional<double> rate = {};  // The recording's, as the graph that is under way sees it.
+    // In a live run: about how many of the recording's samples come at a time, and the parameters
+    // of that graph, or the attributes of that op, which may change meanwhile.
+    int64_t block = 0;
+    std::map<std::string, ValueId> controls = {};
   };
   Nesting& nesting() { return nesting_; }
   std::map<ValueId, Timeline>& timelines() { return timelines_; }

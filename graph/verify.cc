@@ -128,6 +128,36 @@ struct NodeVerifier {
     return absl::OkStatus();
   }
 
+  absl::Status operator()(const prim::Loop& loop) const {
+    const Program& step = *loop.step;
+    WK_VERIFY(result.rank() > 0 && std::ssize(inputs) >= loop.states + loop.streams);
+    WK_VERIFY(std::ssize(step.outputs) >= loop.states && step.checks.empty());
+    const auto input_for = [&](int number, TensorType item) {
+      if (number < loop.states + loop.streams)
+        item.shape.insert(item.shape.begin(), result.shape.begin(),
+                          result.shape.end() - (number < loop.states ? 1 : 0));
+      return item;
+    };
+    for (const Program::Node& node : step.nodes) {
+      if (const auto* input = node.as<prim::Input>())
+        WK_VERIFY(inputs.at(InputNumber(*input)) == input_for(InputNumber(*input), node.type));
+    }
+    for (int i = 0; i < loop.states; ++i)
+      WK_VERIFY(inputs[i] == input_for(i, step[step.outputs[i].value].type));
+    return absl::OkStatus();
+  }
+
+  absl::Status operator()(const prim::Trace& trace) const {
+    const auto* loop = first != nullptr ? first->as<prim::Loop>() : nullptr;
+    WK_VERIFY(loop != nullptr && trace.output < std::ssize(loop->step->outputs));
+    WK_VERIFY(inputs.size() == 1 || (trace.step && inputs[1] == TensorType{DType::kInt32, {}}));
+    TensorType type = (*loop->step)[loop->step->outputs[trace.output].value].type;
+    type.shape.insert(type.shape.begin(), inputs[0].shape.begin(),
+                      inputs[0].shape.end() - (trace.step ? 1 : 0));
+    WK_VERIFY(result == type);
+    return absl::OkStatus();
+  }
+
   absl::Status VerifyFolding(const prim::Folding& fold, int count) const {
     Types elements;
     for (int i = 0; i < count; ++i) {
@@ -165,6 +195,7 @@ struct NodeVerifier {
 
   std::vector<TensorType> inputs;
   const TensorType& result;
+  const Program::Node* first = nullptr;  // Of the inputs.
 };
 
 absl::Status VerifyNode(const Program& program, ValueId id) {
@@ -174,8 +205,10 @@ absl::Status VerifyNode(const Program& program, ValueId id) {
   NodeVerifier verifier{{}, node.type};
   for (const ValueId input : node.inputs) {
     WK_VERIFY(input >= 0 && input < id && program[input].type.elements() > 0);
+    WK_VERIFY(program[input].as<prim::Loop>() == nullptr || node.as<prim::Trace>() != nullptr);
     verifier.inputs.push_back(program[input].type);
   }
+  if (!node.inputs.empty()) verifier.first = &program[node.inputs[0]];
   return std::visit(verifier, node.primitive);
 }
 

@@ -1,6 +1,6 @@
 set(families
-  arithmetic bitwise constant convolution estimation fft iir layout matmul mel metrics modular
-  multirate ntt products reduction rounding scaled sequence spectral standard threshold
+  arithmetic bitwise constant convolution estimation feedback fft iir layout matmul mel metrics modular
+  multirate ntt products reduction rounding scaled selection sequence spectral standard threshold
   transforms window)
 list(TRANSFORM families APPEND .cc OUTPUT_VARIABLE sources)
 list(TRANSFORM families APPEND .h OUTPUT_VARIABLE headers)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "wavekiln/ops/signal_parts.h"
@@ -10,6 +11,8 @@ namespace wavekiln {
 namespace {
 
 constexpr int64_t kMostDirectTaps = 32;
+// In a live run, these cost little either way, and sums need not wait for a block to fill.
+constexpr int64_t kMostDirectTapsLive = 128;
 // The longest complex64 row that most devices hold in shared memory.
 constexpr int64_t kSharedRow = 4096;
 
@@ -48,7 +51,16 @@ absl::StatusOr<Value> Direct(const Value& x, const Value& h, Part part) {
   return Dot(f.frames, Flipped(f.kernel, LastAxis(f.kernel)));
 }
 
-absl::StatusOr<Value> OverlapSave(const Value& x, const Value& h, Part part) {
+// About how many samples of the call's signal come at a time, if it is live.
+std::optional<int64_t> LiveBlock(const OpCall& call) {
+  const int64_t block = call.builder().nesting().block;
+  const std::optional<Timeline> line = TimelineOf(call);
+  if (block == 0 || !line || !line->is_signal) return std::nullopt;
+  return std::max<int64_t>(std::llround(block / line->step), 1);
+}
+
+absl::StatusOr<Value> OverlapSave(const Value& x, const Value& h, Part part,
+                                  std::optional<int64_t> live) {
   const int64_t overlap = LengthOf(h) - 1;
   // A block that no row holds is the least memory that a run can take, so it wastes a little more.
   const int64_t least = std::max<int64_t>((overlap > kSharedRow ? 3 : 4) * overlap, 512);
@@ -56,8 +68,10 @@ absl::StatusOr<Value> OverlapSave(const Value& x, const Value& h, Part part) {
   // Two real samples make one point of a row, so their blocks can waste less.
   if (!IsComplex(x.dtype()) && 8 * overlap > size && size < kSharedRow) size *= 2;
   if (2 * overlap <= kSharedRow) size = std::min(size, kSharedRow);
-  size = std::min(size, FastLength(part.count + overlap));
-  const int64_t hop = size - overlap;
+  // No result waits for much more than the samples that come with it.
+  const int64_t longest = live ? std::max(*live, overlap / 16) : kMaxElements;
+  size = std::min(size, FastLength(std::min(part.count, longest) + overlap));
+  const int64_t hop = std::min(size - overlap, longest);
   const int64_t count = CeilDiv(part.count, hop);
   WK_ASSIGN_OR_RETURN(const Framing f, FramesFor(x, h, part.start - overlap, count, size, hop));
 
@@ -85,10 +99,11 @@ absl::StatusOr<Value> ExpandConvolve(const OpCall& call, bool correlates) {
   const std::string method = call.Text("method");
   if (method == "fft" && !IsFloating(dtype))
     return Invalid("the method fft needs floating operands, not ", Name(dtype));
-  if (method == "direct" ||
-      (method == "auto" && (LengthOf(h) <= kMostDirectTaps || !IsFloating(dtype))))
+  const std::optional<int64_t> live = LiveBlock(call);
+  const bool is_short = LengthOf(h) <= (live ? kMostDirectTapsLive : kMostDirectTaps);
+  if (method == "direct" || (method == "auto" && (is_short || !IsFloating(dtype))))
     return Direct(x, h, part);
-  return OverlapSave(CastTo(x, dtype), CastTo(h, dtype), part);
+  return OverlapSave(CastTo(x, dtype), CastTo(h, dtype), part, live);
 }
 
 // The order of the axes that puts those to convolve last.
@@ -168,12 +183,12 @@ std::vector<OpDef> ConvolutionOps() {
                         "All of the result, its middle as large as x, or what needs no padding.",
                         "full",
                         {"full", "same", "valid"}};
-  const AttrDef method = {
-      "method",
-      kChoice,
-      "Sums, or overlap-save. auto takes sums for up to 32 taps and for integers.",
-      "auto",
-      {"auto", "direct", "fft"}};
+  const AttrDef method = {"method",
+                          kChoice,
+                          "Sums, or overlap-save. auto takes sums for up to 32 taps, or 128 in a "
+                          "live run, and for integers.",
+                          "auto",
+                          {"auto", "direct", "fft"}};
   return {
       {"convolve",
        "Convolution along the last axis, as scipy.signal.convolve. Other axes broadcast.",

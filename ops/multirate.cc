@@ -54,6 +54,30 @@ absl::StatusOr<Value> ExpandFirwin(const OpCall& call) {
   return FloatTable(call.builder(), h, {call.Type("dtype"), {taps}});
 }
 
+absl::StatusOr<Value> ExpandRootRaisedCosine(const OpCall& call) {
+  const double sps = call.Number("sps");
+  const double beta = call.Number("rolloff");
+  if (sps < 1 || sps > 1 << 20) return Invalid("sps must be from 1 to 2^20, not ", sps);
+  if (beta < 0 || beta > 1) return Invalid("rolloff must be from 0 to 1, not ", beta);
+  WK_RETURN_IF_ERROR(CheckTableSize({call.Integer("span"), static_cast<int64_t>(sps) + 1}));
+  const auto reach = static_cast<int64_t>(static_cast<double>(call.Integer("span")) * sps / 2);
+  std::vector<double> h;
+  for (int64_t i = -reach; i <= reach; ++i) {
+    const double t = static_cast<double>(i) / sps;
+    const double pole = 1 - 16 * beta * beta * t * t;
+    h.push_back(
+        i == 0 ? 1 - beta + 4 * beta / pi
+        : std::abs(pole) < 1e-8
+            ? beta / std::numbers::sqrt2 *
+                  ((1 + 2 / pi) * std::sin(pi / 4 / beta) + (1 - 2 / pi) * std::cos(pi / 4 / beta))
+            : (std::sin(pi * t * (1 - beta)) + 4 * beta * t * std::cos(pi * t * (1 + beta))) /
+                  (pi * t * pole));
+  }
+  const double gain = std::accumulate(h.begin(), h.end(), 0.0);
+  for (double& tap : h) tap /= gain;
+  return FloatTable(call.builder(), h, {call.Type("dtype"), {std::ssize(h)}});
+}
+
 // A filter for x that passes 1 / factor of the band.
 absl::StatusOr<Value> Lowpass(const Value& x, int64_t taps, int64_t factor, const Attr& window,
                               int64_t gain) {
@@ -204,6 +228,15 @@ std::vector<OpDef> MultirateOps() {
         {"fs", kNumber, "The sample rate.", 2},
         {"dtype", kDType, "A floating type.", DType::kFloat32}},
        ExpandFirwin},
+      {"root_raised_cosine",
+       "The taps of that pulse, as from GNU Radio's firdes. Their number is odd, and their sum is "
+       "1.",
+       {},
+       {Required({"sps", kNumber, "Samples for each symbol. It need not be whole."}),
+        {"rolloff", kNumber, "The excess bandwidth, from 0 to 1.", 0.35},
+        {"span", kLength, "Its length, in symbols.", 12},
+        {"dtype", kDType, "A floating type.", DType::kFloat32}},
+       ExpandRootRaisedCosine},
       {"upfirdn",
        "Upsamples, filters and downsamples, as scipy.signal.upfirdn.",
        {"h", "x"},
@@ -242,6 +275,12 @@ Operand Firwin(Graph& graph, int64_t numtaps, const std::vector<double>& cutoff,
                       {"scale", options.scale},
                       {"fs", options.fs},
                       {"dtype", options.dtype}},
+                     std::move(location));
+}
+Operand RootRaisedCosine(Graph& graph, double sps, double rolloff, int64_t span, DType dtype,
+                         SourceLocation location) {
+  return graph.Apply(StandardOp("root_raised_cosine"), {},
+                     {{"sps", sps}, {"rolloff", rolloff}, {"span", span}, {"dtype", dtype}},
                      std::move(location));
 }
 Operand Upfirdn(const Arg& h, const Arg& x, int64_t up, int64_t down, int64_t axis) {

@@ -18,6 +18,9 @@ struct FirwinOptions {
 // `cutoff` has the edges of the bands, in rising order.
 Operand Firwin(Graph& graph, int64_t numtaps, const std::vector<double>& cutoff,
                const FirwinOptions& options = {}, SourceLocation location = {});
+// `span` symbols of that pulse, with `sps` samples each. The taps add up to 1.
+Operand RootRaisedCosine(Graph& graph, double sps, double rolloff = 0.35, int64_t span = 12,
+                         DType dtype = DType::kFloat32, SourceLocation location = {});
 
 Operand Upfirdn(const Arg& h, const Arg& x, int64_t up = 1, int64_t down = 1, int64_t axis = -1);
 

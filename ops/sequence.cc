@@ -59,21 +59,63 @@ absl::StatusOr<Value> ExpandUnwrap(const OpCall& call, const Value& given) {
   });
 }
 
+// A turn is 2^64, so that a phase wraps as an integer does.
+Term Oscillator(const Term& phase, DType part) {
+  const Term turns = term::Cast(phase, part);
+  const Term angle = term::Mul(turns, term::Number(std::ldexp(std::numbers::pi, -63), turns));
+  return term::Complex(term::Cos(angle), term::Sin(angle));
+}
+
+Value AsComplex(const Value& x) { return CastTo(x, *ComplexOf(PartOf(Inexact(x.dtype())))); }
+
+// The last axis of `frequency`, if it has one, has a value for each `hold` samples.
+Value Mixed(const Value& x, const Value& frequency, double fs, int64_t hold) {
+  const Value each = Map(CastTo(frequency, Inexact(frequency.dtype())), [&](const Term& f) {
+    const Term turns = term::Div(f, term::Number(fs, f));
+    const Term least = term::Sub(turns, term::Round(turns, term::Rounding::kEven));
+    return term::ShiftLeft(term::Cast(term::Mul(least, term::Number(0x1p63, f)), DType::kInt64), 1);
+  });
+  const Value held = each.rank() > 0 ? each : WithUnitAxis(each, 0);
+  const Value steps = ViewedAlong(held, LastAxis(held), LengthOf(x), [&](const Index& n) {
+    return Min(n / hold, LengthOf(held) - 1);
+  });
+  const Value sums = Scan({steps}, LastAxis(steps), Fold::Sum(DType::kInt64));
+  return Times(x, Map({sums, steps}, [&](const Terms& t) {
+                 return Oscillator(term::Sub(t[0], t[1]), PartOf(x.dtype()));
+               }));
+}
+
 absl::StatusOr<Value> ExpandFrequencyShift(const OpCall& call, const Value& given) {
   const double fs = call.Number("fs");
   if (fs <= 0) return Invalid("fs must be positive, not ", fs);
-  const Value x = CastTo(given, *ComplexOf(PartOf(Inexact(given.dtype()))));
-  // A turn is 2^64, so that the phase wraps as an integer does.
+  const Value x = AsComplex(given);
+  if (const std::optional<Value> control = call.Control("frequency"))
+    return Mixed(x, *control, fs, 1);
   const long double turns = static_cast<long double>(std::fmod(call.Number("frequency"), fs)) / fs;
   const auto step = static_cast<uint64_t>(static_cast<__int128>(std::round(std::ldexp(turns, 64))));
   if (step == 0) return x;
-  const DType part = PartOf(x.dtype());
-  return Times(
-      x, Map(call.builder().Iota(LengthOf(x)), [&](const Term& n) {
-        const Term phase = term::Cast(term::Mul(n, Term::Literal({step}, DType::kInt64)), part);
-        const Term angle = term::Mul(phase, term::Number(std::ldexp(std::numbers::pi, -63), phase));
-        return term::Complex(term::Cos(angle), term::Sin(angle));
-      }));
+  return Times(x, Map(call.builder().Iota(LengthOf(x)), [&](const Term& n) {
+                 return Oscillator(term::Mul(n, Term::Literal({step}, DType::kInt64)),
+                                   PartOf(x.dtype()));
+               }));
+}
+
+absl::StatusOr<Value> ExpandMix(const OpCall& call) {
+  if (call.Number("fs") <= 0) return Invalid("fs must be positive, not ", call.Number("fs"));
+  const Value x = AsComplex(call.input(0));
+  const Value frequency = call.input(1);
+  if (x.rank() == 0) return CheckHasSamples(x);
+  if (IsComplex(frequency.dtype()))
+    return Invalid("the frequency must be real, but is ", Name(frequency.dtype()));
+  const int64_t hold = call.Integer("hold");
+  Shape lines = frequency.rank() > 0 ? frequency.shape() : Shape{1};
+  if (const int64_t count = std::exchange(lines.back(), 1);
+      count != 1 && count != CeilDiv(LengthOf(x), hold))
+    return Invalid("the frequency has ", count, " values, but ", LengthOf(x), " samples need 1 or ",
+                   CeilDiv(LengthOf(x), hold));
+  WK_ASSIGN_OR_RETURN(const Shape shape, BroadcastShapes(x.shape(), lines));
+  WK_RETURN_IF_ERROR(CheckShape(shape));
+  return Mixed(Broadcast(x, shape), frequency, call.Number("fs"), hold);
 }
 
 absl::StatusOr<Value> ExpandShrink(const OpCall& call, const Value& given) {
@@ -150,9 +192,20 @@ std::vector<OpDef> SequenceOps() {
       AxisOp("frequency_shift",
              "Multiplies sample n by exp(2 pi i n frequency / fs). The phase is counted in 64-bit "
              "integers.",
-             {Required({"frequency", kNumber, "May be negative."}),
+             {Required({.name = "frequency",
+                        .kind = kNumber,
+                        .doc = "May be negative.",
+                        .may_change = true}),
               {"fs", kNumber, "The sample rate.", 1}},
              ExpandFrequencyShift),
+      {"mix",
+       "As frequency_shift along the last axis, by a frequency that may change from sample to "
+       "sample. "
+       "The phase never jumps. Other axes broadcast.",
+       {"x", "frequency"},
+       {{"fs", kNumber, "The sample rate.", 1},
+        {"hold", kLength, "For how many samples each value of the frequency lasts.", 1}},
+       ExpandMix},
       AxisOp("shrink", "The means of equal runs of samples. A partial last run is dropped.",
              {Required({"size", kLength, "The most means that there may be."})}, ExpandShrink),
       AxisOp("cfar_noise",
@@ -180,6 +233,9 @@ Operand Unwrap(const Arg& x, const UnwrapOptions& options) {
 }
 Operand FrequencyShift(const Arg& x, double frequency, double fs, int64_t axis) {
   return Build("frequency_shift", {x}, {{"frequency", frequency}, {"fs", fs}, {"axis", axis}});
+}
+Operand Mix(const Arg& x, const Arg& frequency, double fs, int64_t hold) {
+  return Build("mix", {x, frequency}, {{"fs", fs}, {"hold", hold}});
 }
 Operand Shrink(const Arg& x, int64_t size, int64_t axis) {
   return Build("shrink", {x}, {{"size", size}, {"axis", axis}});

@@ -23,6 +23,9 @@ Operand Unwrap(const Arg& x, const UnwrapOptions& options = {});
 // Multiplies sample n by exp(2 pi i n frequency / fs). The phase is counted in 64-bit integers, and
 // drifts by under 2^-63 of a turn for each sample.
 Operand FrequencyShift(const Arg& x, double frequency, double fs = 1, int64_t axis = -1);
+// The same along the last axis, by one frequency or by one for each `hold` samples. The phase never
+// jumps.
+Operand Mix(const Arg& x, const Arg& frequency, double fs = 1, int64_t hold = 1);
 
 // The means of the shortest equal runs that leave at most `size`. A partial last run is dropped.
 Operand Shrink(const Arg& x, int64_t size, int64_t axis = -1);

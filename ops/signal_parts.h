@@ -47,6 +47,8 @@ Value Samples(const Value& bins, bool real, int64_t length, double scale, int ra
 AttrDef WindowAttr(std::string name, std::string doc, std::optional<Attr> fallback);
 absl::StatusOr<std::vector<double>> WindowValues(const Attr& kind, int64_t length, bool periodic);
 
+// The first `size` elements of each line for which the condition holds, and then zeros.
+absl::StatusOr<Value> Compressed(const Value& condition, const Value& x, int64_t size);
 // `kind` is "constant", "linear" or "none".
 absl::StatusOr<Value> Detrended(const Value& x, const std::string& kind);
 // A Chebyshev filter of type I with 0.05 dB of ripple, once or both forward and backward. The edge

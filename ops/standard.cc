@@ -8,10 +8,11 @@ const OpTable& StandardOps() {
   static const OpTable* const kTable = [] {
     std::vector<OpDef> ops;
     for (const auto family :
-         {FftOps,         SpectralOps,  EstimationOps, MelOps,       TransformOps, WindowOps,
-          ConvolutionOps, MultirateOps, IirOps,        SequenceOps,  LayoutOps,    ArithmeticOps,
-          RoundingOps,    ScaledOps,    BitwiseOps,    ThresholdOps, MatmulOps,    ReductionOps,
-          MetricOps,      ModularOps,   NttOps,        ProductOps,   ConstantOps}) {
+         {FftOps,      SpectralOps,    EstimationOps, MelOps,        TransformOps,
+          WindowOps,   ConvolutionOps, MultirateOps,  IirOps,        FeedbackOps,
+          SequenceOps, LayoutOps,      SelectionOps,  ArithmeticOps, RoundingOps,
+          ScaledOps,   BitwiseOps,     ThresholdOps,  MatmulOps,     ReductionOps,
+          MetricOps,   ModularOps,     NttOps,        ProductOps,    ConstantOps}) {
       for (OpDef& op : family()) ops.push_back(std::move(op));
     }
     for (OpDef& op : ops) AddTimelineRule(op);

@@ -63,6 +63,11 @@ bool Mirrors(const OpCall&, const Value&, Timeline& line) {
   return false;
 }
 
+bool LeavesBand(const OpCall&, const Value&, Timeline& line) {
+  line.LeaveBand();
+  return false;
+}
+
 void BecomeSpectrum(Timeline& line, int64_t points, bool is_centred) {
   line.is_signal = false;
   line.points = points;
@@ -125,6 +130,9 @@ void AddTimelineRule(OpDef& op) {
                                       {"fftconvolve", AlongSamples<Filters>},
                                       {"frequency_shift", AlongSamples<Tunes>},
                                       {"conj", Mirrors},
+                                      {"mix", LeavesBand},
+                                      {"pll", LeavesBand},
+                                      {"costas", LeavesBand},
                                       {"fft", AlongSamples<Transforms>},
                                       {"rfft", AlongSamples<Transforms>},
                                       {"stft", AlongSamples<TakesFrames>},

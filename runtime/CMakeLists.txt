@@ -6,19 +6,23 @@ set(front
   executable_cache.cc interop.cc placement.cc plan.cc stream.cc tune.cc)
 set(fuse
   fuse/bluestein.cc fuse/choices.cc fuse/code.cc fuse/fft_rewrites.cc fuse/fusion.cc
-  fuse/interior.cc fuse/memory.cc fuse/ports.cc fuse/pull.cc fuse/roots.cc fuse/schedule.cc
+  fuse/interior.cc fuse/loop_code.cc fuse/memory.cc fuse/ports.cc fuse/pull.cc fuse/roots.cc fuse/schedule.cc
   fuse/spectrum.cc fuse/strides.cc)
 set(stream
   stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
-  stream/live.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/patches.cc stream/pattern.cc
+  stream/motion.cc stream/sway.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/patches.cc stream/pattern.cc
   stream/spool.cc stream/sweep.cc)
+set(live
+  stream/controls.cc stream/endless.cc stream/feeds.cc stream/lane.cc stream/live.cc
+  stream/live_plan.cc)
 set(geometry
   vulkan/barriers.cc vulkan/cascades.cc vulkan/target.cc vulkan/vkfft/routing.cc
   vulkan/vkfft/sizes.cc vulkan/geometry/access.cc vulkan/geometry/cascade_geometry.cc
-  vulkan/geometry/geometry.cc vulkan/geometry/row_geometry.cc vulkan/geometry/tile_geometry.cc)
+  vulkan/geometry/geometry.cc vulkan/geometry/loop_geometry.cc
+  vulkan/geometry/row_geometry.cc vulkan/geometry/tile_geometry.cc)
 set(glsl
   vulkan/glsl/butterfly.cc vulkan/glsl/cascade_kernel.cc vulkan/glsl/fold_kernels.cc
-  vulkan/glsl/functions.cc vulkan/glsl/kernels.cc vulkan/glsl/printer.cc
+  vulkan/glsl/functions.cc vulkan/glsl/kernels.cc vulkan/glsl/loop_kernel.cc vulkan/glsl/printer.cc
   vulkan/glsl/row_functions.cc vulkan/glsl/row_kernel.cc vulkan/glsl/shader.cc
   vulkan/glsl/spelling.cc vulkan/glsl/tile_kernel.cc vulkan/glsl/words.cc)
 set(driver
@@ -30,22 +34,22 @@ set(driver
   vulkan/driver/pipeline.cc vulkan/driver/pipeline_store.cc vulkan/driver/profiles.cc)
 set(cpu
   cpu/cascade_kernel.cc cpu/device.cc cpu/dots.cc cpu/folds.cc cpu/host.cc cpu/loaded_plan.cc
-  cpu/machine.cc cpu/map_kernel.cc cpu/patterns.cc cpu/reduce_kernel.cc cpu/routing.cc
+  cpu/loop_kernel.cc cpu/machine.cc cpu/map_kernel.cc cpu/patterns.cc cpu/reduce_kernel.cc cpu/routing.cc
   cpu/row_code.cc cpu/row_fft.cc cpu/row_kernel.cc cpu/scan_kernel.cc cpu/scratch.cc cpu/steps.cc
-  cpu/target.cc cpu/threads.cc cpu/tile_code.cc cpu/tile_passes.cc cpu/tiling.cc)
+  cpu/step_code.cc cpu/target.cc cpu/threads.cc cpu/tile_code.cc cpu/tile_passes.cc cpu/tiling.cc)
 set(vector
   cpu/vector/arithmetic.cc cpu/vector/loops.cc cpu/vector/moves.cc cpu/vector/products.cc
-  cpu/vector/transforms.cc)
+  cpu/vector/transforms.cc cpu/step_loops.cc)
 
 wavekiln_layer(runtime
-  SOURCES ${front} ${fuse} ${stream} ${geometry} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}
+  SOURCES ${front} ${fuse} ${stream} ${live} ${geometry} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}
   PUBLIC_HEADERS
     device.h device_info.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h
     stream.h tune.h)
 install(FILES stream/blockwise.h stream/live.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wavekiln/runtime/stream)
 set_target_properties(wavekiln_runtime PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(group front fuse stream geometry glsl driver cpu)
+foreach(group front fuse stream live geometry glsl driver cpu)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_link_libraries(wavekiln_runtime

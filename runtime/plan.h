@@ -66,6 +66,7 @@ struct Plan {
     int64_t loop_iterations = 0;  // At most, in one invocation.
     int64_t work = 0;             // Of all groups, roughly, in simple operations.
     bool needs_full_subgroups = false;
+    bool is_serial = false;  // Whether each time must wait for the one before.
   };
 
   // A transform by VkFFT, from its first binding to its second.
@@ -80,7 +81,7 @@ struct Plan {
   };
 
   struct Step {
-    std::string kind;    // "map", "reduce", "scan", "cascade", "row fft" or "vkfft".
+    std::string kind;    // "map", "reduce", "scan", "cascade", "loop", "row fft" or "vkfft".
     std::string detail;  // Sizes and radices, for people.
     std::vector<std::string> nodes = {};  // The graph's nodes that have a part in it.
     std::variant<Dispatch, LibraryFft> work = Dispatch{};

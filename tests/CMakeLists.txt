@@ -14,7 +14,8 @@ add_executable(wavekiln_tests
   runtime/interop_test.cc runtime/placement_test.cc runtime/stream_test.cc
   runtime/cache_test.cc runtime/executable_test.cc runtime/random_graph_test.cc
   runtime/random_rows_test.cc runtime/row_kernel_test.cc runtime/schedule_test.cc
-  runtime/stream/blocks_test.cc runtime/vkfft_traps_test.cc
+  runtime/loop_test.cc runtime/stream/blocks_test.cc runtime/stream/live_test.cc
+  runtime/vkfft_traps_test.cc
   runtime/endurance_test.cc runtime/faults_test.cc runtime/faulty_vulkan.cc
   runtime/kernels_test.cc runtime/vulkan/driver_test.cc runtime/vulkan/tune_test.cc
   runtime/cpu/device_test.cc runtime/cpu/loops_test.cc runtime/cpu/shapes_test.cc)
@@ -28,7 +29,7 @@ set_tests_properties(least_limits PROPERTIES ENVIRONMENT "WAVEKILN_DEVICE=vulkan
 
 # A discrete GPU gets other plans than lavapipe's own, and its data is staged.
 add_test(NAME gpu_limits COMMAND wavekiln_tests
-         --gtest_filter=KernelsTest.*:*RandomRowsTest*:StreamTest.*:*Placement*:ExecutableTest.*:FaultsTest.*)
+         --gtest_filter=KernelsTest.*:*RandomRowsTest*:StreamTest.*:*Placement*:ExecutableTest.*:FaultsTest.*:LiveTest.TwoFilters*:LoopTest.*)
 set_tests_properties(gpu_limits PROPERTIES COST 60 ENVIRONMENT
                      "WAVEKILN_DEVICE=vulkan;WAVEKILN_LIMITS=amd;GALLIVM_PERF=nopt")
 
@@ -65,6 +66,12 @@ set_tests_properties(package PROPERTIES ENVIRONMENT
 
 # These drive the program, and compare its files with NumPy and SciPy.
 if(WAVEKILN_BUILD_CLI)
+  pkg_check_modules(WAVEKILN_SOAPY REQUIRED IMPORTED_TARGET SoapySDR)
+  add_library(wavekiln_replay MODULE tools/replay_radio.cc)
+  target_link_libraries(wavekiln_replay PRIVATE PkgConfig::WAVEKILN_SOAPY)
+  target_compile_options(wavekiln_replay PRIVATE -O0)
+  set_target_properties(wavekiln_replay PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/radios)
+
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
   list(TRANSFORM files REPLACE "\\.py$" "")
   if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=address")

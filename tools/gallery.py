@@ -17,6 +17,9 @@ ROOT = Path(__file__).resolve().parent.parent
 def write_inputs(folder: Path) -> None:
     (folder / "speech.wav").write_bytes(scenes.SPEECH.read_bytes())
     np.save(folder / "radio.npy", scenes.radio())
+    np.save(folder / "stereo.npy", scenes.stereo())
+    np.save(folder / "qpsk.npy", scenes.qpsk(20000, 12)[0])
+    np.save(folder / "sky.npy", scenes.sky())
     for name, array in zip(["echoes", "pulse"], scenes.radar(), strict=True):
         np.save(folder / name, array)
     pictures = [*scenes.two_views(), *scenes.blurred(scenes.cells(200, 420))]

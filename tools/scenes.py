@@ -15,6 +15,16 @@ RADIO_RATE = 960_000
 STATION = 250_000
 TARGETS = [(12, 100, 1.0), (32, 420, 0.05), (45, 433, 0.1), (50, 750, 0.04)]  # Row, delay, size.
 SHIFT = (-17, 40)
+GPS_RATE = 2_048_000
+# A PRN, its Doppler shift in Hz, the chips until its code starts, and its strength in dB-Hz.
+SATELLITES = [
+    (3, -3500, 100.5, 48),
+    (11, 1000, 700.0, 43),
+    (22, 4500, 1010.25, 45),
+    (32, 0, 333, 41),
+]
+# The two stages of the register G2 that each of those adds up, by IS-GPS-200.
+G2_STAGES = {1: (2, 6), 3: (4, 8), 11: (3, 4), 22: (6, 9), 32: (4, 9)}
 
 
 def noise(*shape: int) -> Array:
@@ -37,6 +47,55 @@ def radio() -> Array:
     keyed = (t % 0.5 < 0.3) * np.exp(-2j * np.pi * 360_000 * t)
     sweep = np.exp(2j * np.pi * (40_000 * t - 260_000) * t)
     return (0.4 * station + 0.3 * keyed + 0.1 * sweep + 0.002 * noise(len(t))).astype("complex64")
+
+
+def broadcast(left: Array, right: Array, rate: int, pilot: float = 0.09, ppm: float = 40) -> Array:
+    """Stereo FM, from audio at `rate`. The station's clock is a little off."""
+    angle = 2 * np.pi * 19000 * (1 + ppm / 1e6) * np.arange(len(left)) / rate + 1
+    multiplex = 0.45 * (left + right + (left - right) * np.sin(2 * angle)) + pilot * np.sin(angle)
+    return np.exp(2j * np.pi * 75000 * np.cumsum(multiplex) / rate).astype("complex64")
+
+
+def stereo() -> Array:
+    """The speech on the left, and on the right a tone that swells."""
+    left = signal.resample_poly(speech(), 10, 1)
+    t = np.arange(len(left)) / (RADIO_RATE // 2)
+    return broadcast(left, 0.02 * t * np.sin(2 * np.pi * 440 * t), RADIO_RATE // 2)
+
+
+def qpsk(
+    count: int, ebn0_db: float, sps: int = 4, carrier: float = 0.01, ppm: float = 300
+) -> tuple[Array, Array]:
+    """IQ, and the bits that it sends. `carrier` is its offset, in cycles a sample."""
+    bits = np.random.default_rng(5).integers(0, 2, (count, 2)).astype(bool)
+    f = abs(np.fft.fftfreq(count * sps, 1 / sps))
+    pulse = np.cos(np.pi / 2 * np.clip((f - 0.325) / 0.35, 0, 1))
+    spectrum = np.tile(np.fft.fft((1 - 2 * bits) @ [1, 1j] / np.sqrt(2)), sps) * pulse
+    sent = signal.resample(np.fft.ifft(spectrum) * sps, round(count * sps * (1 + ppm / 1e6)))[1:]
+    turned = sent * np.exp(2j * np.pi * carrier * np.arange(len(sent)) + 1j)
+    received = turned + noise(len(sent)) * np.sqrt(sps / 4 / 10 ** (ebn0_db / 10))
+    return (0.05 * received).astype("complex64"), bits
+
+
+def ca_code(prn: int) -> Array:
+    """Its 1023 chips, as 0 and 1."""
+    g1, g2, chips = [1] * 10, [1] * 10, []
+    for _ in range(1023):
+        chips.append((g1[9] + sum(g2[stage - 1] for stage in G2_STAGES[prn])) % 2)
+        g1 = [(g1[2] + g1[9]) % 2, *g1[:9]]
+        g2 = [sum(g2[stage - 1] for stage in [2, 3, 6, 8, 9, 10]) % 2, *g2[:9]]
+    return np.array(chips)
+
+
+def sky(rate: float = GPS_RATE) -> Array:
+    """Twelve milliseconds of the satellites, far below the noise. A bit of data ends after five."""
+    t = np.arange(round(0.012 * rate)) / rate
+    total = noise(len(t)) * np.sqrt(rate / 2)
+    for prn, doppler, start, strength in SATELLITES:
+        chip = np.floor(t * 1.023e6 - start).astype(int)
+        signs = (1 - 2 * ca_code(prn)[chip % 1023]) * np.where(chip < 5 * 1023, 1, -1)
+        total += 10 ** (strength / 20) * signs * np.exp(2j * np.pi * doppler * t)
+    return (total / np.sqrt(rate)).astype("complex64")
 
 
 def radar() -> tuple[Array, Array]:

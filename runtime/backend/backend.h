@@ -65,6 +65,11 @@ class Queue {
 
   virtual absl::Status Upload(const std::byte* source, const Transfer& transfer) = 0;
   virtual absl::Status Download(Transfer transfer, std::byte* target) = 0;
+  // From now on, transfers of these sizes can all be under way with nothing allocated for them.
+  virtual absl::Status Reserve(const std::vector<int64_t>& /*uploads*/,
+                               const std::vector<int64_t>& /*downloads*/) {
+    return absl::OkStatus();
+  }
 
   // An error, if its work cannot be waited for.
   virtual absl::Status CheckSubmits() const = 0;

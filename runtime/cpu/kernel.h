@@ -40,6 +40,7 @@ std::shared_ptr<const TiledKernel> MakeReduction(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeScan(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeCascade(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeRows(const KernelJob& job);
+std::shared_ptr<const TiledKernel> MakeLoop(const KernelJob& job, const Target& target);
 
 }  // namespace wavekiln::cpu
 

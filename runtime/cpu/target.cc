@@ -40,6 +40,14 @@ bool CanShareTile(const Program& program, const Kernel::Rows& rows, const Device
   return (are_short && rows.period == 0) || have_strands;
 }
 
+absl::StatusOr<std::vector<DraftStep>> StepOf(const char* kind,
+                                              const std::shared_ptr<const TiledKernel>& kernel) {
+  if (const int64_t last = kernel->frame().largest_int32; last > INT32_MAX)
+    return PastLimit("it searches ", last + 1, " elements; the limit is 2^31");
+  return std::vector{DraftStep{{.kind = kind, .detail = kernel->Describe(), .on_cpu = kernel},
+                               kernel->frame().buffers}};
+}
+
 class CpuTarget final : public Target {
  public:
   using Target::Target;
@@ -84,17 +92,14 @@ class CpuTarget final : public Target {
   int index_bits() const override { return 56; }
 
   absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
+    if (job.kernel.is<Kernel::Loop>()) return StepOf("loop", MakeLoop(job, *this));
     const auto [kind, make] =
         job.kernel.is<Kernel::Rows>()      ? std::pair("row fft", &MakeRows)
         : job.kernel.is<Kernel::Scan>()    ? std::pair("scan", &MakeScan)
         : job.kernel.is<Kernel::Cascade>() ? std::pair("cascade", &MakeCascade)
         : job.kernel.is<Kernel::Reduce>()  ? std::pair("reduce", &MakeReduction)
                                            : std::pair("map", &MakeMap);
-    const std::shared_ptr<const TiledKernel> kernel = make(job);
-    if (const int64_t last = kernel->frame().largest_int32; last > INT32_MAX)
-      return PastLimit("it searches ", last + 1, " elements; the limit is 2^31");
-    return std::vector{DraftStep{{.kind = kind, .detail = kernel->Describe(), .on_cpu = kernel},
-                                 kernel->frame().buffers}};
+    return StepOf(kind, make(job));
   }
 };
 

@@ -135,7 +135,28 @@ class Fuser {
       draft.kernel.reads.push_back({id, Flatten(need.at, program_[id].type.shape), need.phase});
   }
 
+  void AddTrace(ValueId trace) {
+    const ValueId loop = program_[trace].inputs[0];
+    const auto [entry, is_new] = loops_.emplace(loop, drafts_.size());
+    if (is_new)
+      drafts_.push_back({{.shape = program_[loop].type.shape,
+                          .roots = {},
+                          .kind = Kernel::Loop{loop},
+                          .why = why_stored_[trace]}});
+    Kernel& kernel = drafts_[entry->second].kernel;
+    kernel.roots.push_back(trace);
+    kernel.members.push_back(trace);
+    for (const ValueId reader : {trace, loop}) {
+      for (const ValueId input : program_[reader].inputs) {
+        if (input == loop) continue;
+        why_stored_[input] = "goes to a loop, which reads memory";
+        kernel.reads.push_back({input, -1});  // At no one place.
+      }
+    }
+  }
+
   void StartKernel(ValueId id) {
+    if (program_[id].as<prim::Trace>() != nullptr) return AddTrace(id);
     const TensorType& type = program_[id].type;
     const int kernel = static_cast<int>(drafts_.size());
     const std::vector<Need> whole = {
@@ -190,6 +211,7 @@ class Fuser {
     const auto* view = node.as<prim::View>();
     if (view != nullptr && view->is_stored)
       return Invalid("is a pass of a job that is too long for one kernel");
+    if (node.as<prim::Trace>() != nullptr) return Invalid("comes from a loop, which writes memory");
     if (!fuse_ && view == nullptr) return Invalid("is not to be fused");
     double count = 0;
     for (const auto& [kernel, needs] : readers) {
@@ -489,6 +511,7 @@ class Fuser {
   std::vector<std::string> why_stored_;  // Empty for a value that may be inlined.
   std::vector<ValueId> home_;
   std::vector<Draft> drafts_;
+  std::map<ValueId, size_t> loops_;  // Their drafts.
 };
 
 }  // namespace

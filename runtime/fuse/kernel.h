@@ -87,6 +87,10 @@ struct Kernel {
   };
   // The one root is an FFT that the target's library computes.
   struct LibraryFft {};
+  // The roots are its traces, of any shapes. It reads its inputs from memory.
+  struct Loop {
+    ValueId node;
+  };
 
   // An element of a value in memory that an element of the roots depends on, by its flat position.
   struct Read {
@@ -112,7 +116,7 @@ struct Kernel {
   std::vector<ValueId> roots;
   std::vector<ValueId> members = {};  // Roots and inlined values.
   std::vector<Read> reads = {};
-  std::variant<Map, Reduce, Scan, Cascade, Rows, LibraryFft> kind = {};
+  std::variant<Map, Reduce, Scan, Cascade, Rows, LibraryFft, Loop> kind = {};
   // Why the first root is stored. It finishes "its result ...".
   std::string why = {};
 };

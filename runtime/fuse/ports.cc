@@ -40,7 +40,7 @@ class OutputPlacer {
       if (program_[output.value].type.elements() == 0) continue;
       const ValueId home = fusion_.home[output.value];
       if (program_[home].is_data() || !taken.insert(home).second ||
-          (placement_.outputs.contains(output.name) && MeetsLibrary(home))) {
+          (placement_.outputs.contains(output.name) && MustBeDense(home))) {
         AppendCopy(output);
       }
     }
@@ -117,9 +117,10 @@ class OutputPlacer {
                                [&](const Kernel& kernel) { return Reads(kernel, input); });
   }
 
-  bool MeetsLibrary(ValueId home) const {
+  bool MustBeDense(ValueId home) const {
     return std::ranges::any_of(fusion_.kernels, [&](const Kernel& kernel) {
-      return kernel.is<Kernel::LibraryFft>() && (kernel.roots[0] == home || Reads(kernel, home));
+      return (kernel.is<Kernel::LibraryFft>() || kernel.is<Kernel::Loop>()) &&
+             (std::ranges::count(kernel.roots, home) > 0 || Reads(kernel, home));
     });
   }
 

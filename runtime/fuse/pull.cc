@@ -314,7 +314,7 @@ Code PullValue(const Program& program, const Fusion& fusion, ValueId id) {
 }
 
 KernelCode Pull(const Program& program, const Fusion& fusion, const Kernel& kernel) {
-  if (kernel.is<Kernel::LibraryFft>()) return {};
+  if (kernel.is<Kernel::LibraryFft>() || kernel.is<Kernel::Loop>()) return {};
   Puller store(program, fusion);
   store.SupplyBins(kernel, 0);
   store.SupplyFolds(kernel.folds());

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "wavekiln/graph/loops.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/graph/verify.h"
 #include "wavekiln/runtime/fuse/fusion.h"
@@ -214,7 +215,7 @@ void PadRows(const Program& program, const Target& target, Fusion& fusion) {
 absl::StatusOr<Plan> Schedule(const Program& program, const Target& target, bool fuse,
                               const Placement& placement) {
   WK_RETURN_IF_ERROR(CheckPlacement(placement, program.signature));
-  Program routed = target.Route(ViewInputs(program, placement), fuse);
+  Program routed = target.Route(TrimTraces(ViewInputs(program, placement)), fuse);
   WK_RETURN_IF_ERROR(Verify(routed));
   Fusion fusion = Fuse(routed, target, fuse, StridedResults(routed, placement));
   PlaceOutputs(placement, routed, fusion);

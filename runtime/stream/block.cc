@@ -1,9 +1,11 @@
 #include "wavekiln/runtime/stream/block.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "wavekiln/graph/loops.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
 #include "wavekiln/runtime/stream/folds.h"
@@ -44,9 +46,15 @@ void Tabulate(const Index& index, int variable, int64_t first, int64_t offset,
 
 class Cutter {
  public:
-  // With no `actual` program, nothing is padded.
-  Cutter(const Program& program, const Program* actual, const Pass& pass, const Needs& needs)
-      : program_(program), actual_(actual), pass_(pass), needs_(needs), values_(program.size()) {
+  // With no `actual` program, nothing is padded. With `swaying` motions, the needs are roomy.
+  Cutter(const Program& program, const Program* actual, const Pass& pass, const Needs& needs,
+         const Motions* swaying = nullptr)
+      : program_(program),
+        actual_(actual),
+        pass_(pass),
+        needs_(needs),
+        swaying_(swaying),
+        values_(program.size()) {
     block_.program.origins = program.origins;
   }
 
@@ -57,12 +65,12 @@ class Cutter {
       if (!(values_[id] = Compute(id, *needs_.of[id]))) return std::nullopt;
     }
     for (size_t i = 0; i < pass_.stored.size(); ++i)
-      AddOutput(Block::StoredName(i), Part(pass_.stored[i], patch));
+      AddOutput(Block::StoredName(i), Root(pass_.stored[i], patch));
     for (size_t i = 0; i < pass_.folds.size(); ++i) {
       builder_.set_origin(program_[pass_.folds[i]].origin);
       if (!AddTotals(i, patch)) return std::nullopt;
     }
-    return std::move(block_);
+    return has_failed_ ? std::nullopt : std::optional(std::move(block_));
   }
 
  private:
@@ -77,6 +85,24 @@ class Cutter {
     const auto [name, value] = AddInput(table.type());
     block_.tables.emplace(name, std::move(table));
     return value;
+  }
+
+  Value AddMovingTable(TableMaker make) {
+    const Value table = AddTable(make(needs_));
+    block_.makers.emplace(block_.program[table.id()].as<prim::Input>()->name, std::move(make));
+    return table;
+  }
+
+  void AddCarry(const std::string& key, const Value& value) {
+    const std::string name = absl::StrCat("carry", block_.carries.size());
+    block_.carries.emplace(name, key);
+    AddOutput(name, value);
+  }
+
+  Value AddSeed(const std::string& key, const TensorType& type) {
+    const auto [name, seed] = AddInput(type);
+    block_.seeds.emplace(name, key);
+    return seed;
   }
 
   void AddOutput(const std::string& name, const Value& value) {
@@ -95,17 +121,45 @@ class Cutter {
     return Shifted(*values_[id], *needs_.of[id], wanted);
   }
 
-  Values InputsOf(ValueId id, const Region& region) const {
+  // `source` stands for the edge's. It may have further axes, which are taken whole.
+  Value Through(const Edge& edge, const Value& source) {
+    std::optional<SwayingView> found = ViewAlong(edge, *swaying_, needs_);
+    has_failed_ = has_failed_ || !found;
+    if (!found) return source;
+    auto& [shape, view, table] = *found;
+    const int64_t own = std::ssize(shape);
+    for (size_t axis = view.index.size(); std::cmp_less(axis, source.rank()); ++axis)
+      shape.push_back(source.shape()[axis]);
+    const Coords axes = AxesOf(shape);
+    Coords variables(axes.begin(), axes.begin() + own);
+    variables.push_back(Index::Variable(std::ssize(shape), view.lookup_size));
+    view.index = Substitute(view.index, variables);
+    view.index.insert(view.index.end(), axes.begin() + own, axes.end());
+    if (!table || source.AsFill())
+      return Viewed(source, shape, [&](const Coords&) { return found->view.index; });
+    return builder_.Add(view, {source, AddMovingTable(table)}, {source.dtype(), shape});
+  }
+  Value Through(const Edge& edge) { return Through(edge, *values_[edge.source]); }
+  Value Root(ValueId id, const Region& patch) {
+    return swaying_ != nullptr ? Through(swaying_->RootOf(id)) : Part(id, patch);
+  }
+
+  // First states are left out where they are carried instead.
+  Values InputsOf(ValueId id, const Region& region) {
     Values inputs;
-    for (const ValueId input : program_[id].inputs)
-      inputs.push_back(Part(input, *RegionRead(program_, id, region, inputs.size())));
+    for (size_t i = 0; i < program_[id].inputs.size(); ++i) {
+      if (const std::optional<Region> read = RegionRead(program_, id, region, i))
+        inputs.push_back(swaying_ != nullptr ? Through(*swaying_->EdgeOf(id, i))
+                                             : Part(program_[id].inputs[i], *read));
+    }
     return inputs;
   }
 
-  // The int64 numbers from `first` on, where that is known only when the block runs.
-  Value Count(int64_t first, int64_t count) {
-    const Value offset = Broadcast(AddTable(Tensor(std::vector{first})), {count});
-    return Map({builder_.Iota(count), offset},
+  // Where an iota starts is known only when the block runs.
+  Value CutIota(ValueId id, int64_t count) {
+    const Value first =
+        AddMovingTable([id](const Needs& needs) { return Tensor(needs.of[id]->start); });
+    return Map({builder_.Iota(count), Broadcast(first, {count})},
                [](const Terms& t) { return term::Add(t[0], t[1]); });
   }
 
@@ -134,9 +188,12 @@ class Cutter {
         return AddTable(Reframed(constant->value, whole, region));
       return Shifted(builder_.Constant(constant->value), whole, region);
     }
-    if (node.as<prim::Iota>() != nullptr) return Count(region.start[0], region.shape[0]);
-    if (node.as<prim::View>() != nullptr) return CutView(id, region);
+    if (node.as<prim::Iota>() != nullptr) return CutIota(id, region.shape[0]);
+    if (node.as<prim::View>() != nullptr)
+      return swaying_ != nullptr ? CutSwayingView(id, region) : CutView(id, region);
     if (node.as<prim::Scan>() != nullptr) return CutScan(id, region);
+    if (node.as<prim::Loop>() != nullptr) return CutLoop(id, region);
+    if (node.as<prim::Trace>() != nullptr) return CutTrace(id, region);
     if (RunningAxis(node)) return CutCascade(id, region);
     return builder_.Add(node.primitive, InputsOf(id, region), type);
   }
@@ -158,29 +215,83 @@ class Cutter {
     return builder_.Add(std::move(view), inputs, {node.type.dtype, region.shape});
   }
 
+  // Its index is followed first, and then any lookup and any guard.
+  Value CutSwayingView(ValueId id, const Region& region) {
+    const Program::Node& node = program_[id];
+    const std::optional<Edge> source = swaying_->EdgeOf(id, 0);
+    const std::optional<Edge> otherwise =
+        node.as<prim::View>()->guard ? swaying_->EdgeOf(id, 1) : std::nullopt;
+    if (!source) return Through(*otherwise);
+    prim::View view = ViewOf(*node.as<prim::View>(), region);
+    Values inputs = {Through(*source)};
+    if (!otherwise && !view.lookup) return inputs[0];
+    view.index = AxesOf(inputs[0].shape());
+    if (otherwise) inputs.push_back(Through(*otherwise));
+    if (!otherwise) view.guard.reset();
+    if (view.lookup) {
+      view.lookup = AxesOf(region.shape);
+      inputs.push_back(Through(*swaying_->EdgeOf(id, node.inputs.size() - 1)));
+    }
+    return builder_.Add(std::move(view), inputs, {node.type.dtype, region.shape});
+  }
+
+  // After how many of its elements a scan, a cascade or a loop hands on its states.
+  struct Handover {
+    int64_t least;
+    int64_t most;
+    std::optional<Value> more = {};  // If those differ: an int32 to add to the least.
+  };
+
+  std::optional<Handover> HandoverOf(ValueId id) {
+    const std::string key = keys_.Of(id);
+    if (!needs_.carries.contains(key)) return std::nullopt;
+    const int axis = *RunningAxis(program_[id]);
+    const auto count = [=](const Needs& needs) {
+      return needs.carries.at(key).start[axis] - needs.of[id]->start[axis];
+    };
+    const Motion motion = swaying_ != nullptr ? swaying_->of(id)[axis] : Motion();
+    if (motion.sway == 0) return Handover{count(needs_), count(needs_)};
+    const int64_t least = std::max<int64_t>(std::llround(std::floor(motion.rate - motion.sway)), 0);
+    const int64_t most = std::min<int64_t>(std::llround(std::ceil(motion.rate + motion.sway)),
+                                           needs_.of[id]->shape[axis]);
+    return Handover{least, most, AddMovingTable([=](const Needs& needs) {
+                      return *Tensor::From<int32_t>({static_cast<int32_t>(count(needs) - least)},
+                                                    {});
+                    })};
+  }
+
+  // A state of a loop, whose first value is `first`.
+  static Value StateAt(const Value& loop, int state, const Value& first, const Handover& handover) {
+    if (handover.most == 0) return first;
+    const Value stepped = TraceOf(loop, state, handover.least - 1, handover.more);
+    if (handover.least > 0) return stepped;
+    return Map({Broadcast(*handover.more, first.shape()), first, stepped},
+               [](const Terms& t) { return term::Select(term::IsZero(t[0]), t[1], t[2]); });
+  }
+
   Value CutScan(ValueId id, const Region& region) {
     const prim::Scan& scan = *program_[id].as<prim::Scan>();
-    const std::string key = keys_.Of(id);
-    const auto carry = needs_.carries.find(key);
+    const std::optional<Handover> handover = HandoverOf(id);
     const bool is_first = region.start[scan.axis] == 0;
-    if (is_first && carry == needs_.carries.end())
-      return builder_.Add(scan, InputsOf(id, region), {program_[id].type.dtype, region.shape});
+    const Values inputs = InputsOf(id, region);
+    if (is_first && !handover)
+      return builder_.Add(scan, inputs, {program_[id].type.dtype, region.shape});
 
+    const auto key = [&](int field) { return absl::StrCat(keys_.Of(id), " ", field); };
     std::map<int, Value> seeds;
     for (const int field : CarriedFields(scan)) {
       const Tensor identity = IdentityOf(scan, field, region.With(scan.axis, 0, 1).shape);
-      const auto [name, value] = AddInput(identity.type());
-      seeds.emplace(field, value);
-      if (is_first) block_.tables.emplace(name, identity);
-      if (!is_first) block_.seeds.emplace(name, absl::StrCat(key, " ", field));
+      seeds.emplace(field, is_first ? AddTable(identity) : AddSeed(key(field), identity.type()));
     }
-    const Values inputs = InputsOf(id, region);
-    for (const auto& [field, seed] :
-         carry != needs_.carries.end() ? seeds : std::map<int, Value>()) {
-      const std::string name = absl::StrCat("carry", block_.carries.size());
-      block_.carries.emplace(name, absl::StrCat(key, " ", field));
-      AddOutput(name, Sliced(SeededScan(scan, inputs, seeds, field), scan.axis,
-                             carry->second.start[scan.axis] - region.start[scan.axis], 1));
+    for (const auto& [field, seed] : handover ? seeds : std::map<int, Value>()) {
+      const int64_t choices = handover->most - handover->least + 1;
+      const Value totals =
+          Sliced(SeededScan(scan, inputs, seeds, field), scan.axis, handover->least, choices);
+      prim::View pick = {AxesOf(seed.shape()), {}, Coords(), choices};
+      pick.index[scan.axis] = Index::Variable(seed.rank(), choices);
+      AddCarry(key(field), handover->more
+                               ? builder_.Add(pick, {totals, *handover->more}, seed.type())
+                               : totals);
     }
     return Sliced(SeededScan(scan, inputs, seeds, std::nullopt), scan.axis, 1,
                   region.shape[scan.axis]);
@@ -188,35 +299,66 @@ class Cutter {
 
   Value CutCascade(ValueId id, const Region& region) {
     const int last = region.rank() - 1;
-    const std::string key = keys_.Of(id);
-    const auto carry = needs_.carries.find(key);
-    const bool carries = carry != needs_.carries.end();
+    const std::optional<Handover> handover = HandoverOf(id);
     Values inputs = InputsOf(id, region);
-    const TensorType type = inputs[0].type();
-    const TensorType states = {type.dtype, region.With(last, 0, 2 * inputs[1].size(0)).shape};
+    const TensorType type = {inputs[0].dtype(), region.With(last, 0, 2 * inputs[1].size(0)).shape};
     if (region.start[last] > 0) {
-      const auto [name, seed] = AddInput(states);
-      block_.seeds.emplace(name, key);
-      inputs = {inputs[0], inputs[1], seed};
-    } else if (carries && inputs.size() == 2) {
-      inputs.push_back(AddTable(Tensor(states)));
+      inputs.push_back(AddSeed(keys_.Of(id), type));
+    } else if (handover && inputs.size() == 2) {
+      inputs.push_back(AddTable(Tensor(type)));
     }
-    if (carries) {
-      const std::string name = absl::StrCat("carry", block_.carries.size());
-      block_.carries.emplace(name, key);
-      const Value head = Sliced(inputs[0], last, 0, carry->second.start[last] - region.start[last]);
-      AddOutput(name, head.elements() == 0 ? inputs[2]
-                                           : builder_.Add(prim::Cascade{.gives_states = true},
-                                                          {head, inputs[1], inputs[2]}, states));
+    if (handover) {
+      const auto [least, most, more] = *handover;
+      Value states =
+          least == 0
+              ? inputs[2]
+              : builder_.Add(prim::Cascade{.gives_states = true},
+                             {Sliced(inputs[0], last, 0, least), inputs[1], inputs[2]}, type);
+      if (more) {
+        const absl::StatusOr<Values> rest =
+            LoopedCascade({Sliced(inputs[0], last, least, most - least), inputs[1], states});
+        has_failed_ = has_failed_ || !rest.ok();
+        if (rest.ok())
+          states = StateAt({builder_, block_.program[rest->front().id()].inputs[0]}, 0, states,
+                           {0, most - least, more});
+      }
+      AddCarry(keys_.Of(id), states);
     }
-    return builder_.Add(prim::Cascade(), inputs, type);
+    return builder_.Add(prim::Cascade(), inputs, inputs[0].type());
+  }
+
+  Value CutLoop(ValueId id, const Region& region) {
+    const Program::Node& node = program_[id];
+    const int states = node.as<prim::Loop>()->states;
+    const auto key = [&](int state) { return absl::StrCat(keys_.Of(id), " ", state); };
+    const std::optional<Handover> handover = HandoverOf(id);
+    Values inputs = InputsOf(id, region);
+    for (int i = 0; i < states && region.start.back() > 0; ++i) {
+      TensorType type = program_[node.inputs[i]].type;
+      std::copy_n(region.shape.begin(), region.rank() - 1, type.shape.begin());
+      inputs.insert(inputs.begin() + i, AddSeed(key(i), type));
+    }
+    const Value loop = builder_.Add(node.primitive, inputs, {node.type.dtype, region.shape});
+    for (int i = 0; i < states && handover; ++i)
+      AddCarry(key(i), StateAt(loop, i, inputs[i], *handover));
+    return loop;
+  }
+
+  // The loop may have run over more than this needs.
+  Value CutTrace(ValueId id, const Region& region) {
+    const ValueId loop = program_[id].inputs[0];
+    const Value whole = TraceOf(*values_[loop], program_[id].as<prim::Trace>()->output);
+    if (swaying_ != nullptr) return Through(*swaying_->EdgeOf(id, 0), whole);
+    Region has = Region::Whole(whole.shape());
+    std::ranges::copy(needs_.of[loop]->start, has.start.begin());
+    return Shifted(whole, has, region);
   }
 
   bool AddTotals(size_t fold, const Region& patch) {
     const ValueId id = pass_.folds[fold];
     const prim::Reduce& reduce = *program_[id].as<prim::Reduce>();
     Values inputs;
-    for (const ValueId input : program_[id].inputs) inputs.push_back(Part(input, patch));
+    for (const ValueId input : program_[id].inputs) inputs.push_back(Root(input, patch));
     const Shape& whole =
         (actual_ != nullptr ? *actual_ : program_)[program_[id].inputs[0]].type.shape;
     const auto along = [&](int axis, const Value& line) {
@@ -305,7 +447,9 @@ class Cutter {
   const Program* actual_;
   const Pass& pass_;
   const Needs& needs_;
+  const Motions* swaying_;
   const NodeKeys keys_{program_};
+  bool has_failed_ = false;
   Block block_;
   ProgramBuilder builder_{block_.program};
   std::vector<std::optional<Value>> values_;
@@ -325,6 +469,18 @@ std::vector<Tensor> Block::TotalsIn(const TensorMap& outputs, size_t fold) {
   return fields;
 }
 
+void Block::MoveTo(const Needs& needs) {
+  for (auto& [name, read] : reads) read.region.start = needs.of[read.value]->start;
+  for (const auto& [name, make] : makers) tables.at(name) = make(needs);
+}
+
+std::optional<Block> CutSteadyBlock(const Program& program, const Pass& pass,
+                                    const Motions& motions, const Needs& needs) {
+  const Needs roomy = Roomy(program, motions, needs);
+  return Cutter(program, nullptr, pass, roomy, motions.sways() ? &motions : nullptr)
+      .Cut(needs.patch);
+}
+
 Block CutBlock(const Program& program, const Pass& pass, const Region& patch, const Needs& needs) {
   return *Cutter(program, nullptr, pass, needs).Cut(patch);
 }
@@ -332,13 +488,6 @@ Block CutBlock(const Program& program, const Pass& pass, const Region& patch, co
 std::optional<Block> CutPaddedBlock(const Program& endless, const Program& actual, const Pass& pass,
                                     const Region& patch, const Needs& needs) {
   return Cutter(endless, &actual, pass, needs).Cut(patch);
-}
-
-bool HaveSameWork(const Program& a, const Program& b) {
-  const auto same_node = [](const Program::Node& x, const Program::Node& y) {
-    return x.type == y.type && x.inputs == y.inputs && x.primitive == y.primitive;
-  };
-  return std::ranges::equal(a.nodes, b.nodes, same_node) && ResultsOf(a) == ResultsOf(b);
 }
 
 }  // namespace wavekiln

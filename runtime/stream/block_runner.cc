@@ -1,13 +1,14 @@
 #include "wavekiln/runtime/stream/block_runner.h"
 
+#include <set>
+
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/backend/backend.h"
 
 namespace wavekiln {
 
 absl::StatusOr<BlockRunner::Compiled*> BlockRunner::Find(const Program& program) {
-  Work work = {program};
-  if (Compiled* found = compiled_.Find(work)) return found;
+  if (Compiled* found = compiled_.Find(program)) return found;
 
   WK_ASSIGN_OR_RETURN(Plan plan, PlanWithin(program, budget_));
   const auto held = [&] {
@@ -24,9 +25,10 @@ absl::StatusOr<BlockRunner::Compiled*> BlockRunner::Find(const Program& program)
       (held() + plan.device_bytes() * (may_grow ? 3 : 1) > budget_.bytes || compiled_.is_full())) {
     WK_RETURN_IF_ERROR(stream_.Synchronize());
     compiled_.DropOldest();
+    spares_.clear();
   }
   WK_ASSIGN_OR_RETURN(Executable executable, Executable::Create(std::move(plan), stream_.device()));
-  Compiled& compiled = compiled_.Add(std::move(work), {std::move(executable)});
+  Compiled& compiled = compiled_.Add({program}, {std::move(executable)});
   peak_bytes_ = std::max(peak_bytes_, held());
   return &compiled;
 }
@@ -41,6 +43,56 @@ absl::StatusOr<DeviceTensor> BlockRunner::StandIn(const Tensor& host, const std:
     kept.emplace(name, std::move(tensor));
   }
   return kept.at(name);
+}
+
+absl::StatusOr<DeviceTensor> BlockRunner::TakeSpare(const std::string& key,
+                                                    const TensorType& type) {
+  for (auto [spare, end] = spares_.equal_range(key); spare != end; ++spare) {
+    if (spare->second.type() == type) return std::move(spares_.extract(spare).mapped());
+  }
+  return DeviceTensor::Allocate(stream_.device(), type);
+}
+
+// Each is run once on zeros, since a driver may put off some of its compiling until then.
+absl::Status BlockRunner::Prepare(const std::vector<Block>& blocks) {
+  // Two blocks may be under way at once.
+  constexpr int kUnderWay = 2;
+  std::multimap<std::string, DeviceTensor> spares;
+  std::array<std::multiset<int64_t>, 2> staged;  // The sizes of uploads, and of downloads.
+  for (const Block& block : blocks) {
+    const Signature& signature = block.program.signature;
+    std::array<std::multiset<int64_t>, 2> own;
+    TensorMap inputs;
+    DeviceTensorMap carried;
+    for (const auto& [name, type] : signature.inputs) {
+      if (block.reads.contains(name)) inputs.emplace(name, type);
+      if (block.seeds.contains(name)) {
+        WK_ASSIGN_OR_RETURN(carried[block.seeds.at(name)], stream_.Upload(Tensor(type)));
+      }
+      for (int i = 0; i < kUnderWay && !block.seeds.contains(name); ++i)
+        own[0].insert(type.bytes());
+    }
+    WK_ASSIGN_OR_RETURN(const TensorMap results, Enqueue(block, inputs, carried));
+    WK_RETURN_IF_ERROR(stream_.Synchronize());
+    for (const auto& [name, type] : signature.outputs) {
+      for (int i = 0; i < kUnderWay; ++i) {
+        if (!block.carries.contains(name)) {
+          own[1].insert(type.bytes());
+          continue;
+        }
+        WK_ASSIGN_OR_RETURN(DeviceTensor spare, DeviceTensor::Allocate(stream_.device(), type));
+        spares.emplace(block.carries.at(name), std::move(spare));
+      }
+    }
+    for (const int way : {0, 1}) {
+      std::multiset<int64_t> both;
+      std::ranges::set_union(staged[way], own[way], std::inserter(both, both.end()));
+      staged[way] = std::move(both);
+    }
+  }
+  spares_.merge(spares);
+  return stream_.queue().Reserve({staged[0].begin(), staged[0].end()},
+                                 {staged[1].begin(), staged[1].end()});
 }
 
 absl::StatusOr<TensorMap> BlockRunner::Enqueue(const Block& block, const TensorMap& inputs,
@@ -58,15 +110,18 @@ absl::StatusOr<TensorMap> BlockRunner::Enqueue(const Block& block, const TensorM
   DeviceTensorMap targets;
   TensorMap results;
   for (const auto& [name, type] : block.program.signature.outputs) {
-    // Carries get new memory, since the seeds that they replace are still being read.
+    // Carries get other memory, since the seeds that they replace are still being read.
     const bool is_carry = block.carries.contains(name);
     if (!is_carry) results.emplace(name, Tensor::Uninitialized(type));
     WK_ASSIGN_OR_RETURN(targets[name], is_carry
-                                           ? DeviceTensor::Allocate(stream_.device(), type)
+                                           ? TakeSpare(block.carries.at(name), type)
                                            : StandIn(results.at(name), name, compiled->outputs));
   }
   WK_RETURN_IF_ERROR(compiled->executable.Enqueue(stream_, sources, targets));
-  for (const auto& [name, key] : block.carries) carried[key] = targets.at(name);
+  for (const auto& [name, key] : block.carries) {
+    if (carried.contains(key)) spares_.emplace(key, carried.at(key));
+    carried[key] = targets.at(name);
+  }
 
   for (const auto& [name, tensor] : compiled->outputs) {
     if (absl::Status status = stream_.Download(tensor, results.at(name).mutable_bytes().data(), 0);
@@ -96,13 +151,18 @@ absl::Status BlockRunner::HandOver() {
 }
 
 absl::Status BlockRunner::Drain() {
-  while (!started_.empty()) WK_RETURN_IF_ERROR(HandOver());
-  return AwaitConsumer();
+  WK_RETURN_IF_ERROR(AwaitConsumer());
+  for (; !started_.empty(); started_.pop_front()) {
+    WK_RETURN_IF_ERROR(started_.front().done.Synchronize());
+    WK_RETURN_IF_ERROR(started_.front().consumer(started_.front().results));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status BlockRunner::Release() {
   WK_RETURN_IF_ERROR(Drain());
   compiled_.Clear();
+  spares_.clear();
   return stream_.Synchronize();
 }
 

@@ -24,8 +24,11 @@ class BlockRunner {
   BlockRunner& operator=(const BlockRunner&) = delete;
   ~BlockRunner() { Abandon(); }
 
+  // Afterwards these blocks, in any order, compile and allocate nothing, if they fit the budget
+  // together with those that it has.
+  absl::Status Prepare(const std::vector<Block>& blocks);
   // `inputs` are the block's reads. `carried` has its seeds by their keys, and is given its
-  // carries. Consumers are called in order, on another thread.
+  // carries. Consumers are called in order, on another thread or in Drain.
   absl::Status Start(const Block& block, const TensorMap& inputs, DeviceTensorMap& carried,
                      Consumer consumer);
   // Waits until every consumer has returned.
@@ -42,7 +45,7 @@ class BlockRunner {
  private:
   struct Work {
     Program program;
-    bool operator==(const Work& other) const { return HaveSameWork(program, other.program); }
+    bool operator==(const Program& other) const { return HaveSameWork(program, other); }
   };
   struct Compiled {
     Executable executable;
@@ -62,12 +65,15 @@ class BlockRunner {
   // once.
   absl::StatusOr<DeviceTensor> StandIn(const Tensor& host, const std::string& name,
                                        DeviceTensorMap& kept) const;
+  // Memory for a carry: what an earlier one of that key has left, or else new.
+  absl::StatusOr<DeviceTensor> TakeSpare(const std::string& key, const TensorType& type);
   absl::Status HandOver();
   absl::Status AwaitConsumer() { return consuming_.valid() ? consuming_.get() : absl::OkStatus(); }
 
   Stream stream_;
   Budget budget_;
-  Lru<Work, Compiled> compiled_{64};
+  Lru<Work, Compiled> compiled_{256};
+  std::multimap<std::string, DeviceTensor> spares_;
   std::deque<Started> started_;
   std::future<absl::Status> consuming_;
   int64_t peak_bytes_ = 0;

@@ -29,7 +29,7 @@ struct BlockOptions {
 };
 
 struct TensorSink {
-  // Gets each element once, on a thread of its own. No two sinks are called at once.
+  // Gets each element once, most often on another thread. No two sinks are called at once.
   RegionWriter write;
   // If set, the blocks come in order along this axis, and are whole on the others.
   std::optional<int> in_order_along = {};

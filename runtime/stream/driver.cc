@@ -65,10 +65,12 @@ Driver::Driver(const Graph& graph, const Device& device, BlockOptions options)
                        options_.memory.value_or(device.info().memory_bytes / 2),
                        RecallOf(device.backend())}) {}
 
-absl::StatusOr<Program> Driver::ProgramFor(const TypeMap& inputs, const SinkMap& outputs) const {
+absl::StatusOr<Program> Driver::ProgramFor(const TypeMap& inputs, const SinkMap& outputs,
+                                           const Liveness& live) const {
   if (outputs.empty()) return Invalid("no output has a sink");
-  WK_ASSIGN_OR_RETURN(Program program,
-                      Lower(graph_, {{}, inputs, options_.params, KeysOf(outputs)}));
+  Bindings bindings = {{}, inputs, options_.params, KeysOf(outputs)};
+  for (const std::string& param : live.controls) bindings.inputs.erase(ControlInput(param));
+  WK_ASSIGN_OR_RETURN(Program program, Lower(graph_, bindings, live));
   WK_RETURN_IF_ERROR(program.signature.Check(inputs));
   return Optimize(std::move(program));
 }

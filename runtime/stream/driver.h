@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "wavekiln/graph/signature.h"
+#include "wavekiln/graph/lower.h"
 #include "wavekiln/runtime/stream/blockwise.h"
 #include "wavekiln/runtime/stream/passes.h"
 #include "wavekiln/runtime/stream/spool.h"
@@ -23,7 +23,8 @@ class Driver {
  public:
   Driver(const Graph& graph, const Device& device, BlockOptions options);
 
-  absl::StatusOr<Program> ProgramFor(const TypeMap& inputs, const SinkMap& outputs) const;
+  absl::StatusOr<Program> ProgramFor(const TypeMap& inputs, const SinkMap& outputs,
+                                     const Liveness& live = {}) const;
   static Sources SourcesOf(const Program& program, const SourceMap& inputs);
   static absl::StatusOr<Sinks> SinksOf(const Program& program, const SinkMap& outputs);
 
@@ -53,6 +54,7 @@ class Driver {
   // Says, once, why each length has to be compiled.
   void NoticeUnshared(const std::string& reason);
   BlockRunner& runner() { return runner_; }
+  const Budget& budget() const { return runner_.budget(); }
   BlockOptions& options() { return options_; }
   int64_t peak_bytes() const { return std::max(whole_bytes_, runner_.peak_bytes()); }
 

@@ -18,14 +18,21 @@ Region Reach(const Coords& coords) {
   return region;
 }
 
-// The least that the primitive can compute so as to have `wanted`.
-Region Computed(const Program::Node& node, Region wanted) {
-  const auto* fft = node.as<prim::Fft>();
-  for (int axis = wanted.rank() - (fft != nullptr ? fft->rank : 0); axis < wanted.rank(); ++axis)
-    wanted = wanted.With(axis, 0, node.type.shape[axis]);
-  if (node.as<prim::Cascade>() != nullptr && !RunningAxis(node))
-    return wanted.With(wanted.rank() - 1, 0, node.type.shape.back());
+// The least that can be computed so as to have `wanted`.
+Region Computed(const Program& program, const Pass& pass, ValueId id, Region wanted) {
+  const int first = pass.given[id] ? wanted.rank() : FirstWholeAxis(program, id);
+  for (int axis = 0; axis < wanted.rank(); ++axis) {
+    if (axis >= first || pass.whole.contains({id, axis}))
+      wanted = wanted.With(axis, 0, program[id].type.shape[axis]);
+  }
   return wanted;
+}
+
+// Whether it is the first states of a cascade or a loop.
+bool IsSeed(const Program::Node& node, size_t i) {
+  const auto* loop = node.as<prim::Loop>();
+  return loop != nullptr ? std::cmp_less(i, loop->states)
+                         : node.as<prim::Cascade>() != nullptr && i == 2;
 }
 
 // Whether a scan of `earlier` can go on with the lines of `later`.
@@ -78,12 +85,12 @@ void FollowShift(const Program& program, const Pass& pass, const Needs& needs, c
       shifts.emplace(node.inputs[0], moved);
       continue;
     }
-    if (const auto* reduce = node.as<prim::Reduce>()) {
-      for (const int axis : reduce->axes) shift.insert(shift.begin() + axis, 0);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      Shape moved;
+      for (const std::optional<int> axis : AxesRead(program, id, i))
+        moved.push_back(axis ? shift[*axis] : 0);
+      shifts.emplace(node.inputs[i], moved);
     }
-    const size_t moving =
-        node.as<prim::Cascade>() != nullptr ? 1 : node.inputs.size() - (node.is_ragged() ? 1 : 0);
-    for (const ValueId input : std::span(node.inputs).first(moving)) shifts.emplace(input, shift);
   }
 }
 
@@ -121,6 +128,13 @@ std::string NodeKeys::Of(ValueId id) const {
                       earlier_[id]);
 }
 
+int FirstWholeAxis(const Program& program, ValueId id) {
+  const Program::Node& node = program[id];
+  if (const auto* fft = node.as<prim::Fft>()) return node.type.rank() - fft->rank;
+  if (node.as<prim::Trace>() != nullptr) return program[node.inputs[0]].type.rank();
+  return node.type.rank() - (node.as<prim::Cascade>() != nullptr && !RunningAxis(node) ? 1 : 0);
+}
+
 prim::View ViewOf(const prim::View& view, const Region& region) {
   Coords at = AxesOf(region.shape);
   for (int axis = 0; axis < region.rank(); ++axis) at[axis] = at[axis] + region.start[axis];
@@ -145,23 +159,22 @@ std::optional<Region> RegionRead(const Program& program, ValueId id, const Regio
     if (i == 0) return Overlap(Reach(view.index), Region::Whole(source));
     return view.guard && i == 1 ? region : Overlap(Reach(*view.lookup), Region::Whole(source));
   }
-  if (const auto* cascade = node.as<prim::Cascade>(); cascade && (i > 0 || cascade->gives_states))
-    return i == 1 ? Region::Whole(source) : region.With(region.rank() - 1, 0, source.back());
-  Region read = region;
-  if (const auto* reduce = node.as<prim::Reduce>();
-      reduce != nullptr && !(reduce->ragged && i + 1 == node.inputs.size())) {
-    for (const int axis : reduce->axes) {
-      read.start.insert(read.start.begin() + axis, 0);
-      read.shape.insert(read.shape.begin() + axis, source[axis]);
-    }
+  if (const std::optional<int> axis = RunningAxis(node);
+      axis && IsSeed(node, i) && region.start[*axis] > 0)
+    return std::nullopt;
+  Region read = Region::Whole(source);
+  for (int axis = 0; const std::optional<int> own : AxesRead(program, id, i)) {
+    if (own)
+      std::tie(read.start[axis], read.shape[axis]) =
+          std::pair(region.start[*own], region.shape[*own]);
+    ++axis;
   }
-  if (node.as<prim::Fft>() != nullptr) read.shape.back() = source.back();
   return read;
 }
 
 Needs FindNeeds(const Program& program, const Pass& pass, const Region& patch,
                 const Starts* carried, const Starts& next) {
-  Needs needs = {std::vector<std::optional<Region>>(program.size()), pass.given};
+  Needs needs = {std::vector<std::optional<Region>>(program.size()), pass.given, patch};
   const auto add = [&](ValueId id, const Region& region) {
     needs.of[id] = Hull(needs.of[id].value_or(region), region);
   };
@@ -171,10 +184,11 @@ Needs FindNeeds(const Program& program, const Pass& pass, const Region& patch,
   }
   std::optional<NodeKeys> keys;  // Few calls need them.
   for (ValueId id = program.size() - 1; id >= 0; --id) {
-    if (!needs.of[id] || pass.given[id]) continue;
+    if (!needs.of[id]) continue;
     const Program::Node& node = program[id];
     Region& region = *needs.of[id];
-    region = Computed(node, region);
+    region = Computed(program, pass, id, std::move(region));
+    if (pass.given[id]) continue;
     if (const std::optional<int> axis = RunningAxis(node); axis && carried != nullptr) {
       if (!keys) keys.emplace(program);
       region = ScanRegion(keys->Of(id), *axis, region, *carried, next, needs.carries);

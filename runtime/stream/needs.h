@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "wavekiln/graph/program.h"
@@ -27,6 +28,7 @@ struct Pass {
   Shape patch = {};
   int inner_axis = 0;                   // Patches move along it first.
   std::map<ValueId, Region> kept = {};  // Of stored values, if later passes read only a part.
+  std::set<std::pair<ValueId, int>> whole = {};  // Axes of values that no patch takes a part of.
 };
 
 // Names nodes in the same way whatever the length of the recording.
@@ -47,6 +49,7 @@ using Starts = std::map<std::string, Region>;
 struct Needs {
   std::vector<std::optional<Region>> of;  // For each value.
   std::vector<bool> given;                // The pass's.
+  Region patch;
   Starts carries = {};  // The scans whose totals the next patch takes over, and where it does.
 };
 
@@ -56,6 +59,8 @@ Needs FindNeeds(const Program& program, const Pass& pass, const Region& patch,
                 const Starts* carried = nullptr, const Starts& next = {});
 Starts StartsOf(const Program& program, const Needs& needs);
 
+// From this axis on, the value's primitive can only compute all of it.
+int FirstWholeAxis(const Program& program, ValueId id);
 // A view's coordinates in its source and its guard, for the elements of a region.
 prim::View ViewOf(const prim::View& view, const Region& region);
 // What a value that is computed in `region` reads of its input number `i`, if anything.

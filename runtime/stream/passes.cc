@@ -25,8 +25,11 @@ std::optional<ValueId> ValueToSpill(const Program& program, Pass pass, const Mis
   }
   std::vector<std::pair<int64_t, ValueId>> suspects;  // With the elements that each may save.
   for (ValueId id = 0; id < program.size(); ++id) {
-    if (!needs.of[id] || pass.given[id] || std::ranges::count(pass.stored, id) > 0) continue;
-    const bool rounds_up = RunningAxis(program[id]) || program[id].as<prim::Fft>() != nullptr;
+    if (!needs.of[id] || pass.given[id] || std::ranges::count(pass.stored, id) > 0 ||
+        program[id].as<prim::Loop>() != nullptr)
+      continue;
+    const bool rounds_up = RunningAxis(program[id]) || program[id].as<prim::Fft>() != nullptr ||
+                           program[id].as<prim::Trace>() != nullptr;
     int64_t at_stake = rounds_up ? needs.of[id]->elements() : 0;
     for (const ValueId input : program[id].inputs) {
       if (readers[input] > 1 && needs.of[input])

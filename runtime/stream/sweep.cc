@@ -30,18 +30,21 @@ Sweep::Sweep(const Program& program, const Pass& pass, std::vector<RegionWriter>
     totals_.emplace_back(*program[fold].as<prim::Reduce>(), program[fold].type.shape);
 }
 
-Needs Sweep::NextNeeds(const Program& program, const Pass& pass) const {
-  const Starts next = done_ + 1 < pass.PatchCount()
-                          ? StartsOf(program, FindNeeds(program, pass, pass.PatchAt(done_ + 1)))
+Needs NeedsInTurn(const Program& program, const Pass& pass, int64_t number, const Starts& carried) {
+  const Starts next = number + 1 < pass.PatchCount()
+                          ? StartsOf(program, FindNeeds(program, pass, pass.PatchAt(number + 1)))
                           : Starts();
-  return FindNeeds(program, pass, pass.PatchAt(done_), &carried_to_, next);
+  return FindNeeds(program, pass, pass.PatchAt(number), &carried, next);
+}
+
+Needs Sweep::NextNeeds(const Program& program, const Pass& pass) const {
+  return NeedsInTurn(program, pass, done_, carried_to_);
 }
 
 absl::Status Sweep::Step(const Program& program, const Pass& pass, const Sources& sources,
                          BlockRunner& runner) {
-  const Region patch = pass.PatchAt(done_);
   const Needs needs = NextNeeds(program, pass);
-  return Start(CutBlock(program, pass, patch, needs), needs, patch, pass.domain, sources, runner);
+  return Start(CutBlock(program, pass, needs.patch, needs), needs, pass.domain, sources, runner);
 }
 
 absl::Status Sweep::StepPadded(const Program& endless, const Program& actual, const Pass& pass,
@@ -63,15 +66,15 @@ absl::Status Sweep::StepPadded(const Program& endless, const Program& actual, co
   // tables.
   if (!block || (done_ > 0 && patch.shape == pass.patch && StaysInside(actual, needs)))
     return Step(actual, own, sources, runner);
-  return Start(*block, needs, patch, domain, sources, runner);
+  return Start(*block, needs, domain, sources, runner);
 }
 
-absl::Status Sweep::Start(const Block& block, const Needs& needs, const Region& patch,
-                          const Shape& domain, const Sources& sources, BlockRunner& runner) {
+absl::Status Sweep::Start(const Block& block, const Needs& needs, const Shape& domain,
+                          const Sources& sources, BlockRunner& runner) {
   TensorMap inputs;
   for (const auto& [name, read] : block.reads) {
     const TensorSource& source = sources.at(read.value);
-    const Region present = Overlap(read.region, Region::Whole(source.type.shape));
+    const Region present = Overlap(*needs.of[read.value], Region::Whole(source.type.shape));
     const TensorType type = {source.type.dtype, present.shape};
     if (type.bytes() > runner.budget().bytes)
       return PlanWithin(block.program, runner.budget()).status();
@@ -85,7 +88,8 @@ absl::Status Sweep::Start(const Block& block, const Needs& needs, const Region& 
   carried_to_ = needs.carries;
   return runner.Start(
       block, inputs, carried_,
-      [this, patch, real = Overlap(patch, Region::Whole(domain))](const TensorMap& results) {
+      [this, patch = needs.patch,
+       real = Overlap(needs.patch, Region::Whole(domain))](const TensorMap& results) {
         for (size_t i = 0; i < writers_.size(); ++i)
           WK_RETURN_IF_ERROR(
               writers_[i](real, Reframed(results.at(Block::StoredName(i)), patch, real)));

@@ -10,6 +10,9 @@ namespace wavekiln {
 
 using Sources = std::map<ValueId, TensorSource>;
 
+// Those of a patch, given where the one before has carried the scans to.
+Needs NeedsInTurn(const Program& program, const Pass& pass, int64_t number, const Starts& carried);
+
 // It must stay where it is until its runner has been drained.
 class Sweep {
  public:
@@ -24,6 +27,10 @@ class Sweep {
   absl::Status StepPadded(const Program& endless, const Program& actual, const Pass& pass,
                           const Shape& domain, const Sources& sources, BlockRunner& runner);
 
+  // With a block that the caller has cut for NextNeeds.
+  absl::Status Start(const Block& block, const Needs& needs, const Shape& domain,
+                     const Sources& sources, BlockRunner& runner);
+
   Needs NextNeeds(const Program& program, const Pass& pass) const;
   int64_t done() const { return done_; }
   // Whether StepPadded has had to take a patch of the actual length.
@@ -32,9 +39,6 @@ class Sweep {
   void Finish(const Program& program, const Pass& pass, Sources& sources) const;
 
  private:
-  absl::Status Start(const Block& block, const Needs& needs, const Region& patch,
-                     const Shape& domain, const Sources& sources, BlockRunner& runner);
-
   std::vector<RegionWriter> writers_;
   std::vector<HostTotals> totals_;
   int64_t done_ = 0;

@@ -48,8 +48,10 @@ class VulkanTarget final : public Target {
   int index_bits() const override { return 30; }
 
   absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
-    if (!job.kernel.is<Kernel::LibraryFft>()) return WriteKernel(job, choices_);
-    WK_ASSIGN_OR_RETURN(DraftStep step, VkFftStep(job));
+    const bool is_loop = job.kernel.is<Kernel::Loop>();
+    if (!is_loop && !job.kernel.is<Kernel::LibraryFft>()) return WriteKernel(job, choices_);
+    WK_ASSIGN_OR_RETURN(DraftStep step,
+                        is_loop ? WriteLoop(PullLoop(job, *this), limits()) : VkFftStep(job));
     return std::vector{std::move(step)};
   }
 

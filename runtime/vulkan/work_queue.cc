@@ -31,11 +31,12 @@ std::vector<VkBufferCopy> CopiesOf(const backend::Transfer& transfer) {
 
 absl::StatusOr<const Buffer*> Work::Stage(int64_t bytes, Buffer::Memory memory) {
   std::list<Buffer>& idle = queue_->idle_staging_;
-  const auto found = std::ranges::find_if(idle, [&](const Buffer& buffer) {
+  const auto waste = [&](const Buffer& buffer) {
     const int64_t size = std::ssize(buffer.mapped());
-    return buffer.memory() == memory && size >= bytes && size <= 4 * bytes;
-  });
-  if (found != idle.end()) {
+    return buffer.memory() == memory && size >= bytes ? size - bytes : INT64_MAX;
+  };
+  const auto found = std::ranges::min_element(idle, {}, waste);
+  if (found != idle.end() && waste(*found) <= 3 * bytes) {
     staging_.splice(staging_.end(), idle, found);
   } else {
     WK_ASSIGN_OR_RETURN(auto buffer, Buffer::Create(queue_->context_, bytes, memory));
@@ -118,6 +119,20 @@ absl::Status WorkQueue::Download(backend::Transfer transfer, std::byte* target) 
   });
 }
 
+absl::Status WorkQueue::Reserve(const std::vector<int64_t>& uploads,
+                                const std::vector<int64_t>& downloads) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [sizes, memory] :
+       {std::pair(&uploads, Buffer::Memory::kUpload), {&downloads, Buffer::Memory::kDownload}}) {
+    for (const int64_t bytes : *sizes) {
+      WK_ASSIGN_OR_RETURN(Buffer buffer, Buffer::Create(context_, bytes, memory));
+      idle_staging_.push_front(std::move(buffer));
+      ++reserved_;
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<const Buffer*> WorkQueue::IdleBuffer(const backend::Transfer& transfer) {
   if (recording_ != VK_NULL_HANDLE) return nullptr;
   const std::lock_guard lock(mutex_);
@@ -148,7 +163,7 @@ absl::Status WorkQueue::Retire(int64_t serial) {
     for (const auto& action : work.actions_) fault_.Update(action());
     idle_submissions_.push_back(std::move(work.submission_));
     idle_staging_.splice(idle_staging_.begin(), work.staging_);
-    while (idle_staging_.size() > kMostIdleStaging) idle_staging_.pop_back();
+    while (idle_staging_.size() > kMostIdleStaging + reserved_) idle_staging_.pop_back();
   }
   return absl::OkStatus();
 }

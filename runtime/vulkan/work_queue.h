@@ -52,6 +52,8 @@ class WorkQueue final : public backend::Queue {
 
   absl::Status Upload(const std::byte* source, const backend::Transfer& transfer) override;
   absl::Status Download(backend::Transfer transfer, std::byte* target) override;
+  absl::Status Reserve(const std::vector<int64_t>& uploads,
+                       const std::vector<int64_t>& downloads) override;
   absl::Status CheckSubmits() const override;
   int64_t serial() override;
   absl::StatusOr<bool> HasReached(int64_t serial) override;
@@ -74,6 +76,7 @@ class WorkQueue final : public backend::Queue {
   absl::Status fault_;
   std::vector<std::unique_ptr<Commands>> idle_submissions_;
   std::list<Buffer> idle_staging_;  // The latest first.
+  size_t reserved_ = 0;             // So many more than usual of those are kept.
 };
 
 }  // namespace wavekiln::vulkan

@@ -10,6 +10,21 @@ namespace {
 // Each operand is named after the op that must have made it.
 using Ops = std::map<std::string, Operand>;
 
+Ops ReceiverOps(Graph& g, Operand x, Operand z) {
+  const CarrierOptions carrier = {0.1, -0.5, 0.5, 1, 8, "phase", 1};
+  return {
+      {"agc", Agc(z, {0.1, 2, 3, 9, "exponential", "gain", 1})},
+      {"pll", Pll(z, 0.2, carrier)},
+      {"costas", Costas(z, 0.2, 8, carrier)},
+      {"symbol_sync", SymbolSync(z, 2.5, {0.1, 0.8, 0.05, "count", 1})},
+      {"lms", Lms(x, z, 3, 0.1, "error")},
+      {"nlms", Nlms(z, x, 2, 0.1, "weights", 0.5)},
+      {"mix", Mix(z, x, 8, 1)},
+      {"compress", Compress(Less(x, 0), z, 3, 1)},
+      {"root_raised_cosine", RootRaisedCosine(g, 2.5, 0.2, 4, DType::kFloat64)},
+  };
+}
+
 Ops Transforms(Graph& g, Operand x, Operand z) {
   const FftOptions one = {{5}, {1}, "ortho"};
   const FftOptions two = {{3, 8}, {2, 0}, "forward"};
@@ -217,8 +232,8 @@ Graph EveryOp() {
   const Operand x = g.Input("x", DType::kFloat32, {"batch", 4, 6});
   const Operand z = g.Input("z", DType::kComplex64, {"batch", 4, 6});
   Ops ops;
-  for (Ops family :
-       {Transforms(g, x, z), ArrayOps(g, x, z), NppOps(g, x, z), SignalOps(g, x, z), ExactOps(x)})
+  for (Ops family : {Transforms(g, x, z), ArrayOps(g, x, z), NppOps(g, x, z), SignalOps(g, x, z),
+                     ExactOps(x), ReceiverOps(g, x, z)})
     ops.merge(family);
   for (const auto& [name, operand] : ops) g.Output(name, operand);
   return g;

@@ -18,7 +18,9 @@ def test_with_vulkans_least_limits_every_family_and_kernel_is_right(wavekiln):
     assert (
         "shared memory 16 KiB" in report and " 0 refused for a missing feature, 0 failed" in report
     )
-    families = {path.stem for path in (ROOT / "ops").glob("*.cc")} - {"standard", "signal_parts"}
+    families = {
+        path.stem for path in (ROOT / "ops").glob("*.cc") if "Ops() {" in path.read_text()
+    } - {"standard"}
     assert families <= set(re.findall(r"^\w+", report, re.M))
     assert all(
         kernel in report for kernel in ["map", "reduce", "scan", "cascade", "row fft", "vkfft"]

@@ -84,7 +84,8 @@ PlotStyle StyleFor(const Job& job, const std::string& output, const Shape& shape
           labels.value.empty() ? "Value" : labels.value,
           labels.decibels,
           labels.photo,
-          !labels.x.empty() && labels.y.empty()};
+          !labels.x.empty() && labels.y.empty(),
+          labels.points};
 }
 
 // Unlike a picture, it gives only places that are exact.

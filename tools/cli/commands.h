@@ -15,6 +15,7 @@ namespace wavekiln::cli {
 struct RunOptions {
   std::vector<std::string> outputs;  // [NAME=]FILE, or one folder.
   bool stats = false;
+  std::optional<double> duration;
   // The rest are for many files.
   std::string list;
   std::vector<std::string> formats;  // [NAME=]EXTENSION

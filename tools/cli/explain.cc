@@ -2,15 +2,67 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/stream/live.h"
 #include "wavekiln/tools/cli/commands.h"
+#include "wavekiln/tools/cli/timeline.h"
 
 namespace wavekiln::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+// What a live run of the job's recording would have.
+struct Latency {
+  std::string input;
+  int64_t block = 0;
+  std::optional<double> rate = {};
+  std::map<std::string, int64_t> outputs = {};
+};
+
+// Only a recording of any length can be live.
+Latency LatencyOf(const Job& job, const Device& device, double seconds) {
+  const std::optional<std::string> input = RecordingOf(job);
+  if (!input) return {};
+  Latency latency = {*input, BlockOf(job, seconds), SampleRateOf(job)};
+  LiveOptions options = {
+      .input = *input, .block = job.options.inputs.at(*input), .run = BlockOptionsOf(job)};
+  options.block.shape.back() = latency.block;
+  for (const auto& [name, type] : job.options.inputs) {
+    if (name != *input) options.other_inputs[name].type = type;
+  }
+  // One output that must wait for the end does not hide the others.
+  for (const GraphData::Output& output : job.graph->data().outputs) {
+    options.outputs = {{output.name, {}}};
+    latency.outputs.merge(
+        LiveLatencies(*job.graph, device, options).value_or(std::map<std::string, int64_t>()));
+  }
+  return latency;
+}
+
+std::string Describe(const Latency& latency) {
+  const auto time = [&](int64_t samples) {
+    return absl::StrCat(
+        samples, " samples",
+        latency.rate
+            ? absl::StrFormat(" (%.4g ms)", 1e3 * static_cast<double>(samples) / *latency.rate)
+            : "");
+  };
+  if (latency.outputs.empty()) return "";
+  std::string text =
+      absl::StrCat("\nLive, with '", latency.input, "' in blocks of ", time(latency.block), ":\n");
+  for (const auto& [name, samples] : latency.outputs)
+    absl::StrAppend(&text, "  ", name, " has a latency of ", time(samples), "\n");
+  return text;
+}
+
+Json ToJson(const Latency& latency) {
+  if (latency.outputs.empty()) return nullptr;
+  return {{"input", latency.input}, {"block", latency.block}, {"samples", latency.outputs}};
+}
 
 Json ToJson(const Plan& plan, const DeviceInfo& device) {
   const auto types = [](const TypeMap& map) {
@@ -93,7 +145,6 @@ void PrintGlsl(const Plan& plan) {
 
 void Print(const Plan& plan, const DeviceInfo& device, ExplainFormat format) {
   if (format == ExplainFormat::kText) std::cout << DescribePlan(plan, device);
-  if (format == ExplainFormat::kJson) std::cout << ToJson(plan, device).dump(2) << "\n";
   if (format == ExplainFormat::kDot) PrintDot(plan);
   if (format == ExplainFormat::kGlsl) PrintGlsl(plan);
 }
@@ -123,10 +174,6 @@ bool HasHugeTensor(const Plan& plan) {
 }
 
 void Print(const std::vector<PassPlan>& passes, const DeviceInfo& device, ExplainFormat format) {
-  if (format == ExplainFormat::kJson) {
-    std::cout << ToJson(passes, device).dump(2) << "\n";
-    return;
-  }
   for (int number = 1; const auto& [blocks, plan] : passes) {
     std::cout << (number > 1 ? "\n" : "") << (format == ExplainFormat::kText ? "" : "// ")
               << "Pass " << number << " of " << passes.size() << ", in " << blocks
@@ -144,6 +191,18 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format) {
   if (format == ExplainFormat::kGlsl && device.info().kind == DeviceKind::kCpu)
     return Invalid("the device cpu runs no GLSL; choose a Vulkan device, or leave out --device");
   const absl::StatusOr<Plan> plan = PlanFor(*job.graph, device, job.options);
+  const auto print = [&](const auto& work) {
+    const auto latency = [&] {
+      return LatencyOf(job, device, options.block_seconds.value_or(kUsualBlockSeconds));
+    };
+    if (format == ExplainFormat::kJson) {
+      Json json = ToJson(work, device.info());
+      json["latency"] = ToJson(latency());
+      std::cout << json.dump(2) << "\n";
+    }
+    if (format != ExplainFormat::kJson) Print(work, device.info(), format);
+    if (format == ExplainFormat::kText) std::cout << Describe(latency());
+  };
   const bool must_split = plan.ok() ? plan->device_bytes() > job.memory.value_or(INT64_MAX)
                                     : absl::IsResourceExhausted(plan.status());
   if (must_split || (plan.ok() && HasHugeTensor(*plan))) {
@@ -152,11 +211,11 @@ absl::Status Explain(const JobOptions& options, ExplainFormat format) {
         Blockwise(*job.graph, device, BlockOptionsOf(job)).Plans(signature.inputs);
     const auto is_cut = [](const PassPlan& pass) { return pass.blocks > 1; };
     if (must_split || (passes.ok() && std::ranges::any_of(*passes, is_cut))) {
-      if (passes.ok()) Print(*passes, device.info(), format);
+      if (passes.ok()) print(*passes);
       return passes.status();
     }
   }
-  if (plan.ok()) Print(*plan, device.info(), format);
+  if (plan.ok()) print(*plan);
   return plan.status();
 }
 

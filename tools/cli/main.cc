@@ -131,7 +131,8 @@ class CommandLine {
     command->add_option(
         "FILE", job_.file,
         "The graph's one input: audio, SigMF, raw samples, a picture, an array, a table, or -; "
-        "or a folder of them. FILE:NAME picks an array or a column");
+        "or a folder of them, or a radio such as soapy:driver=rtlsdr. FILE:NAME picks an array or "
+        "a column");
     AddRepeated(command, "-i,--input", job_.inputs, "[NAME=]FILE", "An input, by name");
     if (takes_shapes) {
       AddRepeated(command, "--shape", job_.shapes, "[NAME=][DTYPE:]2x3",
@@ -167,6 +168,14 @@ class CommandLine {
         ->option_text("SIZE");
   }
 
+  void AddBlock(CLI::App* command) {
+    command
+        ->add_option("--block", job_.block_seconds,
+                     "How much of a live input is worked on at a time; default 0.04")
+        ->type_name("SECONDS")
+        ->check(CheckPositive);
+  }
+
   void AddRunOptions(CLI::App* run) {
     AddRepeated(run, "-o,--output", run_.outputs, "[NAME=]FILE",
                 "Write an output as .npy, .h5, .csv, .wav, .tif, .png, .svg, .sigmf-meta or raw "
@@ -183,6 +192,17 @@ class CommandLine {
     run->add_flag("--axes", job_.with_axes,
                   "Give a CSV file a heading, and a first column of frequencies or times");
     AddMemory(run);
+    AddBlock(run);
+    run->add_option("--duration", run_.duration, "End a pipe or a radio after so long")
+        ->type_name("SECONDS")
+        ->check(CheckPositive);
+    AddRepeated(run, "--input-rate", job_.input_rates, "NAME=HZ",
+                "The sample rate of one of several pipes");
+    run->add_option("--frequency", job_.tuning.frequency, "Tune a radio to it, such as 98.5M")
+        ->type_name("HZ")
+        ->transform(Hertz());
+    run->add_option("--gain", job_.tuning.gain, "A radio's gain, in place of its own choice")
+        ->type_name("DB");
     run->add_flag("--stats", run_.stats, "Say how much device memory was in use at most");
     run->add_option("--list", run_.list,
                     "Run on each file that this one lists, as on a folder; -o is then a folder")
@@ -204,6 +224,7 @@ class CommandLine {
                     " logmel --shape 4x480000", [this] { return ExplainOnSuitableDevice(); }),
                 true);
     AddMemory(explain);
+    AddBlock(explain);
     const auto add_format = [&](const char* flag, ExplainFormat format, const char* help) {
       return explain->add_flag_callback(
           flag, [this, format] { format_ = format; }, help);

@@ -178,8 +178,10 @@ void WarnOfUnusedOptions(const Job& job, const JobOptions& options,
   if (job.output_rate && !writes_rate)
     Say("warning: --output-rate has no effect: it is for WAV, SigMF and HDF5");
   if (job.with_axes && !any(".csv")) Say("warning: --axes has no effect: it is for CSV");
-  const bool is_live = job.pipe && std::ranges::count(files, "-", &OutputFile::path) > 0;
-  WarnOfUnusedOptions(job, options, writes_rate || is_live || any(".png .svg") || job.with_axes);
+  const bool is_live = !job.pipes.empty() && std::ranges::count(files, "-", &OutputFile::path) > 0;
+  WarnOfUnusedOptions(
+      job, options,
+      writes_rate || is_live || options.block_seconds || any(".png .svg") || job.with_axes);
 }
 
 absl::StatusOr<PendingFile*> PendingFiles::Add(const std::string& path, bool keeps) {
@@ -201,7 +203,7 @@ absl::Status PendingFiles::Commit() {
 }
 
 absl::StatusOr<Outputs> Outputs::Open(const std::vector<OutputFile>& files, const Job& job) {
-  WK_ASSIGN_OR_RETURN(const Signature signature, job.pipe ? Signature() : CheckJob(job));
+  WK_ASSIGN_OR_RETURN(const Signature signature, job.pipes.empty() ? CheckJob(job) : Signature());
   for (const auto& [name, type] : signature.inputs) {
     if (!job.sources.contains(name))
       return Invalid("input '", name, "' needs a file: add -i ", name, "=FILE");
@@ -212,10 +214,11 @@ absl::StatusOr<Outputs> Outputs::Open(const std::vector<OutputFile>& files, cons
     if (file.member) WK_RETURN_IF_ERROR(pending.Add(file.path, /*keeps=*/true).status());
   }
   for (const OutputFile& file : files) {
-    if (!job.pipe)
+    if (job.pipes.empty())
       WK_RETURN_IF_ERROR(About(file, CheckSpace(file, signature.outputs.at(file.name))));
-    auto output = job.pipe ? OpenForPipe(file, job, pending)
-                           : OpenOutput({file, job, signature.outputs.at(file.name), pending});
+    auto output = !job.pipes.empty()
+                      ? OpenForPipe(file, job, pending)
+                      : OpenOutput({file, job, signature.outputs.at(file.name), pending});
     WK_RETURN_IF_ERROR(About(file, output.status()));
     outputs.outputs_.emplace_back(file, *std::move(output));
   }

@@ -114,17 +114,19 @@ class Picture : public Output {
   absl::Status Open(const OutputRequest& request) {
     WK_RETURN_IF_ERROR(CheckPlottable(request.type));
     WK_ASSIGN_OR_RETURN(file_, request.pending.Add(request.file.path));
-    thumbnail_.emplace(request.type);
+    if (style_.points) thumbnail_ = Sampling(request.type);
+    if (!style_.points) thumbnail_ = Thumbnail(request.type);
     return absl::OkStatus();
   }
 
   absl::Status Write(const Region& region, const Tensor& block) override {
-    thumbnail_->Add(region, block);
+    std::visit([&](auto& kept) { kept.Add(region, block); }, *thumbnail_);
     return absl::OkStatus();
   }
 
   absl::Status Close() override {
-    const Tensor small = thumbnail_->Finish();
+    const Tensor small =
+        std::visit([](const auto& kept) -> Tensor { return kept.Finish(); }, *thumbnail_);
     for (auto [axis, from_end] : {std::pair(&style_.x, 1), {&style_.y, 2}}) {
       if (std::ssize(shape_) >= from_end && !axis->ends &&
           small.shape().end()[-from_end] != shape_.end()[-from_end])
@@ -139,7 +141,7 @@ class Picture : public Output {
   PictureFormat format_;
   Shape shape_;
   PendingFile* file_ = nullptr;
-  std::optional<Thumbnail> thumbnail_;
+  std::optional<std::variant<Thumbnail, Sampling>> thumbnail_;
 };
 
 // Nested lists from `axis` on, starting at the element `next`.

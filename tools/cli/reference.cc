@@ -53,12 +53,13 @@ constexpr char kSchema[] = R"({
         "axes": {"enum": ["YX", "ZYX"]}
       }
     },
-    "plot": {"type": "object", "propertyNames": {"enum": ["title", "x", "y", "value", "decibels", "photo"]},
-             "properties": {"decibels": {"type": "boolean"}, "photo": {"type": "boolean"}},
+    "plot": {"type": "object", "propertyNames": {"enum": ["title", "x", "y", "value", "decibels", "photo", "points"]},
+             "properties": {"decibels": {"type": "boolean"}, "photo": {"type": "boolean"}, "points": {"type": "boolean"}},
              "additionalProperties": {"type": "string"}},
     "subgraph": {
       "type": "object",
-      "required": ["name", "output"],
+      "required": ["name"],
+      "oneOf": [{"required": ["output"]}, {"required": ["loop"]}],
       "additionalProperties": false,
       "properties": {
         "name": {"type": "string"},
@@ -66,7 +67,10 @@ constexpr char kSchema[] = R"({
         "params": {"type": "object"},
         "inputs": {"type": "array", "items": {"type": ["string", "object"], "additionalProperties": {"$ref": "#/$defs/input"}}},
         "nodes": {"type": "array", "items": {"$ref": "#/$defs/node"}},
-        "output": {"type": "string"}
+        "output": {"type": "string"},
+        "loop": {"type": "object", "required": ["outputs"], "additionalProperties": false,
+                 "properties": {"outputs": {"type": "object", "additionalProperties": {"type": "string"}},
+                                "fixed": {"type": "array", "items": {"type": "string"}}}}
       }
     },
     "node": {

@@ -132,6 +132,15 @@ std::vector<SelfTest> ArrayTests() {
        [](G g, X x) {
          return Sosfilt(Constant(g, Tensor(std::vector<float>{1, 2, 1, 1, -1, 0.5})), x);
        }},
+      {"feedback", "long loop", {kComplex64, {3, 20000}}, [](G, X x) { return Pll(x + 2, 0.05); }},
+      {"feedback",
+       "adaptive filter",
+       {kFloat32, {2, 500}},
+       [](G, X x) { return Nlms(x, x * x, 40, 0.1); }},
+      {"selection",
+       "compress",
+       {kFloat32, {3, 999}},
+       [](G, X x) { return Compress(Less(x, 0), x); }},
       {"sequence",
        "frequency shift",
        {kComplex64, {9999}},

@@ -19,6 +19,8 @@ namespace {
 constexpr char kClearLine[] = "\r\x1b[K";
 
 std::atomic<bool> is_interrupted = false;
+std::atomic<bool> finishes_on_interrupt = false;
+std::atomic<bool> is_asked_to_finish = false;
 std::atomic<bool> has_bar = false;
 
 std::string WithPrefix(double count) {
@@ -29,7 +31,10 @@ std::string WithPrefix(double count) {
 }
 
 [[noreturn]] void EndOnSignal(sigset_t signals) {
-  for (int number = 0; sigwait(&signals, &number) != 0;) continue;
+  for (int number = 0;;) {
+    if (sigwait(&signals, &number) != 0) continue;
+    if (number != SIGINT || !finishes_on_interrupt || is_asked_to_finish.exchange(true)) break;
+  }
   const auto held = HoldOffSignals();
   is_interrupted = true;
   PendingFile::AbandonAll();
@@ -54,6 +59,9 @@ void CatchSignals() {
   std::thread(EndOnSignal, signals).detach();
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
 }
+
+void FinishOnInterrupt() { finishes_on_interrupt = true; }
+bool IsAskedToFinish() { return is_asked_to_finish; }
 
 std::unique_lock<std::mutex> HoldOffSignals() {
   static auto* const mutex = new std::mutex;

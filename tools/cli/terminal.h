@@ -14,6 +14,9 @@ namespace wavekiln::cli {
 // waiting for, and leaves no PendingFile. A closed pipe is an error to return. Call it before any
 // thread is started.
 void CatchSignals();
+// For a recording that has no end of its own: the first Ctrl-C from now on only asks for one.
+void FinishOnInterrupt();
+bool IsAskedToFinish();
 // While this is held, such an end waits.
 [[nodiscard]] std::unique_lock<std::mutex> HoldOffSignals();
 

@@ -1,13 +1,36 @@
 #include "wavekiln/tools/cli/timeline.h"
 
-#include "wavekiln/graph/host.h"
+#include <cmath>
+
 #include "wavekiln/graph/lower.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln::cli {
+namespace {
+
+// Other pipes keep pace with the recording. Beside a pipe, so does a file that must be as long.
+absl::StatusOr<Program> ProgramForLength(const Job& job, const std::string& output,
+                                         int64_t samples) {
+  Bindings bindings = {{}, job.options.inputs, job.options.params, {output}};
+  const std::string recording = *RecordingOf(job);
+  const std::map<std::string, int64_t> ticks = TicksOf(job);
+  bindings.inputs[recording].shape.back() = samples;
+  for (const auto& [name, each] : ticks)
+    bindings.inputs[name].shape.back() = samples / ticks.at(recording) * each;
+  absl::StatusOr<Program> program = Lower(*job.graph, bindings);
+  for (const auto& [name, source] : job.sources) {
+    if (program.ok() || ticks.empty() || source.type.rank() == 0) continue;
+    Bindings longer = bindings;
+    longer.inputs[name].shape.back() = bindings.inputs[recording].shape.back();
+    program = Lower(*job.graph, longer);
+  }
+  return program;
+}
+
+}  // namespace
 
 std::optional<std::string> RecordingOf(const Job& job) {
-  if (job.pipe) return job.pipe->first;
+  if (!job.pipes.empty()) return job.pipes[0].first;
   const auto largest = std::ranges::max_element(
       job.options.inputs, {}, [](const auto& input) { return input.second.elements(); });
   if (largest == job.options.inputs.end() || largest->second.rank() == 0) return std::nullopt;
@@ -26,19 +49,22 @@ std::optional<double> SampleRateOf(const Job& job) {
   return declared->second->AsNumber() > 1 ? declared->second->AsNumber() : std::nullopt;
 }
 
+int64_t BlockOf(const Job& job, double seconds) {
+  return std::llround(std::clamp(SampleRateOf(job).value_or(1e5) * seconds, 1.0, 0x1p40));
+}
+
 absl::StatusOr<TensorType> TypeForLength(const Job& job, const std::string& output,
                                          int64_t samples) {
-  Bindings bindings = {{}, job.options.inputs, job.options.params, {output}};
-  bindings.inputs[*RecordingOf(job)].shape.back() = samples;
-  WK_ASSIGN_OR_RETURN(const Signature signature, Infer(*job.graph, bindings));
-  return signature.outputs.at(output);
+  WK_ASSIGN_OR_RETURN(const Program program, ProgramForLength(job, output, samples));
+  return program.signature.outputs.at(output);
 }
 
 std::optional<Timeline> TimelineOf(const Job& job, const std::string& output) {
-  Bindings bindings = {{}, job.options.inputs, job.options.params, {output}};
-  if (job.pipe && bindings.inputs[job.pipe->first].elements() == 0)
-    bindings.inputs[job.pipe->first].shape.back() = kLongRecording;
-  const absl::StatusOr<Program> program = Lower(*job.graph, bindings);
+  const bool is_open =
+      !job.pipes.empty() && job.options.inputs.at(job.pipes[0].first).elements() == 0;
+  const absl::StatusOr<Program> program =
+      is_open ? ProgramForLength(job, output, kLongRecording)
+              : Lower(*job.graph, {{}, job.options.inputs, job.options.params, {output}});
   if (!program.ok() || !program->timelines.contains(output)) return std::nullopt;
   return program->timelines.at(output);
 }

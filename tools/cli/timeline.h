@@ -8,12 +8,16 @@
 
 namespace wavekiln::cli {
 
-// The pipe, or else the largest input that has an axis. Its last axis is taken to be time.
+// The first pipe, or else the largest input that has an axis. Its last axis is taken to be time.
 std::optional<std::string> RecordingOf(const Job& job);
 // Null if that is no file.
 const InputFile* MainFileOf(const Job& job);
 // The recording's, or else the default of the graph's parameter.
 std::optional<double> SampleRateOf(const Job& job);
+
+// The samples of a live run's blocks. With no rate, a second is taken to have 100,000.
+inline constexpr double kUsualBlockSeconds = 0.04;
+int64_t BlockOf(const Job& job, double seconds);
 
 inline constexpr int64_t kLongRecording = int64_t{1} << 36;
 // An output's type if the recording had that many samples.

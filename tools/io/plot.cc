@@ -173,6 +173,47 @@ Box PanelFor(const Shape& shape, bool photo) {
   return {kPanelLeft, kPanelTop, std::round(width), std::round(width / aspect)};
 }
 
+// How many fall in each cell, on a scale of logarithms. The outermost thousandth may be left out.
+absl::StatusOr<std::string> PlotPoints(const Tensor& tensor, const PlotStyle& style,
+                                       PictureFormat format) {
+  constexpr int kCells = 210;
+  std::vector<std::complex<double>> points;
+  std::vector<double> sizes = {1e-300};
+  for (int64_t i = 0; i < tensor.elements(); ++i) {
+    const std::complex<double> z = tensor.ComplexAt(i);
+    if (z == 0.0 || !(std::abs(z) < 1e300)) continue;
+    points.push_back(z);
+    sizes.push_back(std::max(std::abs(z.real()), std::abs(z.imag())));
+  }
+  const auto outer = sizes.end() - 1 - std::ssize(sizes) / 1000;
+  std::nth_element(sizes.begin(), outer, sizes.end());
+  const double edge = points.empty() ? 1 : 1.2 * *outer;
+  const Interval range = {-edge, edge};
+  std::vector<double> counts(size_t{kCells} * kCells);
+  const auto cell = [&](double x) {
+    return std::min(static_cast<int>(Share(x, range) * kCells), kCells - 1);
+  };
+  for (const std::complex<double> z : points) {
+    if (std::max(std::abs(z.real()), std::abs(z.imag())) < edge)
+      ++counts[cell(-z.imag()) * kCells + cell(z.real())];
+  }
+  const double most = std::max(std::ranges::max(counts), 1.0);
+  std::vector<Rgb> pixels;
+  pixels.reserve(counts.size());
+  for (const double count : counts)
+    pixels.push_back(Colour(count > 0 ? std::log(2 * count) / std::log(2 * most) : 0, false));
+
+  const Box box = {kPanelLeft, kPanelTop, 2 * kCells, 2 * kCells};
+  Canvas canvas(format, static_cast<int>(box.right()) + kPanelTop,
+                static_cast<int>(box.bottom()) + kBelowPanel);
+  canvas.Image(box, pixels, kCells);
+  DrawAxis(canvas, box, Side::kBottom, range, "In phase");
+  DrawAxis(canvas, box, Side::kLeft, range, "Quadrature");
+  canvas.Outline(box);
+  canvas.Text(style.title, {box.left + box.width / 2, box.top - 20}, {.size = 17});
+  return std::move(canvas).Finish();
+}
+
 }  // namespace
 
 std::vector<double> Ticks(Interval interval, int count) {
@@ -201,6 +242,7 @@ absl::Status CheckPlottable(const TensorType& type) {
 absl::StatusOr<std::string> Plot(const Tensor& given, const PlotStyle& style,
                                  PictureFormat format) {
   WK_RETURN_IF_ERROR(CheckPlottable(given.type()));
+  if (style.points) return PlotPoints(given, style, format);
   const Tensor tensor = style.decibels ? InDecibels(given) : given;
   const Shape shape = DrawnShape(tensor.shape());
   const int panels = static_cast<int>(PanelCount(shape));

@@ -31,6 +31,7 @@ struct PlotStyle {
   bool decibels = false;  // Draws 10 log10 of real values, and 20 log10 of magnitudes.
   bool photo = false;     // Grey, with square pixels and row 0 at the top.
   bool curves = false;    // A matrix of a few rows gives a curve for each.
+  bool points = false;    // All values are points of the complex plane.
 };
 
 // Refuses what Plot cannot draw.

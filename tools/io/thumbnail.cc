@@ -45,4 +45,20 @@ Tensor Thumbnail::Finish() const {
   return *Tensor::From(std::vector<std::complex<double>>(cells_.begin(), cells_.end()), shape_);
 }
 
+// An odd stride does not keep to one place of a frame.
+Sampling::Sampling(const TensorType& whole)
+    : shape_(whole.shape),
+      stride_(whole.elements() >> 18 | 1),
+      kept_(TensorType{whole.dtype, {CeilDiv(whole.elements(), stride_)}}) {}
+
+void Sampling::Add(const Region& region, const Tensor& block) {
+  const int size = SizeOf(block.dtype());
+  const std::span<std::byte> kept = kept_.mutable_bytes();
+  ForEachRun(
+      region, region, Region::Whole(shape_), [&](int64_t read, int64_t first, int64_t count) {
+        for (int64_t i = CeilDiv(first, stride_); i * stride_ < first + count; ++i)
+          std::copy_n(&block.bytes()[(read + i * stride_ - first) * size], size, &kept[i * size]);
+      });
+}
+
 }  // namespace wavekiln

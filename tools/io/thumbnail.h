@@ -25,6 +25,20 @@ class Thumbnail {
   Tensor exact_;
 };
 
+// Some of the elements, from all over the tensor, as a vector.
+class Sampling {
+ public:
+  explicit Sampling(const TensorType& whole);
+
+  void Add(const Region& region, const Tensor& block);
+  const Tensor& Finish() const { return kept_; }
+
+ private:
+  Shape shape_;
+  int64_t stride_;
+  Tensor kept_;
+};
+
 }  // namespace wavekiln
 
 #endif  // WAVEKILN_TOOLS_IO_THUMBNAIL_H_

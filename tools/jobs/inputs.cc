@@ -188,7 +188,7 @@ bool IsPipe(const std::string& path, const InputOptions& options) {
   // A file that stands behind standard input can be searched, as some formats must be.
   if (path == "-")
     return !options.format.empty() || !fs::is_regular_file(OrStandardInput(path), ignored);
-  return fs::is_fifo(path, ignored) || fs::is_character_file(path, ignored);
+  return IsRadio(path) || fs::is_fifo(path, ignored) || fs::is_character_file(path, ignored);
 }
 
 absl::StatusOr<Pipe> OpenPipe(const InputSpec& input, const std::string& path,
@@ -207,6 +207,18 @@ absl::StatusOr<Pipe> OpenPipe(const InputSpec& input, const std::string& path,
                       Within(name, OpenAudioPipe(bytes, IntakeOf(input, options))));
   if (!audio) return NeedsFormat(name + " is empty or");
   return Pipe{*audio, name, {false, audio->decoder.intake.iq}};
+}
+
+absl::StatusOr<Pipe> OpenRadioPipe(const InputSpec& input, const std::string& path,
+                                   const Tuning& tuning,
+                                   const std::function<void(const std::string&)>& warn) {
+  const auto named = [path, warn](const std::string& message) {
+    if (warn) warn(path + ": " + message);
+  };
+  WK_ASSIGN_OR_RETURN(const SampleStream radio,
+                      Within(path, OpenRadio(path.substr(kRadioPrefix.size()), tuning,
+                                             IntakeOf(input, {}), named)));
+  return Pipe{radio, path, {}, true};
 }
 
 absl::Status CheckRate(const InputSpec& input, const std::string& path,

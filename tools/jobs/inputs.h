@@ -6,7 +6,7 @@
 #include <set>
 
 #include "wavekiln/graph/graph.h"
-#include "wavekiln/tools/io/byte_source.h"
+#include "wavekiln/tools/io/radio.h"
 #include "wavekiln/tools/jobs/arrangement.h"
 
 namespace wavekiln {
@@ -45,15 +45,20 @@ struct InputFile : SampleFile {
 absl::StatusOr<InputFile> OpenInput(const Graph& graph, const InputSpec& input,
                                     const std::string& text, const InputOptions& options);
 
-// Standard input, a named pipe or a device: its length is not known, and it is read once.
+// Standard input, a named pipe, a device or a radio: its length is not known, and it is read once.
 struct Pipe : SampleStream {
   std::string name;  // For messages.
   UsedOptions used = {};
+  bool is_radio = false;
 };
 bool IsPipe(const std::string& path, const InputOptions& options);
 // Unless its samples are raw, this waits for its header.
 absl::StatusOr<Pipe> OpenPipe(const InputSpec& input, const std::string& path,
                               const InputOptions& options);
+inline bool IsRadio(const std::string& path) { return path.starts_with(kRadioPrefix.data()); }
+absl::StatusOr<Pipe> OpenRadioPipe(const InputSpec& input, const std::string& path,
+                                   const Tuning& tuning,
+                                   const std::function<void(const std::string&)>& warn);
 
 // Refuses a rate other than the one that the input declares.
 absl::Status CheckRate(const InputSpec& input, const std::string& path, std::optional<double> rate);

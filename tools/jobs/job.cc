@@ -1,6 +1,8 @@
 #include "wavekiln/tools/jobs/job.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -45,6 +47,36 @@ absl::Status NoteRate(Job& job, const InputSpec& input, const std::string& path,
 
 void Warn(const Job& job, const std::string& message) {
   if (job.warn) job.warn(message);
+}
+
+// The graph's rate is that of the first.
+absl::Status AddPipe(Job& job, const InputSpec& input, const std::string& path,
+                     const InputOptions& options) {
+  const auto is_standard = [](const auto& entry) { return entry.second.name == "standard input"; };
+  if (path == "-" && std::ranges::any_of(job.pipes, is_standard))
+    return Invalid("only one input can be standard input");
+  const auto given = job.input_rates.find(input.name);
+  Tuning tuning = job.tuning;
+  tuning.rate = given != job.input_rates.end() ? given->second
+                : job.forced_rate              ? job.forced_rate
+                                               : input.rate;
+  WK_ASSIGN_OR_RETURN(Pipe pipe, IsRadio(path) ? OpenRadioPipe(input, path, tuning, job.warn)
+                                               : OpenPipe(input, path, options));
+  if (!pipe.is_radio && (!pipe.rate || given != job.input_rates.end())) pipe.rate = tuning.rate;
+  job.pipes.emplace_back(input.name, pipe);
+  job.used.Add(pipe.used);
+  job.options.inputs.emplace(input.name, pipe.decoder.TypeFor(0));
+  if (job.pipes.size() > 1) {
+    if (pipe.rate && !job.pipes[0].second.rate)
+      return Invalid(pipe.name, " has a sample rate, but ", job.pipes[0].second.name,
+                     " has none; give --rate");
+    return CheckRate(input, pipe.name, pipe.rate);
+  }
+  if (pipe.is_radio || given != job.input_rates.end()) {
+    job.rate = job.forced_rate = pipe.rate;
+    job.options.params.insert_or_assign("rate", *pipe.rate);
+  }
+  return NoteRate(job, input, pipe.name, pipe.rate);
 }
 
 // Programs often label a stack's pages as channels or frames when nobody has told them otherwise.
@@ -101,6 +133,7 @@ absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(
   for (const std::string& name : names) {
     if (absl::StartsWith(text, name + "=")) return std::pair(name, text.substr(name.size() + 1));
   }
+  if (IsRadio(text) && !names.empty()) return std::pair(names[0], text);
   // An equals sign is part of a file's name only after a slash, or if the file is there.
   std::error_code ignored;
   if (const size_t equals = text.find('=');
@@ -142,12 +175,7 @@ absl::Status AddFile(Job& job, const std::string& input, const std::string& path
     if (!job.takes_pipe)
       return Invalid(
           "only run reads a pipe, and not as one of many files; give a file, or --shape");
-    if (job.pipe) return Invalid("only one input can be a pipe");
-    WK_ASSIGN_OR_RETURN(const Pipe pipe, OpenPipe(spec, path, options));
-    job.pipe.emplace(input, pipe);
-    job.used.Add(pipe.used);
-    job.options.inputs.emplace(input, pipe.decoder.TypeFor(0));
-    return NoteRate(job, spec, pipe.name, pipe.rate);
+    return AddPipe(job, spec, path, options);
   }
   WK_ASSIGN_OR_RETURN(const InputFile file, OpenInput(*job.graph, spec, path, options));
   for (const std::string& warning : file.warnings) Warn(job, path + ": " + warning);
@@ -162,9 +190,18 @@ absl::Status AddFile(Job& job, const std::string& input, const std::string& path
 void WarnOfUnusedOptions(const Job& job, const JobOptions& options, bool output_uses_rate) {
   for (const std::string& warning : job.used.DescribeOthers(options.input)) Warn(job, warning);
   std::set<const Graph*> seen;
+  const bool has_radio =
+      std::ranges::any_of(job.pipes, [](const auto& entry) { return entry.second.is_radio; });
+  if (!has_radio && (options.tuning.frequency || options.tuning.gain))
+    Warn(job, "--frequency and --gain have no effect: they are for a radio");
+  for (const auto& [name, rate] : job.input_rates) {
+    if (!TicksOf(job).contains(name))
+      Warn(job, "--input-rate has no effect on '" + name + "': it is for pipes");
+  }
+  if (has_radio || !job.input_rates.empty()) return;
   if (options.rate && options.rate != job.forced_rate) {
     Warn(job, "--rate has no effect, since --set gives the rate");
-  } else if (options.rate && !output_uses_rate && job.files.size() < 2 &&
+  } else if (options.rate && !output_uses_rate && job.files.size() + job.pipes.size() < 2 &&
              !ReadsRate(job.graph->data(), seen)) {
     Warn(job, "--rate has no effect: neither the graph nor an output asks for it");
   }
@@ -184,7 +221,14 @@ absl::StatusOr<Job> LoadJob(const JobOptions& options, bool takes_pipe) {
              .output_rate = options.output_rate,
              .with_axes = options.with_axes,
              .memory = options.memory,
-             .warn = options.warn};
+             .warn = options.warn,
+             .tuning = options.tuning};
+  for (const std::string& text : options.input_rates) {
+    WK_ASSIGN_OR_RETURN(const auto named, SplitNamed(text, "input", names));
+    if (!(ParseHertz(named.second) > 0))
+      return Invalid("--input-rate: '", named.second, "' is not a positive number");
+    job.input_rates[named.first] = *ParseHertz(named.second);
+  }
   for (const std::string& warning : model ? model->warnings() : std::vector<std::string>())
     Warn(job, options.graph + ": " + warning);
   if (!options.output_format.empty()) {
@@ -237,6 +281,18 @@ absl::StatusOr<TensorMap> WholeInputs(const Job& job) {
     }
   }
   return inputs;
+}
+
+// Rates are taken to the nearest thousandth.
+std::map<std::string, int64_t> TicksOf(const Job& job) {
+  std::map<std::string, int64_t> ticks;
+  int64_t common = 0;
+  for (const auto& [name, pipe] : job.pipes) {
+    const double rate = pipe.rate.value_or(job.pipes[0].second.rate.value_or(1));
+    common = std::gcd(common, ticks[name] = std::llround(std::clamp(1000 * rate, 1.0, 1e15)));
+  }
+  for (auto& [name, samples] : ticks) samples /= common;
+  return ticks;
 }
 
 BlockOptions BlockOptionsOf(const Job& job) {

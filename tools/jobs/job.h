@@ -35,6 +35,9 @@ struct JobOptions {
   bool no_fuse = false;
   bool with_axes = false;
   Warner warn = {};
+  Tuning tuning = {};                         // Of a radio, but for its rate.
+  std::vector<std::string> input_rates = {};  // NAME=HZ, for pipes.
+  std::optional<double> block_seconds = {};
 };
 
 struct Job {
@@ -45,8 +48,8 @@ struct Job {
   std::map<std::string, InputFile> files = {};  // Where those come from.
   UsedOptions used = {};
   bool takes_pipe = false;
-  // An input's name and its pipe. Its type has no samples until the pipe has been read.
-  std::optional<std::pair<std::string, Pipe>> pipe = {};
+  // Inputs' names and their pipes. Their types have no samples until the pipes have been read.
+  std::vector<std::pair<std::string, Pipe>> pipes = {};
   std::optional<double> forced_rate = {};
   std::optional<double> rate = {};
   std::optional<double> output_rate = {};
@@ -54,6 +57,8 @@ struct Job {
   bool with_axes = false;
   std::optional<int64_t> memory = {};
   Warner warn = {};
+  Tuning tuning = {};
+  std::map<std::string, double> input_rates = {};
 };
 
 absl::StatusOr<Job> LoadJob(const JobOptions& options, bool takes_pipe = false);
@@ -73,6 +78,9 @@ absl::StatusOr<Signature> CheckJob(const Job& job);
 // All of each input. Those that have a type but no file get seeded noise; or zeros if they are
 // integers, which may be indices.
 absl::StatusOr<TensorMap> WholeInputs(const Job& job);
+
+// For each pipe: the fewest samples that take the same time in all.
+std::map<std::string, int64_t> TicksOf(const Job& job);
 
 BlockOptions BlockOptionsOf(const Job& job);
 

@@ -100,13 +100,17 @@ void RunBlockwise(Locked<Blockwise>& runner, const SourceMap& inputs, const py::
   Must(status);
 }
 
-OnDevice<Locked<LiveRun>> StartLive(const OpenDevice& on, const Graph& graph,
-                                    const std::string& input, const TensorType& block,
-                                    const SourceMap& others, const py::dict& params) {
-  const LiveOptions options = {input, block, others, {}, {ToAttrs(params)}};
+// With its notices.
+auto StartLive(const OpenDevice& on, const Graph& graph, const std::string& input,
+               const TypeMap& blocks, const SourceMap& others, const py::dict& params,
+               const TensorMap& controls) {
+  const auto notices = std::make_shared<std::vector<std::string>>();
+  LiveOptions options = {input, blocks.at(input), others, {}, {ToAttrs(params)}, blocks, controls};
+  options.run.on_notice = [notices](const std::string& notice) { notices->push_back(notice); };
   const Working working(on.kind);
-  return OnDevice<Locked<LiveRun>>(
+  OnDevice<Locked<LiveRun>> run(
       new Locked<LiveRun>(on.kind, Must(LiveRun::Create(graph, on.device, options))));
+  return std::pair(std::move(run), *notices);
 }
 
 py::dict Describe(const Partition& partition) {
@@ -185,11 +189,14 @@ void BindBlocks(py::module_& module) {
       .def("run", RunBlockwise);
 
   using Live = Locked<LiveRun>;
+  module.def("start_live", StartLive);  // Its caller keeps the graph.
   py::class_<Live, OnDevice<Live>>(module, "LiveRun")
-      .def(py::init(&StartLive), py::keep_alive<1, 3>())
+      .def("set", [](Live& live, const std::string& name,
+                     const Tensor& value) { Must(live.object.Set(name, value)); })
+      .def("latencies", [](Live& live) { return live.Use(std::mem_fn(&LiveRun::Latencies)); })
       .def("push",
-           [](Live& live, const Tensor& block) {
-             Must(live.Use([&](LiveRun& run) { return run.Push(block); }));
+           [](Live& live, const std::string& input, const Tensor& block) {
+             Must(live.Use([&](LiveRun& run) { return run.PushTo(input, block); }));
            })
       .def("finish", [](Live& live) { Must(live.Use(std::mem_fn(&LiveRun::Finish))); })
       .def("take", [](Live& live, const std::string& name) {

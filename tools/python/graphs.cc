@@ -30,18 +30,28 @@ Node AddInput(Graph& graph, const std::string& name, const std::optional<std::st
   return Latest(graph, graph.Input(spec, {place.first.c_str(), place.second}));
 }
 
-// `body`, if given, is a subgraph in place of the op of that name.
-Node AddNode(Graph& graph, const std::string& name, const py::list& inputs, const py::dict& attrs,
-             const Place& place, const std::optional<std::string>& body) {
+struct Op {
+  const OpDef* def;
+};
+
+// A subgraph, or with `fixed` a loop.
+Op Keep(Graph& graph, const std::string& name, const std::string& text,
+        const std::optional<std::vector<std::string>>& fixed) {
+  Graph body = Must(ParseGraph(text, StandardOps()));
+  return {
+      &graph.Keep(fixed ? Loop(name, std::move(body), *fixed) : Subgraph(name, std::move(body)))};
+}
+
+Node AddNode(Graph& graph, const std::variant<std::string, Op>& which, const py::list& inputs,
+             const py::dict& attrs, const Place& place) {
   std::vector<Arg> args;
   for (const py::handle input : inputs)
     args.push_back(py::isinstance<Node>(input) ? Arg(input.cast<Node>().operand)
                                                : Arg(ToAttr(input)));
-  const OpDef& op = body ? graph.Keep(Subgraph(absl::StrCat(name, "_", graph.data().nodes.size()),
-                                               Must(ParseGraph(*body, StandardOps()))))
-                         : *Must(StandardOps().Find(name));
+  const auto* name = std::get_if<std::string>(&which);
+  const OpDef& op = name != nullptr ? *Must(StandardOps().Find(*name)) : *std::get<Op>(which).def;
   Attrs settled = ToAttrs(attrs);
-  Must(Within(name, op.Check(static_cast<int>(args.size()), settled)));
+  Must(Within(op.name, op.Check(static_cast<int>(args.size()), settled)));
   return Latest(graph,
                 graph.Apply(op, args, std::move(settled), {place.first.c_str(), place.second}));
 }
@@ -65,6 +75,7 @@ void BindGraphs(py::module_& module) {
   module.def("ops", DescribeOps);
   module.def("builtin_graphs", BuiltinGraphs);
   py::class_<Param>(module, "Param").def_readonly("name", &Param::name);
+  py::class_<Op>(module, "Op").def_property_readonly("name", [](Op op) { return op.def->name; });
   py::class_<Node>(module, "Node").def_readonly("position", &Node::position);
   py::class_<Graph>(module, "Graph")
       .def(py::init())
@@ -74,6 +85,15 @@ void BindGraphs(py::module_& module) {
                   [](const std::string& path) { return Must(LoadGraph(path, StandardOps())); })
       .def_static("builtin", [](const std::string& name) { return Must(LoadBuiltinGraph(name)); })
       .def("add_input", AddInput)
+      .def("keep", Keep, py::keep_alive<0, 1>())
+      .def("dtype_of_input",
+           [](const Graph& graph, const std::string& name) -> std::optional<std::string> {
+             for (const InputSpec& input : InputsOf(graph)) {
+               if (input.name == name && !input.dtypes.empty()) return Name(input.dtypes[0]);
+             }
+             return std::nullopt;
+           })
+      .def("size", [](const Graph& graph) { return graph.data().nodes.size(); })
       .def("add_node", AddNode)
       .def("add_output", [](Graph& graph, const std::string& name,
                             const Node& node) { graph.Output(name, node.operand); })

@@ -109,6 +109,7 @@ std::vector<Launch> Pipeline::LaunchesOf(const Plan::Dispatch& dispatch) const {
   std::vector<Launch> launches(dispatch.groups_y, launch);
   for (int32_t first_group = 0; Launch & each : launches) {
     std::memcpy(each.push_constants.data(), &first_group, sizeof(first_group));
+    each.barrier_before = dispatch.is_serial && first_group > 0;
     first_group += static_cast<int32_t>(dispatch.groups_x);
   }
   return launches;

@@ -6,12 +6,14 @@
 
 #include "absl/status/statusor.h"
 #include "wavekiln/runtime/fuse/choices.h"
-#include "wavekiln/runtime/fuse/target.h"
+#include "wavekiln/runtime/fuse/loop_code.h"
 
 namespace wavekiln::vulkan {
 
 // One shader, or for a long fold or cascade several, to run in order.
 absl::StatusOr<std::vector<DraftStep>> WriteKernel(const KernelJob& job, Choices& choices);
+
+absl::StatusOr<DraftStep> WriteLoop(const LoopCode& loop, const DeviceLimits& limits);
 
 }  // namespace wavekiln::vulkan
 

@@ -132,8 +132,12 @@ Printer::Names Printer::PrintProducts(Call call, const FoldCode& fold, Names tot
         factors.results.insert(factors.results.end(), {product.a, product.b});
     }
   }
-  const Names names =
-      Print({factors, std::move(call.variables), {}, std::move(call.bin), std::move(call.names)});
+  const Names names = Print({factors,
+                             std::move(call.variables),
+                             {},
+                             std::move(call.bin),
+                             std::move(call.names),
+                             std::move(call.element)});
   auto pair = names.begin();
   for (int i = 0; const FoldCode::Products& parts : fold.products) {
     Names sums = parts.size() == 1 ? Names{totals[i]} : Names{totals[i] + ".x", totals[i] + ".y"};
@@ -215,11 +219,14 @@ std::string Printer::PrintLine(Call& call, const Code::Line& line) {
       place && quads_.contains(place->first))
     return PrintWide(call, line, place->first, place->second);
   if (const auto* load = line.as<ir::Load>())
-    return Let(dtype, FromStorage(element(load->home, false), dtype));
+    return Let(dtype, call.element ? call.element(load->home, index())
+                                   : FromStorage(element(load->home, false), dtype));
 
   const std::string& operand = call.names[line.operands[0]];
   if (const auto* store = line.as<ir::Store>()) {
-    Line(absl::StrCat(element(store->home, true), " = ", ToStorage(operand, dtype), ";"));
+    Line(call.element
+             ? absl::StrCat(call.element(store->home, index()), " = ", operand, ";")
+             : absl::StrCat(element(store->home, true), " = ", ToStorage(operand, dtype), ";"));
     return operand;
   }
   const auto* lookup = line.as<ir::Lookup>();

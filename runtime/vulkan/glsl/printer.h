@@ -26,6 +26,8 @@ class Printer {
     Names arguments = {};
     std::function<std::string(int link, const std::string& base, int64_t offset)> bin = {};
     Names names = Names(code.lines.size());  // Of the lines that have been printed.
+    // If set, it gives an element of a value in its register type, in place of a buffer's.
+    std::function<std::string(ValueId home, const std::string& index)> element = {};
   };
 
   explicit Printer(ShaderWriter& shader) : shader_(shader) {}

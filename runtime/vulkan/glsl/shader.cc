@@ -49,6 +49,12 @@ std::string ShaderWriter::BindPartials(const DraftStep::Partials& partials, bool
   return BindAs({partials, is_written}, "Totals");
 }
 
+std::string ShaderWriter::BindCoherent(const DraftStep::Partials& partials) {
+  BindPartials(partials, false);
+  arrays_[SlotOf({partials, true})].is_coherent = true;
+  return BindPartials(partials, true);
+}
+
 std::string ShaderWriter::Use(DType dtype) {
   status_.Update(CheckArithmetic(dtype, limits_));
   if (SizeOf(PartOf(dtype)) == 8 && !IsFloating(dtype)) {
@@ -95,9 +101,10 @@ std::string ShaderWriter::Preamble() const {
     absl::StrAppend(&text, "#extension ", extension, " : require\n");
   absl::StrAppend(&text, ExecutionModes(), "\n", declarations_, "\n");
   for (size_t slot = 0; slot < buffers_.size(); ++slot) {
-    const char* access = !buffers_[slot].is_written ? "readonly "
-                         : arrays_[slot].is_read    ? ""
-                                                    : "writeonly ";
+    const char* access = !buffers_[slot].is_written  ? "readonly "
+                         : arrays_[slot].is_coherent ? "coherent "
+                         : arrays_[slot].is_read     ? ""
+                                                     : "writeonly ";
     absl::SubstituteAndAppend(&text,
                               "layout(binding = $0, std430) restrict $1buffer B$0 { $2 b$0[]; };\n",
                               slot, access, arrays_[slot].element);

@@ -24,6 +24,8 @@ class ShaderWriter {
   // The same buffer as an array of uvec4.
   std::string BindWide(const DraftStep::Buffer& buffer, DType dtype);
   std::string BindPartials(const DraftStep::Partials& partials, bool is_written);
+  // The same to read and write, where the threads of a workgroup see each other's writes.
+  std::string BindCoherent(const DraftStep::Partials& partials);
 
   // The register type.
   std::string Use(DType dtype);
@@ -54,6 +56,7 @@ class ShaderWriter {
     std::string element;
     bool is_read;
     bool is_wide = false;
+    bool is_coherent = false;
   };
   std::vector<DraftStep::Buffer> buffers_;
   std::vector<Declaration> arrays_;  // One for each buffer.

@@ -1,8 +1,6 @@
 // Seeded chains, in blocks of random sizes, against the host evaluator's result for the whole.
 
-#include <random>
-
-#include "wavekiln/tests/support.h"
+#include "wavekiln/tests/runtime/stream/chains.h"
 #include "wavekiln/tools/graphs/builtin.h"
 
 namespace wavekiln {
@@ -11,110 +9,14 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-class RandomChain {
- public:
-  explicit RandomChain(int seed) : random_(seed) {
-    Operand x = graph_.Input({"x"});
-    for (int64_t links = Pick(1, 3); links > 0; --links) x = Link(x);
-    graph_.Output("y", End(x, seed % 7));
-    if (Pick(0, 3) == 0) graph_.Output("also", x);
-    Shape shape = {Pick(9000, 20000)};
-    if (Pick(0, 1) == 0) shape.insert(shape.begin(), Pick(1, 3));
-    samples_ = Noise({Pick(0, 1) == 0 ? DType::kFloat32 : DType::kComplex64, shape}, seed);
-  }
-
-  int64_t Pick(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(random_() % (high - low + 1));
-  }
-  const Graph& graph() const { return graph_; }
-  const Tensor& samples() const { return samples_; }
-
- private:
-  Operand Link(Operand x) {
-    const Operand taps =
-        Constant(graph_, Noise({DType::kFloat32, {Pick(0, 1) == 0 ? Pick(1, 9) : Pick(33, 60)}}));
-    const Operand sos = Constant(graph_, Tensor(std::vector<float>{0.2, 0.3, 0.1, 1, -1.2, 0.5}));
-    const std::array modes = {"full", "same", "valid"};
-    const std::array edges = {"constant", "reflect", "edge"};
-    return std::array{Convolve(x, taps, {modes[Pick(0, 2)]}),
-                      ResamplePoly(x, Pick(1, 3), Pick(1, 4)),
-                      Sosfilt(sos, x),
-                      CumSum(Diff(x), {-1}),
-                      FrequencyShift(x, 0.123),
-                      Pad(x, {-1, Pick(0, 99), Pick(0, 99), edges[Pick(0, 2)]}),
-                      Slice(x, {-1, Pick(0, 99), -Pick(1, 99), Pick(1, 2)}),
-                      x - Mean(x, {{-1}, true}) * 9}[Pick(0, 7)];
-  }
-
-  Operand End(Operand x, int which) {
-    const StftOptions frames = {.nperseg = 32, .noverlap = Pick(0, 20), .boundary = "even"};
-    const Operand power = Abs2(Stft(x, frames));
-    return std::array{
-        x,      power,           Welch(x, {.nperseg = 64}), power / Max(power), ArgMax(Abs(x), -1),
-        Std(x), Shrink(power, 5)}[which];
-  }
-
-  std::mt19937 random_;
-  Graph graph_;
-  Tensor samples_;
-};
-
-// The pieces of an output in a row, along the axis on which they fall short of it.
-Tensor Joined(const std::vector<Tensor>& pieces, const TensorType& type) {
-  Tensor whole(type);
-  Shape start(type.rank());
-  for (const Tensor& piece : pieces) {
-    CopyOverlap(piece, {start, piece.shape()}, whole, Region::Whole(type.shape));
-    for (int axis = 0; axis < type.rank(); ++axis)
-      start[axis] += piece.shape()[axis] != type.shape[axis] ? piece.shape()[axis] : 0;
-  }
-  return whole;
-}
-
-Tensor Stretch(const Tensor& samples, int64_t start, int64_t count) {
-  const Region whole = Region::Whole(samples.shape());
-  return Reframed(samples, whole, Overlap(whole, whole.With(whole.rank() - 1, start, count)));
-}
-
-void ExpectAgrees(const TensorMap& got, const Graph& graph, const Tensor& samples) {
-  for (const auto& [name, want] : Must(Evaluate(graph, {{"x", samples}}))) {
-    ASSERT_EQ(got.at(name).type(), want.type());
-    EXPECT_LT(RelativeError(got.at(name), want), 2e-5)
-        << name << " of " << ToString(samples.type());
-  }
-}
-
 class RandomChainTest : public testing::TestWithParam<int> {};
 
 TEST_P(RandomChainTest, InBlocks) {
   RandomChain chain(GetParam());
-  const int64_t memory = chain.Pick(30000, 90000);
+  const int64_t memory = chain.Pick(70000, 130000);
   Blockwise run(chain.graph(), TestDevice(), {.memory = memory});
   ExpectAgrees(Must(run.Run({{"x", chain.samples()}})), chain.graph(), chain.samples());
   EXPECT_LE(run.peak_device_bytes(), memory);
-}
-
-TEST_P(RandomChainTest, Live) {
-  RandomChain chain(GetParam() + 700);
-  const Tensor& samples = chain.samples();
-  LiveRun run = Must(LiveRun::Create(chain.graph(), TestDevice(),
-                                     {"x", Stretch(samples, 0, chain.Pick(1500, 4000)).type()}));
-  const Signature signature = Must(Infer(chain.graph(), {.inputs = {{"x", samples.type()}}}));
-  std::map<std::string, std::vector<Tensor>> pieces;
-  const auto take = [&] {
-    for (const auto& [name, type] : signature.outputs) {
-      if (const std::optional<Tensor> piece = Must(run.Take(name))) pieces[name].push_back(*piece);
-    }
-  };
-  for (int64_t start = 0, count = 0; start < samples.shape().back(); start += count) {
-    RequireOk(run.Push(Stretch(samples, start, count = chain.Pick(0, 3000))));
-    take();
-  }
-  RequireOk(run.Finish());
-  take();
-  TensorMap got;
-  for (const auto& [name, type] : signature.outputs) got.emplace(name, Joined(pieces[name], type));
-  ExpectAgrees(got, chain.graph(), samples);
 }
 
 TEST_P(RandomChainTest, OfManyLengths) {
@@ -167,6 +69,17 @@ TEST(BlockwiseTest, ACascadeHandsOnItsStates) {
     graph.Output("y", order > 0 ? Diff(y) : y);
     Blockwise run(graph, TestDevice(), {.memory = 100000});
     ExpectAgrees(Must(run.Run({{"x", x}})), graph, x);
+  }
+}
+
+TEST(BlockwiseTest, ALoopHandsOnItsStatesAndGivesItsLast) {
+  const Tensor x = Noise({DType::kComplex64, {2, 9000}});
+  for (const char* result : {"error", "weights"}) {
+    const Graph graph =
+        GraphOf(x.type(), [&](Operand in) { return Diff(Nlms(in, Agc(in), 3, 0.05, result)); });
+    Blockwise run(graph, TestDevice(), {.memory = 100000});
+    ExpectAgrees(Must(run.Run({{"x", x}})), graph, x);
+    EXPECT_LE(run.peak_device_bytes(), 100000);
   }
 }
 
@@ -248,20 +161,6 @@ TEST(BlockwiseTest, AnErrorOfASinkOrOfTheDataStopsTheRun) {
   };
   EXPECT_EQ(ErrorOf(run.Run({{"x", TensorSource::Of(inputs.at("x"))}}, {{"y", {fails}}})), "full");
   EXPECT_EQ(calls, 3);
-}
-
-TEST(LiveTest, FmKeepsUpWithItsSamples) {
-  const Graph graph = Must(LoadBuiltinGraph("fm"));
-  const Tensor block = Noise({DType::kComplex64, {12000}});
-  LiveRun run = Must(LiveRun::Create(
-      graph, TestDevice(), {.input = "iq", .block = block.type(), .run = {{{"rate", 480000}}}}));
-  EXPECT_TRUE(run.IsLive("audio"));
-  for (int64_t pushed = 1, taken = 0; pushed < 6; ++pushed) {
-    RequireOk(run.Push(block));
-    taken += Must(run.Take("audio")).value_or(Tensor()).elements();
-    EXPECT_GE(taken, 1200 * (pushed - 1));
-  }
-  EXPECT_THAT(ErrorOf(run.Push(Noise({DType::kFloat32, {5}}))), HasSubstr("float32[5]"));
 }
 
 TEST(BlockwiseTest, ALengthThatCannotShareKernelsIsReportedOnce) {

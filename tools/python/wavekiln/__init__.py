@@ -3,7 +3,7 @@
 features = wk.load("logmel")(audio)
 
 @wk.jit
-def compress(x, h):
+def matched(x, h):
     return abs(wk.ifft(wk.fft(x) * h))
 """
 
@@ -23,8 +23,10 @@ from ._errors import Error, LimitError, UnsupportedError
 from ._files import Recording
 from ._graph import Compiled, Graph
 from ._jit import Jit, jit
+from ._live import Live
 from ._load import Model, load
 from ._operand import Operand
+from ._scan import scan
 from .ops import *  # noqa: F403
 
 __version__: str = _core.version
@@ -37,6 +39,7 @@ __all__ = [
     "Graph",
     "Jit",
     "LimitError",
+    "Live",
     "Model",
     "Operand",
     "Recording",
@@ -51,6 +54,7 @@ __all__ = [
     "jit",
     "load",
     "ops",
+    "scan",
     "scipy_fft",
     "set_device",
     "set_threads",

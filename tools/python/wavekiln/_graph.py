@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar, Token
-from itertools import starmap
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +22,6 @@ from ._dtypes import (
     as_dense,
     dtype_name,
     empty,
-    from_tensor,
     is_number,
     to_attr,
     to_attrs,
@@ -31,7 +30,8 @@ from ._dtypes import (
 )
 from ._errors import Error, LimitError
 from ._files import Recording, in_file_order
-from ._operand import Operand, users_line
+from ._live import Live
+from ._operand import Operand, graph_of, users_line
 from ._shapes import ShapeHistory, Varying
 
 Values = dict[str, Any]
@@ -50,6 +50,8 @@ class Graph:
             x = graph.input("x", "float32", ["clips", 16000])
             graph.output("power", wk.abs2(wk.rfft(x)))
     """
+
+    depth = 0  # How many loops it is a step inside of.
 
     def __init__(self, core: _core.Graph | None = None) -> None:
         self.core = core or _core.Graph()
@@ -105,11 +107,18 @@ class Graph:
         self._changed()
 
     def apply(
-        self, op: str, inputs: Iterable[Any], attrs: Values, body: str | None = None
+        self, op: str | _core.Op, inputs: Iterable[Any], attrs: Values, body: str | None = None
     ) -> Operand:
         """Appends a node. Inputs that are arrays become constants."""
         arguments = [to_attr(x) if is_number(x) else self._operand(x).node for x in inputs]
-        return Operand(self, self.core.add_node(op, arguments, to_attrs(attrs), users_line(), body))
+        if body is not None:
+            op = self.keep(str(op), body)
+        return Operand(self, self.core.add_node(op, arguments, to_attrs(attrs), users_line()))
+
+    def keep(self, kind: str, body: str, fixed: list[str] | None = None) -> _core.Op:
+        """The op for a graph's text: a subgraph, or with `fixed` a loop."""
+        name = f"{kind}_{self.core.size()}"
+        return self.core.keep(name, _with_subgraphs_under(name, body), fixed)
 
     def _operand(self, x: Any) -> Operand:
         if not isinstance(x, Operand):
@@ -166,10 +175,9 @@ class Graph:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         inputs, params = self.bind(args, kwargs)
-        for x in inputs.values():
-            if isinstance(x, Operand):
-                ordered = [inputs[name] for name in self.inputs if name in inputs]
-                return x.graph.apply("subgraph", ordered, params, self.to_json())
+        if outer := graph_of(inputs.values()):
+            ordered = [inputs[name] for name in self.inputs if name in inputs]
+            return outer.apply("subgraph", ordered, params, self.to_json())
         return self.unwrap(self.run(inputs, params))
 
     def run(self, inputs: Values, params: Values) -> Values:
@@ -254,29 +262,45 @@ class Graph:
         inputs, params = self.bind(args, kwargs)
         return get_device().core.explain(self.core, types_of(inputs), params)
 
+    def live(self, block: Any, /, controls: Values | None = None, **kwargs: Any) -> Live:
+        """A run that is pushed samples as they come. Nothing is compiled after this returns.
+
+        `block` is like the usual push: an array or a Spec, for the first input that is not given by
+        name; or a dict of those, whose lengths relate as the inputs' rates do. `controls` has the
+        first values of the inputs and parameters that may change meanwhile.
+        """
+        controls = controls or {}
+        if not isinstance(block, dict):
+            block = {
+                next((name for name in self.inputs if name not in kwargs | controls), ""): block
+            }
+        return Live(self.core, types_of(block), *self._bound_whole(kwargs), controls)
+
     def stream(self, blocks: Iterable[Any], /, **kwargs: Any) -> Iterator[Any]:
         """Yields results as soon as they are final. Joined, they are those of the whole input.
 
         The blocks continue each other along their last axis, and go to the first input that is not
-        given by name. With several outputs, each dict has those that have something new.
+        given by name. Another input grows too if it is given as an iterator, or if each block is a
+        dict. With several outputs, each dict that is yielded has those that have something new.
         """
-        others, params = self.bind((), kwargs)
-        input = next((name for name in self.inputs if name not in others), "")
+        more = {name: x for name, x in kwargs.items() if isinstance(x, Iterator)}
+        whole = {name: x for name, x in kwargs.items() if name not in more}
+        first = next((name for name in self.inputs if name not in kwargs), "")
         live = None
-        for block in map(to_tensor, blocks):
-            live = live or _core.LiveRun(
-                get_device().core, self.core, input, block.type, sources_of(others), params
+        for block, *others in zip_longest(blocks, *more.values()):
+            named = (block if isinstance(block, dict) else {first: block}) | dict(
+                zip(more, others, strict=True)
             )
-            live.push(block)
-            yield from self._taken(live)
-        if live:
-            live.finish()
-            yield from self._taken(live)
+            named = {name: x for name, x in named.items() if x is not None}
+            live = live or Live(self.core, types_of(named), *self._bound_whole(whole), {})
+            if (new := live.push(named)) is not None:
+                yield new
+        if live and (new := live.finish()) is not None:
+            yield new
 
-    def _taken(self, live: _core.LiveRun) -> Iterator[Any]:
-        new = {name: from_tensor(tensor) for name in self.outputs if (tensor := live.take(name))}
-        if new:
-            yield self.unwrap(new) if len(self.outputs) == 1 else new
+    def _bound_whole(self, kwargs: Values) -> tuple[dict[str, _core.Source], Values]:
+        others, params = self.bind((), kwargs)
+        return sources_of(others), params
 
 
 class Compiled:
@@ -360,6 +384,21 @@ def sources_of(inputs: Values) -> dict[str, _core.Source]:
         return _core.Source(type_of(array), array)
 
     return {name: source(x) for name, x in inputs.items()}
+
+
+def _with_subgraphs_under(name: str, text: str) -> str:
+    """A file has one set of names for all its subgraphs, however deep."""
+    if '"subgraphs"' not in text:
+        return text
+    data = json.loads(text)
+    subgraphs = data.get("subgraphs", [])
+    names = {subgraph["name"]: f"{name}/{subgraph['name']}" for subgraph in subgraphs}
+    for subgraph in subgraphs:
+        subgraph["name"] = names[subgraph["name"]]
+    for graph in [data, *subgraphs]:
+        for node in graph["nodes"]:
+            node["op"] = names.get(node["op"], node["op"])
+    return json.dumps(data)
 
 
 # So a worker that is sent one graph many times compiles it once.

@@ -16,6 +16,7 @@ class Builder(Protocol):
     """What an operand needs of its Graph."""
 
     follows_numpy: bool
+    depth: int
 
     def type_of(self, node: _core.Node) -> Type: ...
     def apply(
@@ -62,6 +63,7 @@ class Operand(Operators):
         """What NumPy could not do in place only binds the name anew, as it does for a scalar."""
         if not (
             self.graph.follows_numpy
+            and result.graph is self.graph
             and self.shape == result.shape != ()
             and np.can_cast(result.dtype, self.dtype, "same_kind")
         ):
@@ -111,6 +113,12 @@ class Operand(Operators):
 
     def __array__(self, *args: Any, **options: Any) -> Any:
         raise TypeError("an operand has no values while it is traced; use wavekiln's functions")
+
+
+def graph_of(values: Iterable[Any]) -> Builder | None:
+    """The innermost of those that the operands among them are in."""
+    graphs = [x.graph for x in values if isinstance(x, Operand)]
+    return max(graphs, key=lambda graph: graph.depth, default=None)
 
 
 def users_line() -> tuple[str, int]:

@@ -14,7 +14,7 @@ from . import _core
 from ._dtypes import as_array, dtype_name
 from ._graph import building
 from ._jit import Jit
-from ._operand import Operand
+from ._operand import Operand, graph_of
 from ._operators import FUNCTIONS
 
 
@@ -40,7 +40,7 @@ def _function(
     has_axes = any(row[0] == "axes" for row in attrs)
 
     def build(*operands: Any, attrs: dict[str, Any]) -> Operand:
-        graph = next((x.graph for x in operands if isinstance(x, Operand)), building.get())
+        graph = graph_of(operands) or building.get()
         assert graph is not None
         return graph.apply(op, operands, attrs)
 

@@ -47,15 +47,23 @@ __all__ = [
     "correlate",
     "fftconvolve",
     "firwin",
+    "root_raised_cosine",
     "upfirdn",
     "resample_poly",
     "decimate",
     "channelize",
     "sosfilt",
+    "agc",
+    "pll",
+    "costas",
+    "symbol_sync",
+    "lms",
+    "nlms",
     "detrend",
     "diff",
     "unwrap",
     "frequency_shift",
+    "mix",
     "shrink",
     "cfar_noise",
     "positions",
@@ -74,6 +82,7 @@ __all__ = [
     "fftshift",
     "ifftshift",
     "gather",
+    "compress",
     "add",
     "sub",
     "mul",
@@ -781,7 +790,7 @@ def convolve(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', metho
         All of the result, its middle as large as x, or what needs no padding.
 
     method (auto, direct, fft; default "auto")
-        Sums, or overlap-save. auto takes sums for up to 32 taps and for integers.
+        Sums, or overlap-save. auto takes sums for up to 32 taps, or 128 in a live run, and for integers.
     """
 
 def correlate(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', method: b.str | Param | None = 'auto') -> Any:
@@ -791,7 +800,7 @@ def correlate(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', meth
         All of the result, its middle as large as x, or what needs no padding.
 
     method (auto, direct, fft; default "auto")
-        Sums, or overlap-save. auto takes sums for up to 32 taps and for integers.
+        Sums, or overlap-save. auto takes sums for up to 32 taps, or 128 in a live run, and for integers.
     """
 
 def fftconvolve(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', axes: b.int | Sequence[b.int] | Param | None = None, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
@@ -827,6 +836,22 @@ def firwin(numtaps: b.int | Param, cutoff: ArrayLike | Param, *, window: b.str |
 
     fs (a number; default 2)
         The sample rate.
+
+    dtype (a dtype; default "float32")
+        A floating type.
+    """
+
+def root_raised_cosine(sps: b.float | Param, *, rolloff: b.float | Param | None = 0.35, span: b.int | Param | None = 12, dtype: DTypeLike | Param | None = 'float32') -> Any:
+    """The taps of that pulse, as from GNU Radio's firdes. Their number is odd, and their sum is 1.
+
+    sps (a number; required)
+        Samples for each symbol. It need not be whole.
+
+    rolloff (a number; default 0.35)
+        The excess bandwidth, from 0 to 1.
+
+    span (an integer from 1 to 2^56; default 12)
+        Its length, in symbols.
 
     dtype (a dtype; default "float32")
         A floating type.
@@ -900,6 +925,141 @@ def sosfilt(sos: _Input, x: _Input, *, axis: b.int | Param | None = -1) -> Any:
         The axis of samples.
     """
 
+def agc(x: _Input, *, rate: b.float | Param | None = 0.0001, reference: b.float | Param | None = 1.0, gain: b.float | Param | None = 1.0, max_gain: b.float | Param | None = 65536.0, law: b.str | Param | None = 'linear', result: b.str | Param | None = 'signal', axis: b.int | Param | None = -1) -> Any:
+    """Automatic gain control, as GNU Radio's agc_cc and agc_ff.
+
+    rate (a number; default 0.0001)
+        The share of the error that each sample adds to the gain.
+
+    reference (a number; default 1)
+        The magnitude that is wanted.
+
+    gain (a number; default 1)
+        The one that it starts with.
+
+    max_gain (a number; default 65536)
+        The most that it may reach.
+
+    law (linear, exponential; default "linear")
+        With exponential, the gain changes in proportion to itself, so it settles in about 1 / rate samples at any level.
+
+    result (signal, gain; default "signal")
+        x times the gain, or the gain.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def pll(x: _Input, bandwidth: b.float | Param, *, frequency: b.float | Param | None = 0, min_frequency: b.float | Param | None = None, max_frequency: b.float | Param | None = None, damping: b.float | Param | None = 0.7071067811865476, fs: b.float | Param | None = 6.283185307179586, result: b.str | Param | None = 'carrier', axis: b.int | Param | None = -1) -> Any:
+    """A phase-locked loop on a complex carrier, as GNU Radio's pll_refout_cc, pll_carriertracking_cc and pll_freqdet_cf.
+
+    bandwidth (a number; required)
+        Of the loop, in the units of fs. GNU Radio's loop_bw.
+
+    frequency (a number; default 0)
+        The one that it starts at.
+
+    min_frequency (a number)
+        Default: minus fs / 2.
+
+    max_frequency (a number)
+        Default: fs / 2.
+
+    damping (a number; default 0.707106781186548)
+        Of the loop.
+
+    fs (a number; default 6.28318530717959)
+        The sample rate. With the default, frequencies are in radians a sample.
+
+    result (carrier, baseband, phase, frequency; default "carrier")
+        The oscillator; x with that taken out; its angle; or its frequency.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def costas(x: _Input, bandwidth: b.float | Param, order: b.int | Param, *, frequency: b.float | Param | None = 0, min_frequency: b.float | Param | None = None, max_frequency: b.float | Param | None = None, damping: b.float | Param | None = 0.7071067811865476, fs: b.float | Param | None = 6.283185307179586, result: b.str | Param | None = 'baseband', axis: b.int | Param | None = -1) -> Any:
+    """Locks to the carrier of PSK with a magnitude near 1, as GNU Radio's costas_loop_cc. QPSK settles on the diagonals.
+
+    bandwidth (a number; required)
+        Of the loop, in the units of fs. GNU Radio's loop_bw.
+
+    order (an integer; required)
+        2, 4 or 8 points.
+
+    frequency (a number; default 0)
+        The one that it starts at.
+
+    min_frequency (a number)
+        Default: minus a radian a sample.
+
+    max_frequency (a number)
+        Default: a radian a sample.
+
+    damping (a number; default 0.707106781186548)
+        Of the loop.
+
+    fs (a number; default 6.28318530717959)
+        The sample rate. With the default, frequencies are in radians a sample.
+
+    result (baseband, carrier, phase, frequency; default "baseband")
+        The oscillator; x with that taken out; its angle; or its frequency.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def symbol_sync(x: _Input, sps: b.float | Param, *, bandwidth: b.float | Param | None = 0.01, damping: b.float | Param | None = 1.0, max_deviation: b.float | Param | None = 0.02, result: b.str | Param | None = 'symbols', axis: b.int | Param | None = -1) -> Any:
+    """Finds the symbols' clock by Gardner's detector, and samples x there with a cubic. x has been through its matched filter, and has a magnitude near 1. There is a slot for each floor(0.85 sps) samples, and so many is the capacity.
+
+    sps (a number; required)
+        Samples for each symbol, 2 or more. It need not be whole.
+
+    bandwidth (a number; default 0.01)
+        Of the loop, in radians a symbol.
+
+    damping (a number; default 1)
+        Of the loop.
+
+    max_deviation (a number; default 0.02)
+        How far the clock may be off, in proportion; up to 0.1.
+
+    result (symbols, count, slots; default "symbols")
+        The symbols and then zeros; how many there are; or each in its slot, with NaN in the empty ones. Only slots come live.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def lms(x: _Input, desired: _Input, taps: b.int | Param, mu: b.float | Param, *, result: b.str | Param | None = 'estimate') -> Any:
+    """An adaptive filter along the last axis, whose weights start at 0. After each sample they gain mu * error * conj(x).
+
+    taps (an integer from 1 to 2^56; required)
+        The filter's length, up to 65536.
+
+    mu (a number; required)
+        The size of a step.
+
+    result (estimate, error, weights; default "estimate")
+        x filtered; desired less that; or the last weights, as taps for convolve.
+    """
+
+def nlms(x: _Input, desired: _Input, taps: b.int | Param, mu: b.float | Param, *, result: b.str | Param | None = 'estimate', epsilon: b.float | Param | None = 1e-06) -> Any:
+    """As lms, with mu divided by the energy of the samples that the filter holds.
+
+    taps (an integer from 1 to 2^56; required)
+        The filter's length, up to 65536.
+
+    mu (a number; required)
+        The size of a step.
+
+    result (estimate, error, weights; default "estimate")
+        x filtered; desired less that; or the last weights, as taps for convolve.
+
+    epsilon (a number; default 1e-06)
+        It is added to that energy.
+    """
+
 def detrend(x: _Input, *, type: b.str | Param | None = 'linear', axis: b.int | Param | None = -1) -> Any:
     """Subtracts the mean or the least-squares line, as scipy.signal.detrend.
 
@@ -944,6 +1104,16 @@ def frequency_shift(x: _Input, frequency: b.float | Param, *, fs: b.float | Para
 
     axis (an integer; default -1)
         The axis of samples.
+    """
+
+def mix(x: _Input, frequency: _Input, *, fs: b.float | Param | None = 1, hold: b.int | Param | None = 1) -> Any:
+    """As frequency_shift along the last axis, by a frequency that may change from sample to sample. The phase never jumps. Other axes broadcast.
+
+    fs (a number; default 1)
+        The sample rate.
+
+    hold (an integer from 1 to 2^56; default 1)
+        For how many samples each value of the frequency lasts.
     """
 
 def shrink(x: _Input, size: b.int | Param, *, axis: b.int | Param | None = -1) -> Any:
@@ -1118,6 +1288,16 @@ def gather(data: _Input, indices: _Input, *, axis: b.int | Param | None = 0) -> 
 
     axis (an integer; default 0)
         The axis to work along.
+    """
+
+def compress(condition: _Input, x: _Input, *, size: b.int | Param | None = None, axis: b.int | Param | None = -1) -> Any:
+    """The slices of x for which the condition holds, and then zeros; as jax.numpy.compress with a size. The condition has x's shape, or that of the axis alone. Its sum is the count.
+
+    size (an integer from 0 to 2^56)
+        The capacity; any more are dropped. Default: that of the axis.
+
+    axis (an integer; default -1)
+        The axis of samples.
     """
 
 def add(a: _Input, b: _Input) -> Any:
