@@ -136,8 +136,8 @@ $real shifted_sin($real x, int quarters) {
     r = rest;
     quarters += int(n);
   } else {
-    int exponent = clamp(exponent_of(x) - $real_mantissa_bits, -64, $real_bias - $real_mantissa_bits);
-    uvec3 turn = fraction_of_turn(digits_of(x), exponent);
+    const int most = $real_bias - $real_mantissa_bits;
+    uvec3 turn = fraction_of_turn(digits_of(x), clamp(exponent_of(x) - $real_mantissa_bits, -64, most), most);
     uint nearest = (turn.z + (1u << 29)) >> 30;
     $real unit = $real_two_to(-32);
     r = (($real(turn.x) * unit + $real(turn.y)) * unit + $real(int(turn.z - (nearest << 30)))) *

@@ -192,13 +192,16 @@ class Fuser {
   // The distinct reads of a value, by the kernels as they now are.
   Readers TakeReaders(ValueId id) {
     Readers readers;
-    std::set<std::tuple<int, Phase, Coords>> seen;
+    std::map<std::tuple<int, Phase, Coords>, size_t> seen;
     for (auto& [first, needs] : std::exchange(readers_[id], {})) {
       int kernel = first;
       while (drafts_[kernel].merged_into >= 0) kernel = drafts_[kernel].merged_into;
       for (Need& need : needs) {
-        if (seen.emplace(kernel, need.phase, need.at).second) {
+        const auto [entry, is_new] = seen.try_emplace({kernel, need.phase, need.at}, readers[kernel].size());
+        if (is_new) {
           readers[kernel].push_back(std::move(need));
+        } else {
+          readers[kernel][entry->second].branches.merge(need.branches);
         }
       }
     }
@@ -443,7 +446,7 @@ class Fuser {
     draft.kernel.members.push_back(id);
     for (const Need& need : needs) {
       // A row's load is repeated for each point of a butterfly.
-      draft.code_size += CodeSize(node) * (need.phase.kind == Phase::kLoad ? 4 : 1);
+      draft.code_size += CodeSize(node) * static_cast<int>(need.branches.size()) * (need.phase.kind == Phase::kLoad ? 4 : 1);
       if (node.as<prim::View>() != nullptr) {
         NeedThroughView(id, kernel, need);
       } else if (node.as<prim::Reduce>() != nullptr) {
@@ -472,15 +475,21 @@ class Fuser {
     if (view.guard) {
       const double share = static_cast<double>(program_[node.inputs[0]].type.elements()) /
                            static_cast<double>(node.type.elements());
-      AddNeed(node.inputs[1], kernel, {need.at, need.phase, need.count * (1 - share)});
+      const auto side = [&] {
+        std::set<int> branches = program_[node.inputs[1]].is_fill() ? need.branches : std::set<int>();
+        while (branches.size() < need.branches.size()) branches.insert(++branches_);
+        return branches;
+      };
+      AddNeed(node.inputs[1], kernel, {need.at, need.phase, need.count * (1 - share), side()});
+      need.branches = side();
       need.count *= share;
     }
     if (view.lookup) {
       AddNeed(node.inputs.back(), kernel,
-              {Substitute(*view.lookup, need.at), need.phase, need.count});
+              {Substitute(*view.lookup, need.at), need.phase, need.count, need.branches});
       need.at.push_back(Index::Variable(kFirstLookupVariable + id, view.lookup_size));
     }
-    AddNeed(node.inputs[0], kernel, {Substitute(view.index, need.at), need.phase, need.count});
+    AddNeed(node.inputs[0], kernel, {Substitute(view.index, need.at), need.phase, need.count, need.branches});
   }
 
   void NeedThroughFold(ValueId id, int kernel, const Need& need) {
@@ -512,6 +521,7 @@ class Fuser {
   std::vector<ValueId> home_;
   std::vector<Draft> drafts_;
   std::map<ValueId, size_t> loops_;  // Their drafts.
+  int branches_ = 0;
 };
 
 }  // namespace

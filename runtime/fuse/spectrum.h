@@ -4,6 +4,7 @@
 #define WAVEKILN_RUNTIME_FUSE_SPECTRUM_H_
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "wavekiln/runtime/fuse/target.h"
@@ -24,6 +25,7 @@ struct Need {
   Coords at;
   Phase phase;
   double count;  // About how many times in one run.
+  std::set<int> branches = {0};  // The sides of guards that it is on. Each has code of its own.
 };
 
 // The kernel's rows, once they hold the spectrum too; or an error that says why they cannot.

@@ -28,7 +28,7 @@ absl::StatusOr<Tensor> Spool::Load(const Block& block) const {
 }
 
 absl::StatusOr<Tensor> Spool::Read(const Region& region) const {
-  Tensor result(TensorType{dtype_, region.shape});
+  Tensor result = Tensor::Uninitialized({dtype_, region.shape});
   int64_t found = 0;
   for (const Block& block : blocks_) {
     const int64_t shared = Overlap(block.region, region).elements();

@@ -122,12 +122,12 @@ absl::Status WorkQueue::Download(backend::Transfer transfer, std::byte* target) 
 absl::Status WorkQueue::Reserve(const std::vector<int64_t>& uploads,
                                 const std::vector<int64_t>& downloads) {
   const std::lock_guard lock(mutex_);
+  has_reserved_ = true;
   for (const auto& [sizes, memory] :
        {std::pair(&uploads, Buffer::Memory::kUpload), {&downloads, Buffer::Memory::kDownload}}) {
     for (const int64_t bytes : *sizes) {
       WK_ASSIGN_OR_RETURN(Buffer buffer, Buffer::Create(context_, bytes, memory));
       idle_staging_.push_front(std::move(buffer));
-      ++reserved_;
     }
   }
   return absl::OkStatus();
@@ -163,7 +163,7 @@ absl::Status WorkQueue::Retire(int64_t serial) {
     for (const auto& action : work.actions_) fault_.Update(action());
     idle_submissions_.push_back(std::move(work.submission_));
     idle_staging_.splice(idle_staging_.begin(), work.staging_);
-    while (idle_staging_.size() > kMostIdleStaging + reserved_) idle_staging_.pop_back();
+    while (!has_reserved_ && idle_staging_.size() > kMostIdleStaging) idle_staging_.pop_back();
   }
   return absl::OkStatus();
 }

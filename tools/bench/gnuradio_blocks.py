@@ -1,5 +1,5 @@
 #!/usr/bin/python3 -B
-"""gnuradio_blocks.py FILE.npz: records what GNU Radio's blocks give, for tests/ops/test_feedback.py.
+"""gnuradio_blocks.py FILE.npz: records what GNU Radio gives, for tests/ops/test_feedback.py.
 
 As a module, it pairs each of our loops with such a block. It needs Debian's gnuradio.
 """

@@ -78,7 +78,7 @@ const std::byte* Bytes::Lowest(const TensorType& type, const Layout& layout) con
 Tensor Bytes::Copied(const TensorType& type) const {
   const std::span<const std::byte> bytes = For(type);
   Tensor tensor = Tensor::Uninitialized(type);
-  std::ranges::copy(bytes, tensor.mutable_bytes().begin());
+  if (!bytes.empty()) std::memcpy(tensor.mutable_bytes().data(), bytes.data(), bytes.size());
   return tensor;
 }
 

@@ -62,9 +62,9 @@ class LoopWriter {
     shader_.Declare("};\nint line, lane, turn;\n");
     using enum LoopGeometry::Memory;
     if (geometry_.memory == kBuffer || (rounds_ > 1 && !loop_.states.empty()))
-      shader_.Define("kept", shader_.BindCoherent({0, loop_.lines * geometry_.bytes}) + "[line]");
-    if (geometry_.memory == kBuffer) return shader_.Define("own", "kept");
-    shader_.Declare(geometry_.memory == kShared ? "shared Totals own;\n" : "Totals own;\n");
+      shader_.Define("KEPT", shader_.BindCoherent({0, loop_.lines * geometry_.bytes}) + "[line]");
+    if (geometry_.memory == kBuffer) return shader_.Define("OWN", "KEPT");
+    shader_.Declare(geometry_.memory == kShared ? "shared Totals OWN;\n" : "Totals OWN;\n");
   }
 
   // The element `index` of item number `item`.
@@ -84,7 +84,7 @@ class LoopWriter {
       const auto port = std::ranges::find(*ports, id, &LoopCode::Port::inner);
       if (port != ports->end()) return Load(*port, item, index);
     }
-    return absl::Substitute("own.v$0[$1]", id, index);
+    return absl::Substitute("OWN.v$0[$1]", id, index);
   }
 
   // The statement, for each `i` of this thread's share of so many.
@@ -108,8 +108,8 @@ class LoopWriter {
       const int64_t count = CountOf(state.inner);
       start += ForEach(count, Element(state.inner, "i") + " = " + Load(state, "line", "i"));
       if (rounds_ == 1 || geometry_.memory == LoopGeometry::Memory::kBuffer) continue;
-      resume += ForEach(count, absl::Substitute("own.v$0[i] = kept.v$0[i]", state.inner));
-      suspend += ForEach(count, absl::Substitute("kept.v$0[i] = own.v$0[i]", state.inner));
+      resume += ForEach(count, absl::Substitute("OWN.v$0[i] = KEPT.v$0[i]", state.inner));
+      suspend += ForEach(count, absl::Substitute("KEPT.v$0[i] = OWN.v$0[i]", state.inner));
     }
     shader_.Append(
         absl::Substitute("void start() {\n$0$3}\nvoid resume() {\n$1$3}\nvoid suspend() {\n$2}\n",
