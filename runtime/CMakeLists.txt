@@ -11,7 +11,7 @@ set(fuse
 set(stream
   stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
   stream/motion.cc stream/sway.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/patches.cc stream/pattern.cc
-  stream/spool.cc stream/sweep.cc)
+  stream/spool.cc stream/sweep.cc stream/cutter.cc stream/cutter_states.cc stream/cutter_ends.cc)
 set(live
   stream/controls.cc stream/endless.cc stream/feeds.cc stream/lane.cc stream/live.cc
   stream/live_plan.cc)

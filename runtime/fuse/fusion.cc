@@ -197,7 +197,8 @@ class Fuser {
       int kernel = first;
       while (drafts_[kernel].merged_into >= 0) kernel = drafts_[kernel].merged_into;
       for (Need& need : needs) {
-        const auto [entry, is_new] = seen.try_emplace({kernel, need.phase, need.at}, readers[kernel].size());
+        const auto [entry, is_new] =
+            seen.try_emplace({kernel, need.phase, need.at}, readers[kernel].size());
         if (is_new) {
           readers[kernel].push_back(std::move(need));
         } else {
@@ -446,7 +447,8 @@ class Fuser {
     draft.kernel.members.push_back(id);
     for (const Need& need : needs) {
       // A row's load is repeated for each point of a butterfly.
-      draft.code_size += CodeSize(node) * static_cast<int>(need.branches.size()) * (need.phase.kind == Phase::kLoad ? 4 : 1);
+      draft.code_size += CodeSize(node) * static_cast<int>(need.branches.size()) *
+                         (need.phase.kind == Phase::kLoad ? 4 : 1);
       if (node.as<prim::View>() != nullptr) {
         NeedThroughView(id, kernel, need);
       } else if (node.as<prim::Reduce>() != nullptr) {
@@ -476,7 +478,8 @@ class Fuser {
       const double share = static_cast<double>(program_[node.inputs[0]].type.elements()) /
                            static_cast<double>(node.type.elements());
       const auto side = [&] {
-        std::set<int> branches = program_[node.inputs[1]].is_fill() ? need.branches : std::set<int>();
+        std::set<int> branches =
+            program_[node.inputs[1]].is_fill() ? need.branches : std::set<int>();
         while (branches.size() < need.branches.size()) branches.insert(++branches_);
         return branches;
       };
@@ -489,7 +492,8 @@ class Fuser {
               {Substitute(*view.lookup, need.at), need.phase, need.count, need.branches});
       need.at.push_back(Index::Variable(kFirstLookupVariable + id, view.lookup_size));
     }
-    AddNeed(node.inputs[0], kernel, {Substitute(view.index, need.at), need.phase, need.count, need.branches});
+    AddNeed(node.inputs[0], kernel,
+            {Substitute(view.index, need.at), need.phase, need.count, need.branches});
   }
 
   void NeedThroughFold(ValueId id, int kernel, const Need& need) {

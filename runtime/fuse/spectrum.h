@@ -24,7 +24,7 @@ Coords BinCoords(const Program& program, ValueId spectrum, Coords at);
 struct Need {
   Coords at;
   Phase phase;
-  double count;  // About how many times in one run.
+  double count;                  // About how many times in one run.
   std::set<int> branches = {0};  // The sides of guards that it is on. Each has code of its own.
 };
 

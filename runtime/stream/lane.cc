@@ -48,7 +48,8 @@ bool Course::Settle(const Program& endless) {
     const Needs needs = NeedsInTurn(endless, own, number, carried);
     Block block = CutBlock(endless, own, needs.patch, needs);
     const auto is_same = [&](const Block& other) {
-      return HaveSameWork(block.program, other.program);
+      // An input that is no seed needs memory of its own.
+      return HaveSameWork(block.program, other.program) && block.seeds == other.seeds;
     };
     if (std::ranges::none_of(all, is_same)) all.push_back(std::move(block));
     if (all.size() > kMostBlocks) return false;

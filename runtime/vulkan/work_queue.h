@@ -76,7 +76,7 @@ class WorkQueue final : public backend::Queue {
   absl::Status fault_;
   std::vector<std::unique_ptr<Commands>> idle_submissions_;
   std::list<Buffer> idle_staging_;  // The latest first.
-  bool has_reserved_ = false;             // Then all of those are kept.
+  bool has_reserved_ = false;       // Then all of those are kept.
 };
 
 }  // namespace wavekiln::vulkan
