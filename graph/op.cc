@@ -124,6 +124,8 @@ absl::Status OpDef::Check(int input_count, const Attrs& given) const {
 absl::StatusOr<OpTable> OpTable::With(const std::vector<OpDef>& more) const {
   OpTable table = *this;
   for (const OpDef& op : more) {
+    std::erase_if(table.ops_,
+                  [&](const OpDef& own) { return own.yields_its_name && own.name == op.name; });
     if (table.Find(op.name).ok()) return Invalid("there is already an op called '", op.name, "'");
     table.ops_.push_back(op);
   }

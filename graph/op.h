@@ -75,6 +75,8 @@ struct OpDef {
   bool (*retime)(const OpCall& call, const Value& result, Timeline& timeline) = nullptr;
   // Set for a Loop, whose step is the body: the inputs that are the same at each step.
   std::optional<std::vector<std::string>> fixed = {};
+  // Internal. Set for a standard op that is newer than some users' own ops of its name.
+  bool yields_its_name = false;
 
   absl::StatusOr<const AttrDef*> FindAttr(const std::string& attr) const;
   // Checks all that needs no types. Attributes that hold parameters are checked by name alone.
@@ -87,7 +89,8 @@ class OpTable {
   explicit OpTable(std::vector<OpDef> ops) : ops_(std::move(ops)) {}
 
   absl::StatusOr<const OpDef*> Find(absl::string_view name) const;
-  // A copy with these too. Refuses a name that is taken.
+  // A copy with these too. Refuses a name that is taken, unless by an op that the first release
+  // lacked, which it then replaces.
   absl::StatusOr<OpTable> With(const std::vector<OpDef>& more) const;
   const std::vector<OpDef>& ops() const { return ops_; }
 

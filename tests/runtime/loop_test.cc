@@ -69,6 +69,17 @@ TEST(LoopTest, ItsResultMayBeStridedAndOverwriteItsInput) {
   EXPECT_LT(RelativeError(Must(stream.Download(part)), want), 1e-6);
 }
 
+TEST(LoopTest, AUsersOwnOpKeepsANameThatTheLibraryTookLater) {
+  const auto own = [](const char* name) {
+    return CustomOp(name, "Mine.", {"x"}, {},
+                    [](const CustomCall& call) { return call.inputs[0]; });
+  };
+  const OpTable ops = Must(StandardOps().With({own("agc")}));
+  EXPECT_EQ(Must(ops.Find("agc"))->doc, "Mine.");
+  EXPECT_THAT(ErrorOf(ops.With({own("agc")})), HasSubstr("already"));
+  EXPECT_THAT(ErrorOf(ops.With({own("fft")})), HasSubstr("already"));
+}
+
 TEST(LoopTest, MistakesAreNamed) {
   const auto error_of = [](Attrs attrs, DType first) {
     Graph graph;
