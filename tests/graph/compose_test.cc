@@ -78,6 +78,8 @@ TEST(SubgraphTest, MistakesAndExcessAreRefused) {
       AllOf(HasSubstr("'y' (g)"), HasSubstr("'inner' (fft2d) at graph line 3")));
   EXPECT_THAT(ErrorOf(InferWith("", R"("op": "neg", "repeat": -1)")), HasSubstr("repeat must be"));
   EXPECT_THAT(ErrorOf(InferWith(Calling("f", "neg", 1000), R"("op": "f", "repeat": 1000)")),
+              HasSubstr("500000 primitives"));
+  EXPECT_THAT(ErrorOf(InferWith(Calling("f", "neg", 300), R"("op": "f", "repeat": 1000)")),
               HasSubstr("100000 nodes"));
 
   std::string chain = Calling("f0", "neg", 1);

@@ -136,7 +136,7 @@ std::vector<SelfTest> ArrayTests() {
       {"feedback",
        "adaptive filter",
        {kFloat32, {2, 500}},
-       [](G, X x) { return Nlms(x, x * x, 40, 0.1); }},
+       [](G, X x) { return Lms(x, x * x, 40, 0.01); }},
       {"selection",
        "compress",
        {kFloat32, {3, 999}},
