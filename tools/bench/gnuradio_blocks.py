@@ -101,7 +101,7 @@ def pairs(count: int) -> list[Pair]:
             {"sps": 4},
         ),
     ]
-    return [Pair(name, x.astype("c8"), *rest) for name, x, *rest in cases]
+    return [Pair(name, x.astype("c8"), block, op, attrs) for name, x, block, op, attrs in cases]
 
 
 def equalized(x: Array, desired: Array, taps: int, algorithm: str, mu: float) -> Array:

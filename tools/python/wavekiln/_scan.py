@@ -105,8 +105,8 @@ def _trace(
     """The step's graph, the types of its next states, and the tree of its results."""
     with _StepGraph(outer) as graph:
         state = [graph.typed_input(f"state{i}", type) for i, type in enumerate(states)]
-        x = [graph.typed_input(f"x{i}", type) for i, type in enumerate(streams)]
-        result = step(_rebuilt(init, iter(state)), _rebuilt(xs, iter(x)))
+        samples = [graph.typed_input(f"x{i}", type) for i, type in enumerate(streams)]
+        result = step(_rebuilt(init, iter(state)), _rebuilt(xs, iter(samples)))
         if not isinstance(result, tuple | list) or len(result) != 2:
             raise TypeError("the step must return a pair: its next state, and its result or None")
         if _outline(result[0]) != _outline(init):
@@ -178,9 +178,8 @@ def scan(
     traced = []
 
     def run(*arrays: Any) -> list[Any]:
-        traced.append(
-            scan(step, *_rebuilt([init, xs], iter(arrays)), length, reverse, batch_axes=batch_axes)
-        )
+        first, samples = _rebuilt([init, xs], iter(arrays))
+        traced.append(scan(step, first, samples, length, reverse, batch_axes=batch_axes))
         return _leaves(traced[0])
 
     results = Jit(run)(*leaves)
