@@ -7,6 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "wavekiln/graph/host_fft.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/term_math.h"
 
 namespace wavekiln {
 namespace {
@@ -67,6 +68,9 @@ class Evaluator {
     if (const auto* cascade = node.as<prim::Cascade>())
       computed_[id] = ComputeCascade(node, *cascade);
     if (const auto* trace = node.as<prim::Trace>()) computed_[id] = ComputeTrace(node, *trace);
+    if (const auto* sort = node.as<prim::Sort>()) computed_[id] = ComputeSort(node, *sort);
+    if (const auto* scatter = node.as<prim::Scatter>())
+      computed_[id] = ComputeScatter(node, *scatter);
   }
 
   void Release(ValueId id) { computed_[id] = Scalars(); }
@@ -187,6 +191,45 @@ class Evaluator {
       term.Run(elements, line.subspan(k), at[scan.axis]);
       combine.Run(line, line);
       finish.Run(line, {&result.emplace_back(), 1});
+    });
+    return result;
+  }
+
+  Scalars ComputeSort(const Program::Node& node, const prim::Sort& sort) const {
+    const auto& [dtype, shape] = program_[node.inputs[0]].type;
+    const auto precedes = [dtype = dtype](const Scalar& a, const Scalar& b) {
+      if (IsFloating(dtype)) return !std::isnan(a.real()) && !(a.real() >= b.real());
+      return IsSigned(dtype) ? a.integer() < b.integer() : a.re < b.re;
+    };
+    std::vector<std::pair<Scalar, Scalar>> line(shape.back());  // With their places.
+    Scalars result;
+    ForEachPoint({shape.begin(), shape.end() - 1}, [&](Point at) {
+      for (at.push_back(0); at.back() < std::ssize(line); ++at.back())
+        line[at.back()] = {Read(node.inputs[0], at), Scalar::Int(at.back())};
+      std::ranges::stable_sort(line, precedes, &std::pair<Scalar, Scalar>::first);
+      for (const auto& [key, place] : std::span(line).subspan(sort.first, node.type.shape.back()))
+        result.push_back(sort.gives_places ? place : key);
+    });
+    return result;
+  }
+
+  Scalars ComputeScatter(const Program::Node& node, const prim::Scatter& scatter) const {
+    const DType dtype = node.type.dtype;
+    const Expr sum = Expr::Of({term::Add(Term::Argument(0, dtype), Term::Argument(1, dtype))});
+    ExprRunner add(sum);
+    const Shape& shape = program_[node.inputs[0]].type.shape;
+    const int64_t size = node.type.shape.back();
+    Scalars result(node.type.elements());
+    int64_t count = 0;
+    ForEachPoint(shape, [&](Point at) {
+      const int64_t line = count++ / shape.back();
+      const int64_t place = Read(node.inputs[0], at).integer();
+      if (place < 0 || place + scatter.reach() > size) return;
+      for (int64_t& i = *at.insert(at.end() - 1, 0); i < scatter.elements(); ++i) {
+        Scalar& total =
+            result[line * size + place + scatter.starts[i / scatter.run] + i % scatter.run];
+        add.Run(std::array{total, Read(node.inputs[1], at)}, {&total, 1});
+      }
     });
     return result;
   }
@@ -343,6 +386,7 @@ int64_t HostWork(const Program& program, ValueId id) {
       each += HostWork(*loop->step, inner);
     return Elements({node.type.elements(), each});
   }
+  if (node.is_shuffle()) return program[node.inputs.back()].type.elements() + node.type.elements();
   const int64_t rounds =
       node.as<prim::Cascade>() != nullptr ? program[node.inputs[1]].type.shape[0] : 1;
   return program[node.inputs[0]].type.elements() * rounds;

@@ -90,6 +90,17 @@ absl::StatusOr<uint64_t> PrimeField::RootOfUnity(uint64_t order) const {
   return PowMod(PrimitiveRoot(), (modulus_ - 1) / order, modulus_);
 }
 
+absl::StatusOr<uint64_t> PrimeField::InverseRootOfUnity(uint64_t order) const {
+  WK_ASSIGN_OR_RETURN(const uint64_t root, RootOfUnity(order));
+  return Inverse(root);
+}
+
+std::vector<uint64_t> PrimeField::Powers(uint64_t x, size_t count) const {
+  std::vector<uint64_t> powers(count, 1);
+  for (size_t i = 1; i < count; ++i) powers[i] = MulMod(powers[i - 1], x, modulus_);
+  return powers;
+}
+
 uint64_t PrimeField::OrderOf(uint64_t x) const {
   if (x % modulus_ == 0) return 0;
   uint64_t order = modulus_ - 1;

@@ -4,6 +4,7 @@
 #define WAVEKILN_GRAPH_MODULAR_H_
 
 #include <cstdint>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -23,10 +24,15 @@ class PrimeField {
   uint64_t modulus() const { return modulus_; }
   // 0 gives 0.
   uint64_t Inverse(uint64_t x) const { return PowMod(x, modulus_ - 2, modulus_); }
+  uint64_t Divide(uint64_t a, uint64_t b) const { return MulMod(a, Inverse(b), modulus_); }
   // The least g whose powers are all of 1 to p - 1.
   uint64_t PrimitiveRoot() const;
   // g^((p - 1) / order), if the order divides p - 1.
   absl::StatusOr<uint64_t> RootOfUnity(uint64_t order) const;
+  // The inverse of that.
+  absl::StatusOr<uint64_t> InverseRootOfUnity(uint64_t order) const;
+  // 1, x, x^2, ...: for a root, apfloat's table of w. Constant() puts it in a graph.
+  std::vector<uint64_t> Powers(uint64_t x, size_t count) const;
   // The least n > 0 for which x^n is 1; or 0, if x is a multiple of p.
   uint64_t OrderOf(uint64_t x) const;
 

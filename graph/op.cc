@@ -41,6 +41,11 @@ bool Fits(AttrKind kind, const Attr& value) {
       return list != nullptr ? list->size() == 2 && Fits(AttrKind::kChoice, list->front()) &&
                                    IsFinite(list->back())
                              : Fits(AttrKind::kChoice, value);
+    case AttrKind::kReal:
+      return value.AsNumber().has_value();
+    case AttrKind::kWindow:
+      return Fits(AttrKind::kTunedChoice, value) ||
+             (list != nullptr && Fits(AttrKind::kNumbers, value));
     case AttrKind::kAny:
       return true;
     case AttrKind::kValues:
@@ -65,6 +70,7 @@ std::string Describe(AttrKind kind) {
     case AttrKind::kUnsigned:
       return "an integer from 0 to 2^64 - 1";
     case AttrKind::kNumber:
+    case AttrKind::kReal:
       return "a number";
     case AttrKind::kIntegers:
       return "a list of integers";
@@ -72,6 +78,8 @@ std::string Describe(AttrKind kind) {
       return "a name";
     case AttrKind::kTunedChoice:
       return "a name, or [name, number]";
+    case AttrKind::kWindow:
+      return "a name, or [name, number], or a list of numbers";
     case AttrKind::kAny:
       return "any value";
     case AttrKind::kDType:
@@ -87,7 +95,8 @@ absl::Status AttrDef::Check(const Attr& value) const {
   if (!Fits(kind, value))
     return Invalid(name, " must be ", Describe(kind), ", not ", value.ToString());
   if (kind == AttrKind::kDType) return ParseDType(*value.get<std::string>()).status();
-  if (kind == AttrKind::kChoice || kind == AttrKind::kTunedChoice) {
+  if (kind == AttrKind::kChoice || kind == AttrKind::kTunedChoice ||
+      (kind == AttrKind::kWindow && Fits(AttrKind::kTunedChoice, value))) {
     const Attr& choice =
         value.get<Attr::List>() != nullptr ? value.get<Attr::List>()->front() : value;
     if (std::count(choices.begin(), choices.end(), choice) == 0)
@@ -104,8 +113,10 @@ absl::StatusOr<const AttrDef*> OpDef::FindAttr(const std::string& attr) const {
 }
 
 absl::Status OpDef::Check(int input_count, const Attrs& given) const {
-  if (variadic ? input_count < std::ssize(inputs) : input_count != std::ssize(inputs)) {
-    return Invalid("the op takes ", variadic ? "at least " : "", inputs.size(),
+  const int64_t least = std::ssize(inputs) - optional_inputs;
+  if (input_count < least || (!variadic && input_count > std::ssize(inputs))) {
+    return Invalid("the op takes ", variadic ? "at least " : "",
+                   optional_inputs > 0 ? absl::StrCat(least, " to ") : "", inputs.size(),
                    inputs.size() == 1 ? " input (" : " inputs (", absl::StrJoin(inputs, ", "),
                    "), not ", input_count);
   }

@@ -34,6 +34,8 @@ enum class AttrKind {
   kNumbers,      // A list of finite ones; one number stands for a list of one.
   kTunedChoice,  // A choice, or [choice, number].
   kAny,
+  kReal,    // A number that may be NaN or infinite.
+  kWindow,  // As kTunedChoice, or a list of finite numbers.
 };
 
 // "a positive integer"
@@ -77,6 +79,10 @@ struct OpDef {
   std::optional<std::vector<std::string>> fixed = {};
   // Internal. Set for a standard op that is newer than some users' own ops of its name.
   bool yields_its_name = false;
+  // How many of the last inputs may be left out.
+  int optional_inputs = 0;
+  // Internal. Inputs whose values shape the expansion, so that an eager call makes them constants.
+  std::vector<std::string> settings = {};
 
   absl::StatusOr<const AttrDef*> FindAttr(const std::string& attr) const;
   // Checks all that needs no types. Attributes that hold parameters are checked by name alone.

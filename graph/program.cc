@@ -69,6 +69,7 @@ std::vector<std::optional<int>> AxesRead(const Program& program, ValueId id, siz
   const int rank = program[node.inputs[i]].type.rank();
   int followed = rank;  // The first axes.
   if (const auto* fft = node.as<prim::Fft>()) followed -= fft->rank;
+  if (node.is_shuffle()) followed = node.type.rank() - 1;
   if (const auto* cascade = node.as<prim::Cascade>())
     followed = i == 1 ? 0 : rank - (i > 0 || cascade->gives_states ? 1 : 0);
   if (const auto* loop = node.as<prim::Loop>()) {

@@ -136,11 +136,33 @@ struct Trace {
   bool operator==(const Trace&) const = default;
 };
 
+// A stretch of each line of input 0, once its last axis is in rising order with NaN last. Equal
+// elements keep their order. They are real, and have 32 or 64 bits.
+struct Sort {
+  int64_t first = 0;
+  // If set, the result is where those elements were, as int32.
+  bool gives_places = false;
+  bool operator==(const Sort&) const = default;
+};
+
+// Adds up patches along the last axis of the result, in an order that each back end fixes. Input 0
+// is their int32 places, [lines..., patches], and input 1 their elements, [lines..., elements,
+// patches]. A patch is runs of neighbouring elements. One that does not lie wholly inside is
+// dropped.
+struct Scatter {
+  std::vector<int32_t> starts = {0};  // Of the runs, from the place. They rise, and do not overlap.
+  int run = 1;
+
+  int64_t elements() const { return std::ssize(starts) * run; }
+  int64_t reach() const { return starts.back() + run; }
+  bool operator==(const Scatter&) const = default;
+};
+
 }  // namespace prim
 
-using Primitive =
-    std::variant<prim::Input, prim::Constant, prim::Iota, prim::Map, prim::View, prim::Reduce,
-                 prim::Scan, prim::Fft, prim::Cascade, prim::Loop, prim::Trace>;
+using Primitive = std::variant<prim::Input, prim::Constant, prim::Iota, prim::Map, prim::View,
+                               prim::Reduce, prim::Scan, prim::Fft, prim::Cascade, prim::Loop,
+                               prim::Trace, prim::Sort, prim::Scatter>;
 
 struct Program {
   struct Node {
@@ -158,6 +180,10 @@ struct Program {
       return as<prim::Scan>();
     }
     bool is_ragged() const { return as<prim::Reduce>() != nullptr && as<prim::Reduce>()->ragged; }
+    // Whether each element may depend on all of its line.
+    bool is_shuffle() const {
+      return as<prim::Sort>() != nullptr || as<prim::Scatter>() != nullptr;
+    }
     bool is_data() const { return as<prim::Input>() != nullptr || as<prim::Constant>() != nullptr; }
     bool is_fill() const { return as<prim::Map>() != nullptr && inputs.empty(); }
   };

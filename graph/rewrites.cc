@@ -18,6 +18,8 @@ struct PrimitiveHash {
   size_t operator()(const prim::Cascade&) const { return 1; }
   size_t operator()(const prim::Loop& loop) const { return loop.step->size(); }
   size_t operator()(const prim::Trace& trace) const { return trace.output; }
+  size_t operator()(const prim::Sort& sort) const { return sort.first; }
+  size_t operator()(const prim::Scatter& scatter) const { return scatter.run; }
   size_t operator()(const prim::Map& map) const { return absl::HashOf(map.expr); }
   size_t operator()(const prim::View& view) const { return absl::HashOf(view.index); }
   size_t operator()(const prim::Folding& f) const { return absl::HashOf(f.term, f.combine); }

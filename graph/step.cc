@@ -169,6 +169,7 @@ absl::StatusOr<Program> Expanded(const Program& step) {
     const Program::Node& node = step[id];
     if (const auto* scan = node.as<prim::Scan>()) return ScanAsTree(*scan, inputs);
     if (const auto* trace = node.as<prim::Trace>()) return traces.at(node.inputs[0])[trace->output];
+    if (node.is_shuffle()) return Invalid("a step cannot hold a sort or a scatter");
     if (node.is_ragged()) return RaggedAsWhole(*node.as<prim::Reduce>(), inputs, node.type);
     if (node.as<prim::Fft>() != nullptr) return FftAsProducts(step, id, inputs[0]);
     if (node.as<prim::Cascade>() != nullptr) {
@@ -193,7 +194,8 @@ absl::StatusOr<Program> Expanded(const Program& step) {
 absl::StatusOr<Program> PlainStep(const Program& step) {
   WK_ASSIGN_OR_RETURN(Program plain, Optimize(step));
   const auto is_compound = [](const Program::Node& node) {
-    return RunningAxis(node) || node.is_ragged() || node.as<prim::Fft>() != nullptr;
+    return RunningAxis(node) || node.is_ragged() || node.is_shuffle() ||
+           node.as<prim::Fft>() != nullptr;
   };
   while (std::ranges::any_of(plain.nodes, is_compound)) {
     WK_ASSIGN_OR_RETURN(plain, Expanded(plain));
@@ -202,7 +204,7 @@ absl::StatusOr<Program> PlainStep(const Program& step) {
   if (plain.size() > kMostPrimitives) return TooLong();
   int64_t elements = 0;
   for (const Program::Node& node : plain.nodes) {
-    if ((elements += node.type.elements()) > kMostElements)
+    if (!node.is_data() && (elements += node.type.elements()) > kMostElements)
       return PastLimit("the values in its step have more than 2^24 elements in all");
   }
   return plain;

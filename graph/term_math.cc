@@ -35,18 +35,6 @@ Term SaturatingCast(const Term& x, DType to) {
                 Select(Less(x, Cast(highest, x.dtype())), inside, highest));
 }
 
-// The difference of exponentials cancels near 0, where the series is short.
-Term Sinh(const Term& x) {
-  Term series = Number(1, x);
-  for (int n = x.dtype() == DType::kFloat32 ? 8 : 16; n > 0; n -= 2) {
-    series = Add(Number(1, x), Mul(series, Mul(Mul(x, x), Number(1.0 / (n * (n + 1)), x))));
-  }
-  return Select(Less(Abs(x), Number(0.75, x)), Mul(x, series),
-                Mul(Sub(Exp(x), Exp(Neg(x))), Number(0.5, x)));
-}
-
-Term Cosh(const Term& x) { return Mul(Add(Exp(x), Exp(Neg(x))), Number(0.5, x)); }
-
 // Small whole exponents multiply, which is faster than the general form and exact more often.
 std::optional<Term> PowerByLiteral(const Term& base, const Term& exponent) {
   if (exponent.literal() == nullptr) return std::nullopt;
@@ -136,6 +124,8 @@ Term Equal(const Term& a, const Term& b) {
   return And(Equal(Real(a), Real(b)), Equal(Imag(a), Imag(b)));
 }
 
+Term AtMost(const Term& a, const Term& b) { return Or(Less(a, b), Equal(a, b)); }
+
 Term IsZero(const Term& x) { return Equal(x, Number(0, x)); }
 
 Term IsNan(const Term& x) {
@@ -187,6 +177,20 @@ Term Round(const Term& x, Rounding rounding) {
 }
 
 Term Atan(const Term& x) { return Op(kAtan2, {x, Number(1, x)}); }
+
+Term CopySign(const Term& size, const Term& sign) { return Op(kCopySign, {size, sign}); }
+
+// The difference of exponentials cancels near 0, where the series is short.
+Term Sinh(const Term& x) {
+  Term series = Number(1, x);
+  for (int n = x.dtype() == DType::kFloat32 ? 8 : 16; n > 0; n -= 2) {
+    series = Add(Number(1, x), Mul(series, Mul(Mul(x, x), Number(1.0 / (n * (n + 1)), x))));
+  }
+  return Select(Less(Abs(x), Number(0.75, x)), Mul(x, series),
+                Mul(Sub(Exp(x), Exp(Neg(x))), Number(0.5, x)));
+}
+
+Term Cosh(const Term& x) { return Mul(Add(Exp(x), Exp(Neg(x))), Number(0.5, x)); }
 
 Term Cbrt(const Term& x) {
   const Term third = Number(1.0 / 3, x);

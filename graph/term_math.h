@@ -33,6 +33,7 @@ Term Pow(const Term& base, const Term& exponent);
 
 // Complex numbers are ordered by their real parts first. NaN spreads through Min and Max.
 Term Less(const Term& a, const Term& b);
+Term AtMost(const Term& a, const Term& b);
 Term Equal(const Term& a, const Term& b);
 Term IsZero(const Term& x);
 Term IsNan(const Term& x);
@@ -61,6 +62,9 @@ Term MulHigh(const Term& a, const Term& b);
 Term Round(const Term& x, Rounding rounding);
 Term Atan(const Term& x);
 Term Cbrt(const Term& x);
+Term CopySign(const Term& size, const Term& sign);
+Term Sinh(const Term& x);
+Term Cosh(const Term& x);
 
 // For floating types. Div also takes unsigned integers, if the divisor is not 0.
 Term Div(const Term& a, const Term& b);

@@ -128,6 +128,25 @@ struct NodeVerifier {
     return absl::OkStatus();
   }
 
+  absl::Status operator()(const prim::Sort& sort) const {
+    WK_VERIFY(inputs.size() == 1 && result.rank() > 0 && inputs[0].rank() == result.rank());
+    WK_VERIFY(!IsComplex(inputs[0].dtype) && SizeOf(inputs[0].dtype) >= 4);
+    WK_VERIFY(std::equal(result.shape.begin(), result.shape.end() - 1, inputs[0].shape.begin()));
+    WK_VERIFY(sort.first >= 0 && sort.first + result.shape.back() <= inputs[0].shape.back());
+    WK_VERIFY(result.dtype == (sort.gives_places ? DType::kInt32 : inputs[0].dtype));
+    return absl::OkStatus();
+  }
+
+  absl::Status operator()(const prim::Scatter& scatter) const {
+    WK_VERIFY(inputs.size() == 2 && result.rank() > 0 && inputs[0].rank() == result.rank());
+    WK_VERIFY(inputs[0].dtype == DType::kInt32 && SizeOf(PartOf(result.dtype)) >= 4);
+    WK_VERIFY(std::equal(result.shape.begin(), result.shape.end() - 1, inputs[0].shape.begin()));
+    TensorType elements = {result.dtype, inputs[0].shape};
+    elements.shape.insert(elements.shape.end() - 1, scatter.elements());
+    WK_VERIFY(inputs[1] == elements);
+    return absl::OkStatus();
+  }
+
   absl::Status operator()(const prim::Loop& loop) const {
     const Program& step = *loop.step;
     WK_VERIFY(result.rank() > 0 && std::ssize(inputs) >= loop.states + loop.streams);

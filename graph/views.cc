@@ -32,6 +32,13 @@ Index Reflected(const Index& position, int64_t size) {
   return Clamp(Min(folded, period - folded), size);
 }
 
+// The same, but it repeats the ends.
+Index Mirrored(const Index& position, int64_t size) {
+  const bool once = position.min() >= -size && position.max() < 2 * size;
+  const Index folded = once ? Max(position, position * -1 - 1) : position % (2 * size);
+  return Clamp(Min(folded, 2 * size - 1 - folded), size);
+}
+
 }  // namespace
 
 Value Viewed(const Value& source, const Shape& shape, absl::FunctionRef<Coords(Coords)> index) {
@@ -137,6 +144,7 @@ Value Padded(const Value& source, int axis, int64_t before, int64_t after, PadMo
   }
   return ViewedAlong(source, axis, total, [&](const Index& i) {
     if (mode == PadMode::kReflect) return Reflected(i - before, size);
+    if (mode == PadMode::kSymmetric) return Mirrored(i - before, size);
     return mode == PadMode::kWrap ? (i - before) % size : Clamp(i - before, size);
   });
 }

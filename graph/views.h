@@ -34,7 +34,7 @@ Value Framed(const Value& source, int axis, int64_t length, int64_t hop);
 Value Joined(const Values& parts, int axis);
 
 // Modes other than kConstant need an axis that is not empty.
-enum class PadMode { kConstant, kReflect, kEdge, kWrap };
+enum class PadMode { kConstant, kReflect, kEdge, kWrap, kSymmetric };
 Value Padded(const Value& source, int axis, int64_t before, int64_t after,
              PadMode mode = PadMode::kConstant);
 

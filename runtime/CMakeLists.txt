@@ -24,7 +24,7 @@ set(glsl
   vulkan/glsl/butterfly.cc vulkan/glsl/cascade_kernel.cc vulkan/glsl/fold_kernels.cc
   vulkan/glsl/functions.cc vulkan/glsl/kernels.cc vulkan/glsl/loop_kernel.cc vulkan/glsl/printer.cc
   vulkan/glsl/row_functions.cc vulkan/glsl/row_kernel.cc vulkan/glsl/shader.cc
-  vulkan/glsl/spelling.cc vulkan/glsl/tile_kernel.cc vulkan/glsl/words.cc)
+  vulkan/glsl/shuffle_kernels.cc vulkan/glsl/spelling.cc vulkan/glsl/tile_kernel.cc vulkan/glsl/words.cc)
 set(driver
   vulkan/device.cc vulkan/enqueuer.cc vulkan/host_runner.cc vulkan/plan_objects.cc
   vulkan/work_queue.cc vulkan/vkfft/capture.cc
@@ -39,7 +39,8 @@ set(cpu
   cpu/step_code.cc cpu/target.cc cpu/threads.cc cpu/tile_code.cc cpu/tile_passes.cc cpu/tiling.cc)
 set(vector
   cpu/vector/arithmetic.cc cpu/vector/loops.cc cpu/vector/moves.cc cpu/vector/products.cc
-  cpu/vector/transforms.cc cpu/step_loops.cc)
+  cpu/vector/transforms.cc cpu/step_loops.cc
+  cpu/scatter_kernel.cc cpu/sort_kernel.cc)
 
 wavekiln_layer(runtime
   SOURCES ${front} ${fuse} ${stream} ${live} ${geometry} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}

@@ -1,6 +1,8 @@
 #include "wavekiln/runtime/api/image.h"
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/ops/arithmetic.h"
+#include "wavekiln/ops/reduction.h"
 
 namespace wavekiln::internal {
 namespace {
@@ -36,6 +38,18 @@ absl::StatusOr<Pitched> Pitched::Region(const Rect& rect) const {
                    ") is not inside the image of ", tensor.shape()[1], " x ", tensor.shape()[0]);
   }
   return Pitched{*region, region->elements() == 0 ? 0 : pitch};
+}
+
+absl::StatusOr<bool> AreEqual(Stream& stream, const DeviceTensor& a, const DeviceTensor& b) {
+  if (a.elements() == 0) return true;
+  WK_ASSIGN_OR_RETURN(const DeviceTensor differs,
+                      DeviceTensor::Allocate(stream.device(), {DType::kInt32, {}}));
+  WK_RETURN_IF_ERROR(
+      Compute(stream, {a, b}, {differs}, [](Graph&, const std::vector<Typed>& images) {
+        return std::vector{Max(Cast(NotEqual(images[0], images[1]), DType::kInt32))};
+      }));
+  WK_ASSIGN_OR_RETURN(const Tensor verdict, stream.Download(differs));
+  return verdict.values<int32_t>()[0] == 0;
 }
 
 }  // namespace wavekiln::internal

@@ -43,6 +43,8 @@ struct Pitched {
   int64_t pitch = 0;
 };
 
+absl::StatusOr<bool> AreEqual(Stream& stream, const DeviceTensor& a, const DeviceTensor& b);
+
 }  // namespace internal
 
 // It stands for a DeviceTensor of [height, width] or [height, width, channels] wherever one is
@@ -98,6 +100,28 @@ class Image {
     } else {
       return eager::Set(stream, Tensor(std::vector<T>(value.begin(), value.end())), data());
     }
+  }
+
+  // One pixel. Both wait for the stream.
+  absl::StatusOr<Pixel> PixelAt(Stream& stream, int64_t x, int64_t y) const {
+    const absl::StatusOr<Image> one = Region({x, y, 1, 1});
+    Pixel pixel = {};
+    const absl::Status status =
+        one.ok() ? one->CopyTo(stream, reinterpret_cast<T*>(&pixel)) : one.status();
+    if (!status.ok()) return status;
+    return pixel;
+  }
+  absl::Status SetPixel(Stream& stream, int64_t x, int64_t y, const Pixel& value) {
+    absl::StatusOr<Image> one = Region({x, y, 1, 1});
+    const absl::Status status =
+        one.ok() ? one->CopyFrom(stream, reinterpret_cast<const T*>(&value)) : one.status();
+    return status.ok() ? stream.Synchronize() : status;
+  }
+
+  // Whether the sizes and all the pixels are equal, whatever the pitches. It waits for the stream.
+  absl::StatusOr<bool> Equals(Stream& stream, const Image& other) const {
+    if (size() != other.size()) return false;
+    return internal::AreEqual(stream, data(), other.data());
   }
 
   // The host's pitch is as in HostImage. CopyTo waits; Stream::Download is the form that does not.

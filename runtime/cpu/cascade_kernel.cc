@@ -18,10 +18,10 @@ class CascadeKernel final : public TiledKernel {
         sections_(static_cast<int>(job.code.cascade->sections)),
         lines_(Elements(job.kernel.shape) / job.kernel.shape.back()),
         gives_states_(job.code.cascade->cascade.gives_states),
-        part_(job.code.cascade->inputs[1].result_type()) {
+        part_(job.code.inputs[1].result_type()) {
     const Shape& shape = job.kernel.shape;
     const int last = static_cast<int>(shape.size()) - 1;
-    const std::vector<Code>& inputs = job.code.cascade->inputs;
+    const std::vector<Code>& inputs = job.code.inputs;
     const Accesses accesses(job.code);
     frame_.variables = VariablesOf(job);
     tiling_ = Tiling(accesses.Collapse(shape, AxesBut(shape, {last}), frame_.variables));

@@ -39,6 +39,8 @@ std::shared_ptr<const TiledKernel> MakeMap(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeReduction(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeScan(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeCascade(const KernelJob& job);
+std::shared_ptr<const TiledKernel> MakeSort(const KernelJob& job);
+std::shared_ptr<const TiledKernel> MakeScatter(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeRows(const KernelJob& job);
 std::shared_ptr<const TiledKernel> MakeLoop(const KernelJob& job, const Target& target);
 

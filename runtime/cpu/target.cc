@@ -93,13 +93,13 @@ class CpuTarget final : public Target {
 
   absl::StatusOr<std::vector<DraftStep>> StepsOf(const KernelJob& job) const override {
     if (job.kernel.is<Kernel::Loop>()) return StepOf("loop", MakeLoop(job, *this));
-    const auto [kind, make] =
-        job.kernel.is<Kernel::Rows>()      ? std::pair("row fft", &MakeRows)
-        : job.kernel.is<Kernel::Scan>()    ? std::pair("scan", &MakeScan)
-        : job.kernel.is<Kernel::Cascade>() ? std::pair("cascade", &MakeCascade)
-        : job.kernel.is<Kernel::Reduce>()  ? std::pair("reduce", &MakeReduction)
-                                           : std::pair("map", &MakeMap);
-    return StepOf(kind, make(job));
+    if (job.kernel.is<Kernel::Rows>()) return StepOf("row fft", MakeRows(job));
+    if (job.kernel.is<Kernel::Scan>()) return StepOf("scan", MakeScan(job));
+    if (job.kernel.is<Kernel::Reduce>()) return StepOf("reduce", MakeReduction(job));
+    if (job.kernel.is<Kernel::Map>()) return StepOf("map", MakeMap(job));
+    if (job.code.cascade) return StepOf("cascade", MakeCascade(job));
+    if (job.lines().as<prim::Sort>() != nullptr) return StepOf("sort", MakeSort(job));
+    return StepOf("scatter", MakeScatter(job));
   }
 };
 

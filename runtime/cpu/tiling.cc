@@ -58,8 +58,7 @@ Accesses::Accesses(const KernelCode& code) {
   };
   add(code.store, 1);
   for (const LinkCode& link : code.links) add(link.load, 1);
-  for (size_t i = 0; code.cascade && i < code.cascade->inputs.size(); ++i)
-    add(code.cascade->inputs[i], i == 0 ? 1 : 0);
+  for (size_t i = 0; i < code.inputs.size(); ++i) add(code.inputs[i], i == 0 ? 1 : 0);
   for (const std::optional<FoldCode>* fold : {&code.fold, &code.means}) {
     if (!*fold) continue;
     add((*fold)->term, static_cast<double>(std::min<int64_t>((*fold)->terms, 8)));
@@ -116,8 +115,10 @@ double Accesses::LaneCost(const Axis& axis) const {
 }
 
 bool Accesses::RunAlong(const Axis& axis) const {
-  return std::ranges::any_of(
-      positions_, [&](const auto& access) { return StrideAlong(*access.first, axis) == 1; });
+  return std::ranges::any_of(positions_, [&](const auto& entry) {
+    return StrideAlong(*entry.first, axis) == 1 &&
+           entry.first->max() - entry.first->min() >= axis.size;
+  });
 }
 
 double Accesses::Transposable(const Axis& lanes, const Axis& steps) const {

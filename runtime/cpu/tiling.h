@@ -36,7 +36,7 @@ class Accesses {
 
   // For each element, with lanes along that axis. 0 is all contiguous, and 1 all gathered.
   double LaneCost(const Axis& axis) const;
-  // Whether any runs through memory along it.
+  // Whether any runs through memory along it, and has more than one element for each of its places.
   bool RunAlong(const Axis& axis) const;
   // The share of them that lanes along one axis would gather, and steps along the other let
   // transpose.

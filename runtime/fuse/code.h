@@ -135,15 +135,15 @@ struct CascadeCode {
   prim::Cascade cascade;
   int64_t length;
   int64_t sections;
-  std::vector<Code> inputs;  // An element of each, at its CascadeCoords.
 };
 
 struct KernelCode {
-  Code store;  // Its arguments are the totals of the fold, or the cascade's result.
+  Code store;  // Its arguments are the totals of the fold, or the result of the lines.
   std::optional<FoldCode> fold = {};
   std::optional<FoldCode> means = {};
   std::vector<LinkCode> links = {};  // As in Kernel::Rows::chain.
   std::optional<CascadeCode> cascade = {};
+  std::vector<Code> inputs = {};  // For lines: an element of each, at its LineCoords.
 };
 
 // The one walk through the maps and views that fusion has inlined. Nothing is read or computed

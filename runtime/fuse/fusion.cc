@@ -18,6 +18,7 @@ constexpr int kCheap = 16;
 // How often an element may be computed, on average, and still count as computed once.
 constexpr double kOnce = 1.25;
 constexpr double kGuardRepeats = 128;
+constexpr double kBentCost = 32;
 
 // These keep kernels quick to compile.
 constexpr int kMaxCodeSize = 1200;
@@ -42,6 +43,12 @@ bool ReadsOnlyAxes(const Coords& at) {
   return std::all_of(at.begin(), at.end(), [](const Index& index) {
     const std::vector<int> ids = index.Variables();
     return std::all_of(ids.begin(), ids.end(), [](int id) { return id < kMaxRank; });
+  });
+}
+
+bool Bends(const Index& index) {
+  return std::ranges::any_of(index.multiples(), [](const Index::Multiple& part) {
+    return part.atom->kind != Index::Kind::kVariable;
   });
 }
 
@@ -226,8 +233,7 @@ class Fuser {
     const auto& [first_kernel, first_needs] = *readers.begin();
     if (node.as<prim::Fft>() != nullptr && !spectra_[id])
       return Invalid("comes from ", target_.library(), ", which writes memory");
-    const bool is_cascade = node.as<prim::Cascade>() != nullptr;
-    if (readers.size() > 1 && (spectra_[id] || node.folding() != nullptr || is_cascade))
+    if (readers.size() > 1 && (spectra_[id] || node.folding() != nullptr || WorksOnLines(node)))
       return Invalid("is read by several steps");
     // If it cannot be hosted, a spectrum is the narrowest value for its FFT's own kernel to store.
     if (spectra_[id]) return TryHostFft(id, first_kernel, first_needs);
@@ -235,10 +241,10 @@ class Fuser {
       if (TryHostMean(id, first_kernel, first_needs)) return absl::OkStatus();
       if (!CanHostFold(drafts_[first_kernel].kernel, id, first_needs))
         return Invalid("is a fold that its reader would repeat, or has no loop for");
-    } else if (is_cascade) {
+    } else if (WorksOnLines(node)) {
       const Kernel& host = drafts_[first_kernel].kernel;
       if (!host.is<Kernel::Map>() || !IsReadInOrder(host, id, first_needs))
-        return Invalid("is a cascade that is not read in its own order");
+        return Invalid("is made a line at a time, and is not read in that order");
     } else if (IsRepeatedByTerms(id, readers)) {
       return Invalid("is read by many terms");
     } else if (view == nullptr && costs_[id] > kCheap &&
@@ -250,10 +256,10 @@ class Fuser {
   }
 
   // Twiddles take a binding, and so do partial totals or the carries of a
-  // scan or a cascade.
+  // scan or a cascade, or the keys of a sort.
   static int ExtraBindings(const Kernel& kernel) {
     if (kernel.rows()) return kernel.rows()->accumulates ? 2 : 1;
-    return kernel.folds().empty() && !kernel.is<Kernel::Cascade>() ? 0 : 1;
+    return kernel.folds().empty() && !kernel.is<Kernel::Lines>() ? 0 : 1;
   }
 
   bool BindingsFit(const std::set<ValueId>& frontier, size_t roots, int extra) const {
@@ -280,7 +286,7 @@ class Fuser {
       if (!program_[input].is_fill()) frontier.insert(input);
     }
     const int more =
-        (spectra_[id] && !draft.kernel.rows()) || node.folding() != nullptr || RunningAxis(node)
+        (spectra_[id] && !draft.kernel.rows()) || node.folding() != nullptr || WorksOnLines(node)
             ? 1
             : 0;
     if ((more == 0 && frontier.size() <= draft.frontier.size()) ||
@@ -290,19 +296,36 @@ class Fuser {
     return Invalid("would give its reader more buffers than the device binds");
   }
 
-  // A guard costs only where it fails, so it takes far more repeats.
+  // A guard costs only where it fails, so it takes far more repeats. An index that bends, as a
+  // mirrored edge's does, costs much, but only near that edge, unless it is read at looked-up
+  // places.
   bool IsRepeatedByTerms(ValueId id, const Readers& readers) const {
-    const auto* view = program_[id].as<prim::View>();
-    if (view != nullptr ? !view->guard : program_[id].inputs.empty()) return false;
+    const Program::Node& node = program_[id];
+    if (node.inputs.empty()) return false;
+    const auto elements = static_cast<double>(node.type.elements());
     double count = 0;
+    bool is_looked_up = false;
     for (const auto& [kernel, needs] : readers) {
+      const Kernel& reader = drafts_[kernel].kernel;
       for (const Need& need : needs) {
-        if (need.phase.kind == Phase::kTerm && drafts_[kernel].kernel.is<Kernel::Reduce>())
-          count += need.count;
+        if (need.phase.kind != Phase::kTerm ||
+            !(reader.is<Kernel::Reduce>() || reader.is<Kernel::Lines>()))
+          continue;
+        count += need.count;
+        is_looked_up = is_looked_up || std::ranges::any_of(need.at, IsLookedUp);
       }
     }
-    return count > (view != nullptr ? kGuardRepeats : 1) * target_.most_repeats() *
-                       static_cast<double>(program_[id].type.elements());
+    if (const auto* view = node.as<prim::View>(); view != nullptr && view->guard) {
+      count /= kGuardRepeats;
+    } else if (view != nullptr) {
+      const TensorType& source = program_[node.inputs[0]].type;
+      const bool bends = !view->lookup && source.rank() == node.type.rank() &&
+                         std::ranges::any_of(view->index, Bends);
+      const double margin = 1 - static_cast<double>(source.elements()) / elements;
+      if (!bends || margin <= 0 || count <= kOnce * elements) return false;
+      count *= is_looked_up ? kBentCost : kBentCost * margin;
+    }
+    return count > target_.most_repeats() * elements;
   }
 
   bool IsReadInOrder(const Kernel& kernel, ValueId id, const std::vector<Need>& needs) const {
@@ -311,7 +334,7 @@ class Fuser {
   }
 
   bool CanHostFold(const Kernel& kernel, ValueId id, const std::vector<Need>& needs) const {
-    if (kernel.rows() || kernel.is<Kernel::Cascade>() || needs.size() > 1 ||
+    if (kernel.rows() || kernel.is<Kernel::Lines>() || needs.size() > 1 ||
         needs[0].phase.kind != Phase::kStore ||
         !CanShareLoop(kernel.folds(), std::array{Kernel::Fold{id, {}}}))
       return false;
@@ -459,11 +482,11 @@ class Fuser {
         // Once for a chunk's total, once for a thread's, and once for the results.
         for (const ValueId input : node.inputs)
           AddNeed(input, kernel, {need.at, {Phase::kTerm}, 3 * need.count});
-      } else if (node.as<prim::Cascade>() != nullptr) {
-        draft.kernel.kind = Kernel::Cascade{id};
+      } else if (WorksOnLines(node)) {
+        draft.kernel.kind = Kernel::Lines{id};
         for (size_t i = 0; const ValueId input : node.inputs) {
           const auto count = static_cast<double>(program_[input].type.elements());
-          AddNeed(input, kernel, {CascadeCoords(program_, id, i++), {Phase::kTerm}, count});
+          AddNeed(input, kernel, {LineCoords(program_, id, i++), {Phase::kTerm}, count});
         }
       } else {
         for (const ValueId input : node.inputs) AddNeed(input, kernel, need);

@@ -65,8 +65,8 @@ struct Kernel {
   struct Scan {
     Fold fold;
   };
-  // It has the roots' shape. Its samples are read as terms.
-  struct Cascade {
+  // A cascade, a sort or a scatter. It has the roots' shape, and its inputs are read as terms.
+  struct Lines {
     ValueId node;
   };
   // Transforms that are computed in fast memory, before the roots:
@@ -116,18 +116,27 @@ struct Kernel {
   std::vector<ValueId> roots;
   std::vector<ValueId> members = {};  // Roots and inlined values.
   std::vector<Read> reads = {};
-  std::variant<Map, Reduce, Scan, Cascade, Rows, LibraryFft, Loop> kind = {};
+  std::variant<Map, Reduce, Scan, Lines, Rows, LibraryFft, Loop> kind = {};
   // Why the first root is stored. It finishes "its result ...".
   std::string why = {};
 };
 
-// Where a cascade's kernel reads its input i. Samples go by kTermVariable, and the others by
-// kSampleVariable.
-inline Coords CascadeCoords(const Program& program, ValueId cascade, size_t i) {
-  const TensorType& type = program[program[cascade].inputs[i]].type;
-  if (i == 1) return Unflatten(Index::Variable(kSampleVariable, type.elements()), type.shape);
+inline bool WorksOnLines(const Program::Node& node) {
+  return node.as<prim::Cascade>() != nullptr || node.is_shuffle();
+}
+
+// Where the kernel of such a node reads its input i. The line goes by kTermVariable. A cascade's
+// weights and states, and the elements of a patch, go by kSampleVariable.
+inline Coords LineCoords(const Program& program, ValueId id, size_t i) {
+  const TensorType& type = program[program[id].inputs[i]].type;
   Coords at = AxesOf(type.shape);
-  at.back() = Index::Variable(i == 0 ? kTermVariable : kSampleVariable, type.shape.back());
+  if (i == 0 || program[id].is_shuffle()) {
+    at.back() = Index::Variable(kTermVariable, type.shape.back());
+    if (i == 1) at.rbegin()[1] = Index::Variable(kSampleVariable, type.shape.rbegin()[1]);
+    return at;
+  }
+  if (i == 1) return Unflatten(Index::Variable(kSampleVariable, type.elements()), type.shape);
+  at.back() = Index::Variable(kSampleVariable, type.shape.back());
   return at;
 }
 

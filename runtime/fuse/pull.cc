@@ -280,16 +280,16 @@ LinkCode PullLink(const Program& program, const Fusion& fusion, const Kernel& ke
           std::move(load).Finish({sample}), std::move(keep).Finish(value)};
 }
 
-CascadeCode PullCascade(const Program& program, const Fusion& fusion, ValueId id) {
+void PullLines(const Program& program, const Fusion& fusion, ValueId id, KernelCode& code) {
   const std::vector<ValueId>& inputs = program[id].inputs;
-  CascadeCode code = {*program[id].as<prim::Cascade>(), program[inputs[0]].type.shape.back(),
-                      program[inputs[1]].type.shape[0]};
+  if (const auto* cascade = program[id].as<prim::Cascade>())
+    code.cascade = {*cascade, program[inputs[0]].type.shape.back(),
+                    program[inputs[1]].type.shape[0]};
   for (const ValueId input : inputs) {
     Puller puller(program, fusion);
-    const int line = puller.Read(input, CascadeCoords(program, id, code.inputs.size()));
+    const int line = puller.Read(input, LineCoords(program, id, code.inputs.size()));
     code.inputs.push_back(std::move(puller).Finish({line}));
   }
-  return code;
 }
 
 }  // namespace
@@ -318,11 +318,11 @@ KernelCode Pull(const Program& program, const Fusion& fusion, const Kernel& kern
   Puller store(program, fusion);
   store.SupplyBins(kernel, 0);
   store.SupplyFolds(kernel.folds());
-  const auto* cascade = std::get_if<Kernel::Cascade>(&kernel.kind);
-  if (cascade != nullptr) store.SupplyArgument(cascade->node);
+  const auto* lines = std::get_if<Kernel::Lines>(&kernel.kind);
+  if (lines != nullptr) store.SupplyArgument(lines->node);
   for (const ValueId root : kernel.roots) store.Store(root, AxesOf(kernel.shape));
   KernelCode code = {std::move(store).Finish()};
-  if (cascade != nullptr) code.cascade = PullCascade(program, fusion, cascade->node);
+  if (lines != nullptr) PullLines(program, fusion, lines->node, code);
   if (!kernel.folds().empty())
     code.fold = PullFolds(program, fusion, kernel, kernel.folds(), kTermVariable);
   const Kernel::Rows* rows = kernel.rows();

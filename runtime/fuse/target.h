@@ -15,6 +15,10 @@
 namespace wavekiln {
 
 struct KernelJob {
+  // For Kernel::Lines: the node, and the length of the lines that it reads.
+  const Program::Node& lines() const { return program[std::get<Kernel::Lines>(kernel.kind).node]; }
+  int64_t line_length() const { return program[lines().inputs[0]].type.shape.back(); }
+
   const Program& program;
   const Kernel& kernel;
   const KernelCode& code;

@@ -36,6 +36,11 @@ void Tabulate(const Index& index, int variable, int64_t first, int64_t offset,
 bool Cutter::IsAlike(ValueId id) const {
   const Program::Node& node = program_[id];
   if (node.primitive != (*actual_)[id].primitive) return false;
+  if (node.is_shuffle()) {
+    return std::ranges::all_of(std::array{id, node.inputs[0]}, [&](ValueId value) {
+      return program_[value].type.shape.back() == (*actual_)[value].type.shape.back();
+    });
+  }
   if (node.as<prim::Fft>() != nullptr) return FftLengths(program_, id) == FftLengths(*actual_, id);
   return node.as<prim::Reduce>() == nullptr ||
          FoldedShape(program_, id) == FoldedShape(*actual_, id);

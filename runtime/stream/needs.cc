@@ -132,7 +132,8 @@ int FirstWholeAxis(const Program& program, ValueId id) {
   const Program::Node& node = program[id];
   if (const auto* fft = node.as<prim::Fft>()) return node.type.rank() - fft->rank;
   if (node.as<prim::Trace>() != nullptr) return program[node.inputs[0]].type.rank();
-  return node.type.rank() - (node.as<prim::Cascade>() != nullptr && !RunningAxis(node) ? 1 : 0);
+  const bool gives_states = node.as<prim::Cascade>() != nullptr && !RunningAxis(node);
+  return node.type.rank() - (gives_states || node.is_shuffle() ? 1 : 0);
 }
 
 prim::View ViewOf(const prim::View& view, const Region& region) {

@@ -29,7 +29,7 @@ std::optional<ValueId> ValueToSpill(const Program& program, Pass pass, const Mis
         program[id].as<prim::Loop>() != nullptr)
       continue;
     const bool rounds_up = RunningAxis(program[id]) || program[id].as<prim::Fft>() != nullptr ||
-                           program[id].as<prim::Trace>() != nullptr;
+                           program[id].as<prim::Trace>() != nullptr || program[id].is_shuffle();
     int64_t at_stake = rounds_up ? needs.of[id]->elements() : 0;
     for (const ValueId input : program[id].inputs) {
       if (readers[input] > 1 && needs.of[input])

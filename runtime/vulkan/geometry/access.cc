@@ -113,7 +113,7 @@ int RunOfTerms(const Code& code, const Shape& shape, int64_t terms, int64_t most
 }
 
 bool LoadsAcrossLines(const Program& program, const Kernel& kernel) {
-  const ValueId samples = program[std::get<Kernel::Cascade>(kernel.kind).node].inputs[0];
+  const ValueId samples = program[std::get<Kernel::Lines>(kernel.kind).node].inputs[0];
   const auto read = std::ranges::find_if(
       kernel.reads, [](const Kernel::Read& each) { return each.position.Reads(kTermVariable); });
   return read != kernel.reads.end() &&

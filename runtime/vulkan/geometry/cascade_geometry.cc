@@ -35,7 +35,7 @@ CascadeGeometry::Carries PlanCarries(int64_t chunks, int states, int sample_byte
 
 CascadeGeometry PlanCascade(const KernelJob& job) {
   const CascadeCode& code = *job.code.cascade;
-  const int sample_bytes = SizeOf(code.inputs[0].result_type());
+  const int sample_bytes = SizeOf(job.code.inputs[0].result_type());
   const int64_t lines = Elements(job.kernel.shape) / job.kernel.shape.back();
   const int width = kPieceBytes / sample_bytes;
   const int thread_bytes = (width + 1) * sample_bytes;

@@ -29,7 +29,7 @@ class CascadeWriter {
  private:
   enum class Leaves { kEnds, kResults, kLastStates };
 
-  DType sample() const { return code_.inputs[0].result_type(); }
+  DType sample() const { return job_.code.inputs[0].result_type(); }
   int64_t states() const { return 2 * code_.sections; }
   int64_t WorkOfProduct() const {
     return SizeOf(PartOf(sample())) == 8 ? 4 * SizeOf(sample()) : SizeOf(sample()) / 4;
@@ -54,8 +54,8 @@ class CascadeWriter {
     const Shape& shape = job_.kernel.shape;
     const KernelFunctions functions(job_, shader, {{static_cast<int>(shape.size()) - 1}});
     const bool is_first = leaves == Leaves::kEnds || geometry_.chunks == 1;
-    const bool is_seeded = is_first && code_.inputs.size() > 2;
-    for (int i = 0; i < (is_seeded ? 3 : 2); ++i) functions.WriteCascadeInput(i);
+    const bool is_seeded = is_first && job_.code.inputs.size() > 2;
+    for (int i = 0; i < (is_seeded ? 3 : 2); ++i) functions.WriteLineInput(i);
     if (leaves != Leaves::kEnds) functions.WriteStore();
     if (geometry_.chunks > 1)
       shader.Define("CARRIES", shader.BindPartials(partials(), leaves == Leaves::kEnds));
@@ -79,7 +79,7 @@ class CascadeWriter {
     shader.Define("JOBS", jobs);
     shader.Append(ShaderFile("cascade.comp"));
     const int64_t each =
-        code_.inputs[0].Work() + job_.code.store.Work() + 3 * states() * WorkOfProduct();
+        job_.code.inputs[0].Work() + job_.code.store.Work() + 3 * states() * WorkOfProduct();
     return std::move(shader).Finish(
         "cascade",
         absl::StrCat(geometry_.lines, " lines, ", code_.sections, " sections, ", chunks,

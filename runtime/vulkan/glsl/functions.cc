@@ -194,7 +194,7 @@ void KernelFunctions::WriteAddTerm() const {
 void KernelFunctions::WriteStore(const std::string& name) const {
   Printer printer(shader_);
   std::vector<Printer::Call> calls = CallsOf(printer, code_.store, Declare(printer));
-  if (code_.cascade) calls[0].arguments = {"result"};
+  if (kernel_.is<Kernel::Lines>()) calls[0].arguments = {"result"};
   if (traversal_.items > 1) printer.Widen(calls);
   for (int part = 0; Printer::Call & call : calls) {
     // A later row may be past the last.
@@ -203,23 +203,32 @@ void KernelFunctions::WriteStore(const std::string& name) const {
     printer.Print(std::move(call));
     ++part;
   }
-  std::string extra = code_.fold ? ", Totals totals" : code_.cascade ? ", Sample result" : "";
+  std::string extra = code_.fold                    ? ", Totals totals"
+                      : kernel_.is<Kernel::Lines>() ? ", Sample result"
+                                                    : "";
   if (kernel_.rows() && kernel_.rows()->bin_axis)
     extra = ", " + shader_.Use(code_.links[0].result) + " bin";
   shader_.Append(
       absl::StrCat("void ", name, "(int v0, int v1", extra, ") ", std::move(printer).Finish()));
 }
 
-void KernelFunctions::WriteCascadeInput(int i) const {
-  const Code& input = code_.cascade->inputs[i];
-  const int64_t sections = code_.cascade->sections;
+void KernelFunctions::WriteLineInput(int i) const {
+  const Code& input = code_.inputs[i];
   Printer printer(shader_);
   Coords variables = Locate(printer);
-  variables[i == 0 ? kTermVariable : kSampleVariable] = printer.NewVariable(
-      i == 0 ? code_.cascade->length : (i == 1 ? prim::Cascade::kWeights : 2) * sections);
+  std::string parameters = "int v0, int v1";
+  const ValueId lines = std::get<Kernel::Lines>(kernel_.kind).node;
+  const TensorType& type = program_[program_[lines].inputs[i]].type;
+  auto add = [&, count = 2](int variable, int64_t size) mutable {
+    variables[variable] = printer.NewVariable(size);
+    absl::StrAppend(&parameters, ", int v", count++);
+  };
+  if (i == 0 || !code_.cascade) add(kTermVariable, type.shape.back());
+  if (i == 1) add(kSampleVariable, code_.cascade ? type.elements() : type.shape.rbegin()[1]);
+  if (i == 2) add(kSampleVariable, type.shape.back());
   printer.Line("return " + printer.Print({input, variables})[0] + ";");
-  shader_.Append(absl::StrCat(shader_.Use(input.result_type()), " input", i,
-                              "(int v0, int v1, int v2) ", std::move(printer).Finish()));
+  shader_.Append(absl::StrCat(shader_.Use(input.result_type()), " input", i, "(", parameters, ") ",
+                              std::move(printer).Finish()));
 }
 
 }  // namespace wavekiln::vulkan

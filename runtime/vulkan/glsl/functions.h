@@ -51,10 +51,11 @@ class KernelFunctions {
   // Totals add_term(Totals totals, int row, int item, int term)
   void WriteAddTerm() const;
   // void <name>(int row, int item), with the Totals after them if there are folds, the bin if rows
-  // are direct, or a cascade's result.
+  // are direct, or the result of lines.
   void WriteStore(const std::string& name = "store") const;
-  // input<i>(int row, int item, int n): an element of that input of a cascade. The row is unused.
-  void WriteCascadeInput(int i) const;
+  // input<i>(int row, int item, int n): an element of that input of lines. A scatter's patches take
+  // one more, for the element.
+  void WriteLineInput(int i) const;
 
   // The rest are for rows. They read the bins of a link through kept_at<link>.
   // load_samples<link>(int row, int term, int j, out x[]): the input of one butterfly of a

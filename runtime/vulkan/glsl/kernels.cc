@@ -36,7 +36,8 @@ absl::StatusOr<std::vector<DraftStep>> WriteKernel(const KernelJob& job, Choices
   if (job.kernel.is<Kernel::Scan>()) return WriteScan(job);
   if (job.kernel.is<Kernel::Rows>()) return WriteRows(job, choices);
   if (job.kernel.is<Kernel::Reduce>()) return WriteReduction(job, choices);
-  if (job.kernel.is<Kernel::Cascade>()) return WriteCascade(job);
+  if (job.kernel.is<Kernel::Lines>())
+    return job.code.cascade ? WriteCascade(job) : WriteShuffle(job);
   WK_ASSIGN_OR_RETURN(DraftStep shader, WriteMap(job));
   return std::vector{std::move(shader)};
 }

@@ -45,8 +45,9 @@ void ShaderWriter::UseShuffles() {
   shuffles_ = true;
 }
 
-std::string ShaderWriter::BindPartials(const DraftStep::Partials& partials, bool is_written) {
-  return BindAs({partials, is_written}, "Totals");
+std::string ShaderWriter::BindPartials(const DraftStep::Partials& partials, bool is_written,
+                                       const std::string& element) {
+  return BindAs({partials, is_written}, element);
 }
 
 std::string ShaderWriter::BindCoherent(const DraftStep::Partials& partials) {

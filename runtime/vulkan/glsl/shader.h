@@ -23,7 +23,8 @@ class ShaderWriter {
   std::string Bind(const DraftStep::Buffer& buffer, DType dtype);
   // The same buffer as an array of uvec4.
   std::string BindWide(const DraftStep::Buffer& buffer, DType dtype);
-  std::string BindPartials(const DraftStep::Partials& partials, bool is_written);
+  std::string BindPartials(const DraftStep::Partials& partials, bool is_written,
+                           const std::string& element = "Totals");
   // The same to read and write, where the threads of a workgroup see each other's writes.
   std::string BindCoherent(const DraftStep::Partials& partials);
 

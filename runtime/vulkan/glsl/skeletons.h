@@ -19,6 +19,7 @@ absl::StatusOr<std::vector<DraftStep>> WriteReduction(const KernelJob& job, Choi
 absl::StatusOr<std::vector<DraftStep>> WriteTiles(const KernelJob& job, const TileGeometry& tile);
 absl::StatusOr<std::vector<DraftStep>> WriteScan(const KernelJob& job);
 absl::StatusOr<std::vector<DraftStep>> WriteCascade(const KernelJob& job);
+absl::StatusOr<std::vector<DraftStep>> WriteShuffle(const KernelJob& job);
 absl::StatusOr<std::vector<DraftStep>> WriteRows(const KernelJob& job, Choices& choices);
 
 // The one of `options`, which are the cheapest first, that tuning has found best.
