@@ -1,9 +1,12 @@
 set(families
-  arithmetic bitwise constant convolution estimation feedback fft iir layout matmul mel metrics modular
-  multirate ntt products reduction rounding scaled selection sequence spectral standard threshold
-  transforms window)
+  arithmetic bitwise constant convolution detection einsum estimation feedback fft filter_design iir
+  image layout linalg matmul mel metrics modular multirate ntt nufft order products recurrent
+  reduction registration rounding scaled selection sequence smoothing special spectral splines
+  standard threshold transforms wavelet window)
 list(TRANSFORM families APPEND .cc OUTPUT_VARIABLE sources)
 list(TRANSFORM families APPEND .h OUTPUT_VARIABLE headers)
-wavekiln_layer(ops COLD SOURCES ${sources} interpolation.cc signal_parts.cc timelines.cc
-               PUBLIC_HEADERS ${headers})
+set(parts
+  algebra.cc array_parts.cc extension.cc image_parts.cc interpolation.cc prototypes.cc signal_parts.cc
+  slepian.cc timelines.cc walks.cc)
+wavekiln_layer(ops COLD SOURCES ${sources} ${parts} PUBLIC_HEADERS ${headers})
 target_link_libraries(wavekiln_ops PUBLIC wavekiln_graph)

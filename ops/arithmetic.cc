@@ -128,10 +128,6 @@ absl::StatusOr<Value> ExpandWhere(const OpCall& call) {
                      [](const Terms& x) { return term::Select(x[0], x[1], x[2]); });
 }
 
-Term IsAtMost(const Term& a, const Term& b) {
-  return term::Or(term::Less(a, b), term::Equal(a, b));
-}
-
 absl::StatusOr<Value> ExpandRequire(const OpCall& call) {
   call.builder().Require(CastTo(call.input(1), DType::kBool), call.Text("message"));
   return call.input();
@@ -187,9 +183,9 @@ std::vector<OpDef> ArithmeticOps() {
       Comparison("equal", "a == b.", term::Equal),
       Comparison("not_equal", "a != b.",
                  [](const Term& a, const Term& b) { return term::Not(term::Equal(a, b)); }),
-      Comparison("less_equal", "a <= b.", IsAtMost),
+      Comparison("less_equal", "a <= b.", term::AtMost),
       Comparison("greater_equal", "a >= b.",
-                 [](const Term& a, const Term& b) { return IsAtMost(b, a); }),
+                 [](const Term& a, const Term& b) { return term::AtMost(b, a); }),
       {"where",
        "a where the condition is not 0, and b elsewhere.",
        {"condition", "a", "b"},

@@ -85,9 +85,7 @@ absl::StatusOr<Value> OverlapSave(const Value& x, const Value& h, Part part,
                 last - 1, 0, part.count);
 }
 
-absl::StatusOr<Value> ExpandConvolve(const OpCall& call, bool correlates) {
-  Value x = call.input(0);
-  Value h = call.input(1);
+absl::StatusOr<Value> Convolved(const OpCall& call, Value x, Value h, bool correlates) {
   for (const Value& operand : {x, h}) WK_RETURN_IF_ERROR(CheckHasSamples(operand));
   const Part part = PartFor(call.Text("mode"), LengthOf(x), LengthOf(h));
   const DType dtype = call.CommonType();
@@ -104,6 +102,15 @@ absl::StatusOr<Value> ExpandConvolve(const OpCall& call, bool correlates) {
   if (method == "direct" || (method == "auto" && (is_short || !IsFloating(dtype))))
     return Direct(x, h, part);
   return OverlapSave(CastTo(x, dtype), CastTo(h, dtype), part, live);
+}
+
+// Taps with as many axes as x lie along the same one, and any others along their last.
+absl::StatusOr<Value> ExpandConvolve(const OpCall& call, bool correlates) {
+  Value h = call.input(1);
+  WK_RETURN_IF_ERROR(call.input().rank() == 0 ? CheckHasSamples(call.input()) : absl::OkStatus());
+  WK_ASSIGN_OR_RETURN(const int axis, call.Axis("axis"));
+  if (h.rank() == call.input().rank()) h = MovedAxis(h, axis, LastAxis(h));
+  return AlongAxis(call, 0, [&](const Value& x) { return Convolved(call, x, h, correlates); });
 }
 
 // The order of the axes that puts those to convolve last.
@@ -189,16 +196,19 @@ std::vector<OpDef> ConvolutionOps() {
                           "live run, and for integers.",
                           "auto",
                           {"auto", "direct", "fft"}};
+  const AttrDef axis = {
+      "axis", kInteger,
+      "That of x's samples; and of h's, if it has as many axes. Else theirs is the last.", -1};
   return {
       {"convolve",
-       "Convolution along the last axis, as scipy.signal.convolve. Other axes broadcast.",
+       "Convolution along one axis, as scipy.signal.convolve. Other axes broadcast.",
        {"x", "h"},
-       {mode, method},
+       {mode, method, axis},
        [](const OpCall& call) { return ExpandConvolve(call, false); }},
       {"correlate",
        "Convolution with h reversed and conjugated, as scipy.signal.correlate.",
        {"x", "h"},
-       {mode, method},
+       {mode, method, axis},
        [](const OpCall& call) { return ExpandConvolve(call, true); }},
       {"fftconvolve",
        "Convolution over 1 to 3 axes, as scipy.signal.fftconvolve. Other axes broadcast.",
@@ -208,10 +218,12 @@ std::vector<OpDef> ConvolutionOps() {
 }
 
 Operand Convolve(const Arg& x, const Arg& h, const ConvolveOptions& options) {
-  return Build("convolve", {x, h}, {{"mode", options.mode}, {"method", options.method}});
+  return Build("convolve", {x, h},
+               {{"mode", options.mode}, {"method", options.method}, {"axis", options.axis}});
 }
 Operand Correlate(const Arg& x, const Arg& h, const ConvolveOptions& options) {
-  return Build("correlate", {x, h}, {{"mode", options.mode}, {"method", options.method}});
+  return Build("correlate", {x, h},
+               {{"mode", options.mode}, {"method", options.method}, {"axis", options.axis}});
 }
 Operand FftConvolve(const Arg& x, const Arg& h, const std::string& mode,
                     const std::vector<int64_t>& axes) {

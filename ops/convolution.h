@@ -12,8 +12,9 @@ struct ConvolveOptions {
   std::string mode = "full";  // Or "same" or "valid".
   // "direct", "fft" for overlap-save, or "auto" to choose by the shorter operand's length.
   std::string method = "auto";
+  int64_t axis = -1;  // Of x; and of h, if that has as many axes.
 };
-// Along the last axis. Integers are exact, and wrap.
+// Along one axis. Integers are exact, and wrap.
 Operand Convolve(const Arg& x, const Arg& h, const ConvolveOptions& options = {});
 Operand Correlate(const Arg& x, const Arg& h, const ConvolveOptions& options = {});
 

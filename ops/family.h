@@ -19,30 +19,48 @@ std::vector<OpDef> ArithmeticOps();
 std::vector<OpDef> BitwiseOps();
 std::vector<OpDef> ConstantOps();
 std::vector<OpDef> ConvolutionOps();
+std::vector<OpDef> DetectionOps();
+std::vector<OpDef> EinsumOps();
 std::vector<OpDef> EstimationOps();
 std::vector<OpDef> FeedbackOps();
 std::vector<OpDef> FftOps();
+std::vector<OpDef> FilterDesignOps();
 std::vector<OpDef> IirOps();
+std::vector<OpDef> ImageOps();
 std::vector<OpDef> LayoutOps();
+std::vector<OpDef> LinalgOps();
 std::vector<OpDef> MatmulOps();
 std::vector<OpDef> MelOps();
 std::vector<OpDef> MetricOps();
 std::vector<OpDef> ModularOps();
 std::vector<OpDef> MultirateOps();
 std::vector<OpDef> NttOps();
+std::vector<OpDef> NufftOps();
+std::vector<OpDef> OrderOps();
 std::vector<OpDef> ProductOps();
+std::vector<OpDef> RecurrentOps();
 std::vector<OpDef> ReductionOps();
+std::vector<OpDef> RegistrationOps();
 std::vector<OpDef> RoundingOps();
 std::vector<OpDef> ScaledOps();
 std::vector<OpDef> SelectionOps();
 std::vector<OpDef> SequenceOps();
+std::vector<OpDef> SmoothingOps();
+std::vector<OpDef> SpecialOps();
 std::vector<OpDef> SpectralOps();
+std::vector<OpDef> SplineOps();
 std::vector<OpDef> ThresholdOps();
 std::vector<OpDef> TransformOps();
+std::vector<OpDef> WaveletOps();
 std::vector<OpDef> WindowOps();
 
 // Sets `retime`, for an op that moves samples in time or in frequency.
 void AddTimelineRule(OpDef& op);
+
+inline OpDef WithOptional(int inputs, OpDef op) {
+  op.optional_inputs = inputs;
+  return op;
+}
 
 // Pieces of expansions that families share.
 
@@ -58,6 +76,9 @@ absl::StatusOr<Values> SignalInputs(const OpCall& call);
 // a * b, real or complex, with its parts multiplied as those of `dtype`.
 Term ProductIn(const Term& a, const Term& b, DType dtype);
 inline int LastAxis(const Value& x) { return x.rank() - 1; }
+
+// An FFT's lengths, from its attribute or its second input.
+absl::StatusOr<std::optional<Shape>> GivenLengths(const OpCall& call);
 
 // The type of a sum: integers are added in 64 bits.
 DType SumType(DType dtype);
@@ -90,8 +111,14 @@ void SetIfGiven(Attrs& attrs, const char* name, const std::optional<T>& value) {
 }
 
 // An empty list leaves the attribute to its default.
-inline void SetIfGiven(Attrs& attrs, const char* name, const std::vector<int64_t>& list) {
+template <typename T>
+void SetIfGiven(Attrs& attrs, const char* name, const std::vector<T>& list) {
   if (!list.empty()) attrs.emplace(name, list);
+}
+
+inline std::vector<Arg> AndIfGiven(std::vector<Arg> inputs, const std::optional<Operand>& last) {
+  if (last) inputs.emplace_back(*last);
+  return inputs;
 }
 
 template <typename T>

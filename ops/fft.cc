@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "wavekiln/graph/evaluator.h"
 #include "wavekiln/ops/family.h"
 
 namespace wavekiln {
@@ -31,8 +32,9 @@ absl::StatusOr<std::vector<int>> AxisOrder(const OpCall& call, int rank) {
 
 absl::StatusOr<Shape> Lengths(const OpCall& call, const prim::Fft& fft, const Shape& shape) {
   Shape lengths(shape.end() - fft.rank, shape.end());
-  if (call.Has("fft_length")) {
-    lengths = call.Integers("fft_length");
+  WK_ASSIGN_OR_RETURN(const std::optional<Shape> given, GivenLengths(call));
+  if (given) {
+    lengths = *given;
   } else if (fft.real && fft.inverse) {
     lengths.back() = 2 * std::max<int64_t>(lengths.back() - 1, 0);
   }
@@ -41,7 +43,7 @@ absl::StatusOr<Shape> Lengths(const OpCall& call, const prim::Fft& fft, const Sh
   }
   if (*std::min_element(lengths.begin(), lengths.end()) < (Elements(shape) == 0 ? 0 : 1)) {
     return Invalid("fft_length must be positive, but is ", ToString(lengths),
-                   call.Has("fft_length") ? "" : " by default for one bin; set it");
+                   given ? "" : " by default for one bin; set it");
   }
   return lengths;
 }
@@ -84,10 +86,24 @@ Operand BuildFft(absl::string_view op, const Arg& x, const FftOptions& options) 
   Attrs attrs = {{"norm", options.norm}};
   SetIfGiven(attrs, "fft_length", options.fft_length);
   SetIfGiven(attrs, "axes", options.axes);
-  return Build(op, {x}, std::move(attrs));
+  return Build(op, AndIfGiven({x}, options.lengths), std::move(attrs));
 }
 
 }  // namespace
+
+absl::StatusOr<std::optional<Shape>> GivenLengths(const OpCall& call) {
+  if (call.input_count() == 1)
+    return call.Has("fft_length") ? std::optional(call.Integers("fft_length")) : std::nullopt;
+  if (call.Has("fft_length")) return Invalid("it takes fft_length or the input lengths, not both");
+  const Value given = call.input(1);
+  if (IsFloating(given.dtype()) || IsComplex(given.dtype()) || given.rank() > 1 ||
+      given.elements() > 3)
+    return Invalid("lengths must be up to 3 integers, but is ", ToString(given.type()));
+  const std::optional<Tensor> known =
+      EvaluateConstant(call.builder().program(), CastTo(given, DType::kInt64).id());
+  if (!known) return Invalid("lengths must be constant, since it shapes the result");
+  return Shape(known->values<int64_t>().begin(), known->values<int64_t>().end());
+}
 
 std::vector<OpDef> FftOps() {
   struct Kind {
@@ -107,7 +123,8 @@ std::vector<OpDef> FftOps() {
   const std::vector<AttrDef> attrs = {
       {"fft_length", AttrKind::kIntegers,
        "The signal's length on each axis; the input is cropped or padded with zeros. Default: the "
-       "input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform."},
+       "input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in "
+       "TensorFlow, it may instead be the input lengths, if that is constant."},
       {"axes", AttrKind::kIntegers,
        "The axes to transform; a real transform halves the last listed. Default: the last ones."},
       {"norm",
@@ -122,9 +139,11 @@ std::vector<OpDef> FftOps() {
       const prim::Fft fft{rank, kind.inverse, kind.real};
       ops.push_back({rank == 1 ? kind.name : absl::StrCat(kind.name, rank, "d"),
                      absl::StrCat(kind.doc, ", over ", rank, rank == 1 ? " axis." : " axes."),
-                     {"x"},
+                     {"x", "lengths"},
                      attrs,
                      [fft](const OpCall& call) { return ExpandFft(call, fft); }});
+      ops.back().optional_inputs = 1;
+      ops.back().settings = {"lengths"};
     }
   }
   return ops;

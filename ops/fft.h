@@ -18,6 +18,8 @@ struct FftOptions {
   // Which direction is divided by the length: "backward", "forward", or "ortho" for both by its
   // root.
   std::string norm = "backward";
+  // fft_length as an operand, as TensorFlow has it. It must be constant.
+  std::optional<Operand> lengths = {};
 };
 
 Operand Fft(const Arg& x, const FftOptions& options = {});

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "wavekiln/ops/family.h"
+#include "wavekiln/ops/array_parts.h"
 
 namespace wavekiln {
 namespace {
@@ -92,12 +92,17 @@ absl::StatusOr<Value> ExpandSlice(const OpCall& call) {
 
 absl::StatusOr<Value> ExpandPad(const OpCall& call) {
   WK_ASSIGN_OR_RETURN(const int axis, call.Axis("axis"));
-  const std::map<std::string, PadMode> modes = {{"constant", PadMode::kConstant},
-                                                {"reflect", PadMode::kReflect},
-                                                {"edge", PadMode::kEdge},
-                                                {"wrap", PadMode::kWrap}};
-  return CheckedPad(call.input(), axis, call.Integer("before"), call.Integer("after"),
-                    modes.at(call.Text("mode")));
+  return Extended(call.input(), axis, call.Integer("before"), call.Integer("after"),
+                  {call.Text("mode"), call.Number("value")});
+}
+
+absl::StatusOr<Value> ExpandPadOrTrim(const OpCall& call, const Value& x) {
+  const double length = std::round(call.Number("seconds") * call.Number("fs"));
+  if (call.Number("fs") <= 0 || length < 0 || length > kMaxElements)
+    return Invalid("fs must be positive, and seconds from 0 to 2^56 samples");
+  if (call.Number("seconds") == 0) return x;
+  WK_RETURN_IF_ERROR(CheckShape(WithLast(x.shape(), {static_cast<int64_t>(length)})));
+  return Resized(x, LastAxis(x), static_cast<int64_t>(length));
 }
 
 absl::StatusOr<Value> ExpandFrame(const OpCall& call) {
@@ -261,12 +266,17 @@ std::vector<OpDef> LayoutOps() {
        {last_axis,
         {"before", kSize, "Elements to add at the start.", 0},
         {"after", kSize, "Elements to add at the end.", 0},
-        {"mode",
-         kChoice,
-         "What to add; constant means zeros.",
-         "constant",
-         {"constant", "reflect", "edge", "wrap"}}},
+        {"mode", kChoice,
+         "What to add. antireflect and odd_symmetric are NumPy's odd reflections; antisymmetric, "
+         "smooth and line are as in scipy.signal.upfirdn.",
+         "constant", Extension::Modes()},
+        {"value", kReal, "The constant, or where linear_ramp ends.", 0}},
        ExpandPad},
+      AxisOp("pad_or_trim",
+             "Ends a signal after so many seconds, with zeros if it is shorter, as Whisper does.",
+             {{"seconds", kNumber, "0 leaves it as it is.", 30},
+              {"fs", kNumber, "The sample rate.", 16000}},
+             ExpandPadOrTrim),
       {"frame",
        "Turns an axis into (frames, length); a partial last frame is dropped.",
        {"x"},
@@ -341,7 +351,12 @@ Operand Pad(const Arg& x, const PadOptions& options) {
                {{"axis", options.axis},
                 {"before", options.before},
                 {"after", options.after},
-                {"mode", options.mode}});
+                {"mode", options.mode},
+                {"value", options.value}});
+}
+
+Operand PadOrTrim(const Arg& x, double seconds, double fs, int64_t axis) {
+  return Build("pad_or_trim", {x}, {{"seconds", seconds}, {"fs", fs}, {"axis", axis}});
 }
 
 Operand Frame(const Arg& x, const FrameOptions& options) {

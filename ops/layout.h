@@ -35,9 +35,13 @@ struct PadOptions {
   int64_t axis = -1;
   int64_t before = 0;
   int64_t after = 0;
-  std::string mode = "constant";  // Zeros; or "reflect", "edge" or "wrap".
+  std::string mode = "constant";  // Or "reflect", "edge", "wrap", or another of docs/ops.md.
+  double value = 0;               // The constant, or where "linear_ramp" ends.
 };
 Operand Pad(const Arg& x, const PadOptions& options);
+
+// Cut off after so many seconds, or padded with zeros to them.
+Operand PadOrTrim(const Arg& x, double seconds = 30, double fs = 16000, int64_t axis = -1);
 
 // The axis becomes (frames, length). Samples after the last whole frame are dropped.
 struct FrameOptions {

@@ -94,6 +94,8 @@ std::vector<OpDef> ModularOps() {
               [](R ring, X x) { return ring.Sub(ring.Reduced(x[0]), ring.Reduced(x[1])); }),
       Modular("mod_mul", "a * b, as mod_add.", {"a", "b"},
               [](R ring, X x) { return ring.Mul(x[0], x[1]); }),
+      Modular("mod_div", "a times the inverse of b, as mod_add. A b of 0 gives 0.", {"a", "b"},
+              [](R ring, X x) { return ring.Mul(x[0], InverseOf(ring, x[1])); }),
       Modular("mod_neg", "-x, as mod_add.", {"x"},
               [](R ring, X x) { return ring.Sub(term::Number(0, x[0]), ring.Reduced(x[0])); }),
       Modular("mod_pow",
@@ -112,6 +114,9 @@ Operand ModSub(const Arg& a, const Arg& b, uint64_t modulus) {
 }
 Operand ModMul(const Arg& a, const Arg& b, uint64_t modulus) {
   return BuildModular("mod_mul", {a, b}, modulus);
+}
+Operand ModDiv(const Arg& a, const Arg& b, uint64_t modulus) {
+  return BuildModular("mod_div", {a, b}, modulus);
 }
 Operand ModNeg(const Arg& x, uint64_t modulus) { return BuildModular("mod_neg", {x}, modulus); }
 Operand ModPow(const Arg& base, const Arg& exponent, uint64_t modulus) {

@@ -12,6 +12,8 @@ namespace wavekiln {
 Operand ModAdd(const Arg& a, const Arg& b, uint64_t modulus);
 Operand ModSub(const Arg& a, const Arg& b, uint64_t modulus);
 Operand ModMul(const Arg& a, const Arg& b, uint64_t modulus);
+// A `b` of 0 gives 0.
+Operand ModDiv(const Arg& a, const Arg& b, uint64_t modulus);
 Operand ModNeg(const Arg& x, uint64_t modulus);
 // The exponent is any integer, and a negative one takes the inverse. 0^0 is 1.
 Operand ModPow(const Arg& base, const Arg& exponent, uint64_t modulus);

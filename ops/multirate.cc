@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "wavekiln/ops/array_parts.h"
 #include "wavekiln/ops/interpolation.h"
-#include "wavekiln/ops/signal_parts.h"
 
 namespace wavekiln {
 namespace {
@@ -96,7 +96,8 @@ struct Resampling {
   int64_t count;
 };
 
-absl::StatusOr<Value> Polyphase(const Value& x, const Value& h, const Resampling& r) {
+absl::StatusOr<Value> Polyphase(const Value& x, const Value& h, const Resampling& r,
+                                const Extension& beyond = {}) {
   const int64_t taps = CeilDiv(LengthOf(h), r.up);
   const Shape terms = WithLast(x.shape(), {r.count, taps});
   WK_RETURN_IF_ERROR(CheckShape(terms));
@@ -104,7 +105,10 @@ absl::StatusOr<Value> Polyphase(const Value& x, const Value& h, const Resampling
   const auto within = [&](const Index& m) { return m % r.up * r.down + r.delay; };
   const auto oldest = [&](const Index& m) { return m / r.up * r.down + within(m) / r.up; };
   const int64_t reach = oldest(Index::Variable(0, std::max<int64_t>(r.count, 1))).max() + taps;
-  const Value samples = Viewed(Excerpt(x, LastAxis(x), 1 - taps, reach), terms, [&](Coords at) {
+  WK_ASSIGN_OR_RETURN(const Value extended,
+                      Extended(x, LastAxis(x), taps - 1,
+                               std::max<int64_t>(reach - taps + 1 - LengthOf(x), 0), beyond));
+  const Value samples = Viewed(Sliced(extended, LastAxis(x), 0, reach), terms, [&](Coords at) {
     at[LastAxis(x)] = oldest(at[LastAxis(x)]) + at.back();
     at.pop_back();
     return at;
@@ -138,7 +142,8 @@ absl::StatusOr<Value> ExpandUpfirdn(const OpCall& call) {
   return AlongAxis(call, 1, [&](const Value& x) -> absl::StatusOr<Value> {
     WK_RETURN_IF_ERROR(CheckRates(x, up, down));
     return Polyphase(WithPartsOf(x, dtype), WithPartsOf(h, dtype),
-                     {up, down, 0, CeilDiv((LengthOf(x) - 1) * up + LengthOf(h), down)});
+                     {up, down, 0, CeilDiv((LengthOf(x) - 1) * up + LengthOf(h), down)},
+                     {call.Text("mode"), call.Number("cval")});
   });
 }
 
@@ -151,6 +156,27 @@ std::optional<std::pair<int64_t, int64_t>> LowestTerms(double up, double down) {
   return std::pair(a / std::gcd(a, b), b / std::gcd(a, b));
 }
 
+absl::StatusOr<Value> Resampled(const OpCall& call, const Value& x, const Extension& beyond) {
+  const auto terms = LowestTerms(call.Number("up"), call.Number("down"));
+  const std::optional<int64_t> taps = WindowLength(call.Get("window"));
+  if (!terms || !HasPolyphaseForm(x, terms->first, terms->second)) {
+    if (taps || beyond.mode != "constant" || beyond.value != 0)
+      return Invalid(
+          "so fine a ratio takes only a named window, and a padtype of zeros or of a statistic");
+    return Interpolated(x, call.Number("up"), call.Number("down"), kReach, call.Get("window"));
+  }
+  const auto [up, down] = *terms;
+  const int64_t factor = std::max(up, down);
+  if (taps == 0) return Invalid("the window is empty");
+  WK_ASSIGN_OR_RETURN(
+      const Value h,
+      taps ? Scaled(TableOf(x.builder(), call.Numbers("window"), {PartOf(x.dtype()), {*taps}}),
+                    static_cast<double>(up))
+           : Lowpass(x, 2 * kReach * factor + 1, factor, call.Get("window"), up));
+  return Polyphase(x, h, {up, down, (LengthOf(h) - 1) / 2, CeilDiv(LengthOf(x) * up, down)},
+                   beyond);
+}
+
 absl::StatusOr<Value> ExpandResamplePoly(const OpCall& call, const Value& given) {
   for (const char* name : {"up", "down"}) {
     if (call.Number(name) < 0x1p-56 || call.Number(name) > kMaxElements)
@@ -159,14 +185,14 @@ absl::StatusOr<Value> ExpandResamplePoly(const OpCall& call, const Value& given)
   if (call.Number("up") == call.Number("down")) return given;
   WK_RETURN_IF_ERROR(CheckHasSamples(given));
   const Value x = CastTo(given, Inexact(given.dtype()));
-  const auto terms = LowestTerms(call.Number("up"), call.Number("down"));
-  if (!terms || !HasPolyphaseForm(x, terms->first, terms->second))
-    return Interpolated(x, call.Number("up"), call.Number("down"), kReach, call.Get("window"));
-  const auto [up, down] = *terms;
-  const int64_t factor = std::max(up, down);
-  WK_ASSIGN_OR_RETURN(const Value h,
-                      Lowpass(x, 2 * kReach * factor + 1, factor, call.Get("window"), up));
-  return Polyphase(x, h, {up, down, kReach * factor, CeilDiv(LengthOf(x) * up, down)});
+  const std::string padtype = call.Text("padtype");
+  if (padtype != "mean" && padtype != "median" && padtype != "minimum" && padtype != "maximum")
+    return Resampled(call, x, {padtype, call.Number("cval")});
+  // As in SciPy, a statistic is taken away first, so that the filter's ripple does not show on it.
+  WK_ASSIGN_OR_RETURN(const Value extended, Extended(x, LastAxis(x), 1, 0, {padtype}));
+  const Value level = Sliced(extended, LastAxis(x), 0, 1);
+  WK_ASSIGN_OR_RETURN(const Value rest, Resampled(call, x - level, {}));
+  return rest + level;
 }
 
 absl::StatusOr<Value> ExpandDecimate(const OpCall& call, const Value& given) {
@@ -216,6 +242,9 @@ std::vector<OpDef> MultirateOps() {
   const AttrDef down = {"down", kLength, "What it is divided by.", 1};
   const AttrDef kaiser =
       WindowAttr("window", "For the filter's design.", WindowKind("kaiser", 5).AsAttr());
+  const AttrDef padtype = {"padtype", kChoice, "What lies past the ends, as for pad.", "constant",
+                           Extension::Modes()};
+  const AttrDef cval = {"cval", kNumber, "The constant.", 0};
   return {
       {"firwin",
        "The taps of a linear-phase filter by the window method, as scipy.signal.firwin.",
@@ -240,12 +269,17 @@ std::vector<OpDef> MultirateOps() {
       {"upfirdn",
        "Upsamples, filters and downsamples, as scipy.signal.upfirdn.",
        {"h", "x"},
-       {up, down, AxisAttr()},
+       {up, down, AxisAttr(), {"mode", kChoice, padtype.doc, "constant", padtype.choices}, cval},
        ExpandUpfirdn},
       AxisOp("resample_poly",
              "Changes the sample rate by up / down, as scipy.signal.resample_poly. Unlike there, "
              "they need not be whole.",
-             {{up.name, kNumber, up.doc, 1}, {down.name, kNumber, down.doc, 1}, kaiser},
+             {{up.name, kNumber, up.doc, 1},
+              {down.name, kNumber, down.doc, 1},
+              WindowAttr("window", "For the filter's design; but values are its taps.",
+                         kaiser.fallback),
+              padtype,
+              cval},
              ExpandResamplePoly),
       AxisOp("decimate", "Filters, and keeps each q-th sample, as scipy.signal.decimate.",
              {Required({"q", kLength, "What the sample rate is divided by."}),
@@ -287,9 +321,13 @@ Operand Upfirdn(const Arg& h, const Arg& x, int64_t up, int64_t down, int64_t ax
   return Build("upfirdn", {h, x}, {{"up", up}, {"down", down}, {"axis", axis}});
 }
 Operand ResamplePoly(const Arg& x, int64_t up, int64_t down, const ResampleOptions& options) {
-  return Build(
-      "resample_poly", {x},
-      {{"up", up}, {"down", down}, {"axis", options.axis}, {"window", options.window.AsAttr()}});
+  return Build("resample_poly", {x},
+               {{"up", up},
+                {"down", down},
+                {"axis", options.axis},
+                {"window", options.window.AsAttr()},
+                {"padtype", options.padtype},
+                {"cval", options.cval}});
 }
 Operand Decimate(const Arg& x, int64_t q, const DecimateOptions& options) {
   Attrs attrs = {{"q", q},

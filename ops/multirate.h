@@ -27,6 +27,8 @@ Operand Upfirdn(const Arg& h, const Arg& x, int64_t up = 1, int64_t down = 1, in
 struct ResampleOptions {
   int64_t axis = -1;
   WindowKind window = {"kaiser", 5};
+  std::string padtype = "constant";  // What lies past the ends: any mode of Pad.
+  double cval = 0;
 };
 Operand ResamplePoly(const Arg& x, int64_t up, int64_t down, const ResampleOptions& options = {});
 

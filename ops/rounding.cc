@@ -16,7 +16,7 @@ Term DifferInSign(const Term& a, const Term& b) {
 }
 
 // From a division that was rounded toward zero.
-Division Floored(const Division& near, const Term& b) {
+Division FlooredDivision(const Division& near, const Term& b) {
   const auto& [q, r] = near;
   const Term is_past = term::And(term::Not(term::IsZero(r)), DifferInSign(r, b));
   return {term::Select(is_past, term::Sub(q, term::Number(1, q)), q),
@@ -31,14 +31,14 @@ Division DivideIntegers(const Term& a, const Term& b) {
   const Term divisor = term::Select(term::IsZero(b), term::Number(1, b), b);
   const Term size = term::Cast(term::Div(magnitude(a), magnitude(divisor)), a.dtype());
   const Term q = term::Select(DifferInSign(a, b), term::Neg(size), size);
-  const Division result = Floored({q, term::Sub(a, term::Mul(q, divisor))}, divisor);
+  const Division result = FlooredDivision({q, term::Sub(a, term::Mul(q, divisor))}, divisor);
   return {term::Select(term::IsZero(b), zero, result.quotient), result.remainder};
 }
 
 // The nearest quotient is taken first, since the division may have rounded up to a whole number.
 Division DivideFloats(const Term& a, const Term& b) {
   const Term q = term::Round(term::Div(a, b), term::Rounding::kEven);
-  return Floored({q, term::Select(term::IsZero(q), a, term::Sub(a, term::Mul(q, b)))}, b);
+  return FlooredDivision({q, term::Select(term::IsZero(q), a, term::Sub(a, term::Mul(q, b)))}, b);
 }
 
 Term RoundedDown(const Term& x) {

@@ -46,9 +46,18 @@ Value Samples(const Value& bins, bool real, int64_t length, double scale, int ra
 // An attribute that holds a WindowKind, and the window's values.
 AttrDef WindowAttr(std::string name, std::string doc, std::optional<Attr> fallback);
 absl::StatusOr<std::vector<double>> WindowValues(const Attr& kind, int64_t length, bool periodic);
+// Its length, if it is given as values.
+std::optional<int64_t> WindowLength(const Attr& kind);
+// The attribute "nperseg", unless that is left to such a "window".
+absl::StatusOr<int64_t> SegmentLength(const OpCall& call, int64_t fallback = 0);
+// `count` of Slepian's windows, one after another, each with a norm of 1.
+absl::StatusOr<std::vector<double>> SlepianValues(int64_t length, double half_bandwidth,
+                                                  int64_t count);
 
 // The first `size` elements of each line for which the condition holds, and then zeros.
 absl::StatusOr<Value> Compressed(const Value& condition, const Value& x, int64_t size);
+// Their int32 places, and then -1.
+absl::StatusOr<Value> PositionsWhere(const Value& condition, int64_t size);
 // `kind` is "constant", "linear" or "none".
 absl::StatusOr<Value> Detrended(const Value& x, const std::string& kind);
 // A Chebyshev filter of type I with 0.05 dB of ripple, once or both forward and backward. The edge

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "wavekiln/ops/signal_parts.h"
+#include "wavekiln/ops/array_parts.h"
 
 namespace wavekiln {
 namespace {
@@ -24,16 +24,14 @@ absl::StatusOr<int64_t> HopOf(const OpCall& call, int64_t length) {
   return Invalid("noverlap must be less than nperseg (", length, "), not ", overlap);
 }
 
-absl::StatusOr<Value> Segments(const OpCall& call) {
-  Value x = call.input();
-  if (x.rank() == 0) return Invalid("the input needs an axis of samples, but is a scalar");
+absl::StatusOr<Value> Segments(const OpCall& call, Value x, int64_t length) {
   const int axis = x.rank() - 1;
-  const int64_t length = call.Integer("nperseg");
   WK_ASSIGN_OR_RETURN(const int64_t hop, HopOf(call, length));
-  const std::map<std::string, PadMode> modes = {
-      {"zeros", PadMode::kConstant}, {"even", PadMode::kReflect}, {"constant", PadMode::kEdge}};
+  const std::map<std::string, std::string> modes = {
+      {"zeros", "constant"}, {"even", "reflect"}, {"odd", "antireflect"}, {"constant", "edge"}};
   if (const auto mode = modes.find(call.Text("boundary")); mode != modes.end()) {
-    WK_ASSIGN_OR_RETURN(x, CheckedPad(x, axis, length / 2, length / 2, mode->second));
+    if (mode->first == "odd") x = CastTo(x, Floating(x.dtype()));
+    WK_ASSIGN_OR_RETURN(x, Extended(x, axis, length / 2, length / 2, {mode->second}));
   }
   if (call.Bool("padded")) {
     const int64_t excess = x.size(axis) - length;
@@ -44,10 +42,17 @@ absl::StatusOr<Value> Segments(const OpCall& call) {
 }
 
 absl::StatusOr<Value> ExpandStft(const OpCall& call) {
-  const int64_t length = call.Integer("nperseg");
+  if (call.input().rank() == 0)
+    return Invalid("the input needs an axis of samples, but is a scalar");
+  WK_ASSIGN_OR_RETURN(const int axis, call.Axis("axis"));
+  WK_ASSIGN_OR_RETURN(const int64_t length, SegmentLength(call));
   const int64_t nfft = call.Has("nfft") ? call.Integer("nfft") : length;
   if (nfft < length) return Invalid("nfft must be at least nperseg (", length, "), not ", nfft);
-  WK_ASSIGN_OR_RETURN(const Value segments, Segments(call));
+  WK_ASSIGN_OR_RETURN(
+      Value segments,
+      Segments(call, MovedAxis(call.input(), axis, LastAxis(call.input())), length));
+  WK_ASSIGN_OR_RETURN(
+      segments, Detrended(CastTo(segments, Floating(segments.dtype())), call.Text("detrend")));
   WK_ASSIGN_OR_RETURN(std::vector<double> window, WindowValues(call.Get("window"), length, true));
   WK_ASSIGN_OR_RETURN(const double divisor, Divisor(call, window));
   for (double& weight : window) weight /= divisor;
@@ -60,7 +65,7 @@ absl::StatusOr<Value> ExpandStft(const OpCall& call) {
                       CheckedPad(tapered, last, 0, nfft - length, PadMode::kConstant));
   Value bins = Spectrum(rows);
   if (!onesided && call.Bool("centered")) bins = Rolled(bins, last, nfft / 2);
-  return MovedAxis(bins, last, last - 1);
+  return MovedAxis(bins, last, axis);
 }
 
 // [..., frames, length] -> [..., samples]. Each sample gathers from the frames that cover it.
@@ -87,7 +92,7 @@ absl::StatusOr<Value> ExpandIstft(const OpCall& call) {
   const int last = LastAxis(given);
   const bool onesided = call.Bool("input_onesided");
   const int64_t even = onesided ? 2 * (given.size(last - 1) - 1) : given.size(last - 1);
-  const int64_t length = call.IntegerOr("nperseg", even);
+  const int64_t length = call.IntegerOr("nperseg", WindowLength(call.Get("window")).value_or(even));
   const int64_t nfft = call.IntegerOr("nfft", onesided && length == even + 1 ? length : even);
   if (length < 1 || nfft < length)
     return Invalid("nperseg must be from 1 to nfft (", nfft, "), not ", length);
@@ -112,7 +117,9 @@ absl::StatusOr<Value> ExpandIstft(const OpCall& call) {
                                         term::Number(1, t[1])));
   });
   const int64_t margin = call.Bool("boundary") ? length / 2 : 0;
-  return Sliced(samples, last - 1, margin, LengthOf(samples) - 2 * margin);
+  const int64_t count = call.IntegerOr("length", LengthOf(samples) - 2 * margin);
+  WK_RETURN_IF_ERROR(CheckShape(WithLast(samples.shape(), {count + margin})));
+  return Excerpt(samples, last - 1, margin, count);
 }
 
 }  // namespace
@@ -134,14 +141,21 @@ std::vector<OpDef> SpectralOps() {
          kChoice,
          "How both ends are extended by half a frame; even mirrors them.",
          "zeros",
-         {"zeros", "even", "constant", "none"}},
+         {"zeros", "even", "odd", "constant", "none"}},
         {"padded", kBool, "Whether zeros complete the last frame.", true},
         {"scaling",
          kChoice,
          "Magnitudes as amplitudes, as roots of a density, or unscaled.",
          "spectrum",
          {"spectrum", "psd", "none"}},
-        {"fs", kNumber, "The sample rate, for psd scaling.", 1}},
+        {"fs", kNumber, "The sample rate, for psd scaling.", 1},
+        {"detrend",
+         kChoice,
+         "What is taken from each frame.",
+         "none",
+         {"constant", "linear", "none"}},
+        {"axis", kInteger, "The axis of samples, which becomes that of bins. Frames come last.",
+         -1}},
        ExpandStft},
       {"istft",
        "The inverse of stft, [..., bins, frames] to [..., samples], as scipy.signal.istft.",
@@ -153,7 +167,8 @@ std::vector<OpDef> SpectralOps() {
         {"input_onesided", kBool, "Whether the bins are half of a real signal's.", true},
         {"boundary", kBool, "Whether half a frame is dropped at each end.", true},
         {"scaling", kChoice, "That of the stft.", "spectrum", {"spectrum", "psd", "none"}},
-        {"fs", kNumber, "The sample rate, for psd scaling.", 1}},
+        {"fs", kNumber, "The sample rate, for psd scaling.", 1},
+        {"length", kSize, "The samples to give; zeros follow the last frame. Default: all."}},
        ExpandIstft},
   };
 }
@@ -166,7 +181,9 @@ Operand Stft(const Arg& x, const StftOptions& options) {
                  {"boundary", options.boundary},
                  {"padded", options.padded},
                  {"scaling", options.scaling},
-                 {"fs", options.fs}};
+                 {"fs", options.fs},
+                 {"detrend", options.detrend},
+                 {"axis", options.axis}};
   SetIfGiven(attrs, "noverlap", options.noverlap);
   SetIfGiven(attrs, "nfft", options.nfft);
   return Build("stft", {x}, std::move(attrs));
@@ -181,6 +198,7 @@ Operand Istft(const Arg& bins, const IstftOptions& options) {
   SetIfGiven(attrs, "nperseg", options.nperseg);
   SetIfGiven(attrs, "noverlap", options.noverlap);
   SetIfGiven(attrs, "nfft", options.nfft);
+  SetIfGiven(attrs, "length", options.length);
   return Build("istft", {bins}, std::move(attrs));
 }
 

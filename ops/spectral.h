@@ -18,10 +18,12 @@ struct StftOptions {
   std::optional<int64_t> nfft = {};      // nperseg, if absent.
   bool return_onesided = true;           // Complex input is always two-sided.
   bool centered = false;                 // Puts a two-sided result's lowest frequency first.
-  std::string boundary = "zeros";        // Or "even", "constant" or "none".
+  std::string boundary = "zeros";        // Or "even", "odd", "constant" or "none".
   bool padded = true;
   std::string scaling = "spectrum";  // Or "psd" or "none".
   double fs = 1;
+  std::string detrend = "none";  // Or "constant" or "linear".
+  int64_t axis = -1;             // It becomes that of bins.
 };
 
 // [..., samples] -> [..., bins, frames]
@@ -37,6 +39,7 @@ struct IstftOptions {
   bool boundary = true;              // Whether half a frame is dropped at each end.
   std::string scaling = "spectrum";  // Or "psd" or "none".
   double fs = 1;
+  std::optional<int64_t> length = {};  // All that the frames cover, if absent.
 };
 // [..., bins, frames] -> [..., samples]
 Operand Istft(const Arg& bins, const IstftOptions& options = {});

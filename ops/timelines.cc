@@ -27,6 +27,12 @@ bool AlongSamples(const OpCall& call, const Value&, Timeline& line) {
 void Resamples(const OpCall& call, Timeline& line) {
   line.step = line.step * call.Number("down") / call.Number("up");
 }
+void Stretches(const OpCall& call, Timeline& line) {
+  line.step = line.step * line.samples / call.Integer("num");
+}
+void Slides(const OpCall& call, Timeline& line) {
+  line.start += (call.Integer("size") - 1) / 2 * line.step;
+}
 void Decimates(const OpCall& call, Timeline& line) { line.step *= call.Integer("q"); }
 void Shrinks(const OpCall& call, Timeline& line) {
   line.step *= std::max<int64_t>(CeilDiv(line.samples, call.Integer("size")), 1);
@@ -75,12 +81,14 @@ void BecomeSpectrum(Timeline& line, int64_t points, bool is_centred) {
 }
 
 void Transforms(const OpCall& call, Timeline& line) {
-  const bool is_fitted = call.Has("fft_length") && !call.Integers("fft_length").empty();
-  BecomeSpectrum(line, is_fitted ? call.Integers("fft_length").back() : line.samples, false);
+  const std::optional<Shape> lengths = GivenLengths(call).value_or(std::nullopt);
+  BecomeSpectrum(line, lengths && !lengths->empty() ? lengths->back() : line.samples, false);
 }
 
 void TakesFrames(const OpCall& call, Timeline& line) {
-  BecomeSpectrum(line, call.IntegerOr("nfft", call.Integer("nperseg")), call.Bool("centered"));
+  const int64_t length =
+      call.Has("window") ? *SegmentLength(call) : call.IntegerOr("nperseg", line.samples);
+  BecomeSpectrum(line, call.IntegerOr("nfft", length), call.Bool("centered"));
 }
 
 void AveragesFrames(const OpCall& call, Timeline& line) {
@@ -122,6 +130,13 @@ void AddTimelineRule(OpDef& op) {
                                       {"pad", AlongSamples<Pads>},
                                       {"concat", AlongSamples<Joins>},
                                       {"diff", AlongSamples<Lengthens>},
+                                      {"pad_or_trim", AlongSamples<Lengthens>},
+                                      {"resample", AlongSamples<Stretches>},
+                                      {"moving_mean", AlongSamples<Slides>},
+                                      {"moving_max", AlongSamples<Slides>},
+                                      {"moving_min", AlongSamples<Slides>},
+                                      {"sort", AlongSamples<Reorders>},
+                                      {"multitaper", AlongSamples<AveragesFrames>},
                                       {"hilbert", AlongSamples<Lengthens>},
                                       {"flip", AlongSamples<Reorders>},
                                       {"roll", Rolls},

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "wavekiln/graph/host_fft.h"
-#include "wavekiln/ops/signal_parts.h"
+#include "wavekiln/ops/array_parts.h"
 
 namespace wavekiln {
 namespace {
@@ -83,27 +83,105 @@ Value Dct4(const Value& x, double scale) {
       term::Real);
 }
 
-absl::StatusOr<Value> ExpandDct(const OpCall& call, const Value& given, bool inverse) {
+// With `ends` as one more factor for the first and the last sample, and a divisor for those
+// results.
+Value Dct1(const Value& x, double scale, double ends) {
+  const int64_t n = LengthOf(x);
+  std::vector<double> weights(n, 1);
+  weights.front() = weights.back() = ends;
+  const Value bins = Spectrum(Padded(Times(x, weights), LastAxis(x), 0, n - 2, PadMode::kReflect));
+  for (double& weight : weights) weight = scale / weight;
+  return Times(Map(bins, term::Real), weights);
+}
+
+Value Dst1(const Value& x, double scale) {
+  const int last = LastAxis(x);
+  const Value bins = Spectrum(Joined({Padded(x, last, 1, 1), -Flipped(x, last)}, last));
+  return Map(Sliced(bins, last, 1, LengthOf(x)), term::Imag) * -scale;
+}
+
+// Past type 1, a DST is the DCT with every other sample negated on one side, and the other side
+// flipped.
+absl::StatusOr<Value> ExpandDct(const OpCall& call, const Value& given, bool inverse,
+                                bool is_sine) {
   int64_t type = call.Integer("type");
-  if (type < 2 || type > 4) return Invalid("type must be 2, 3 or 4, not ", type);
-  if (inverse && type < 4) type = 5 - type;
+  if (type < 1 || type > 4) return Invalid("type must be 1, 2, 3 or 4, not ", type);
+  if (inverse && (type == 2 || type == 3)) type = 5 - type;
   WK_ASSIGN_OR_RETURN(const Value x, Fitted(call, given, "n"));
-  WK_RETURN_IF_ERROR(CheckTableSize({LengthOf(x)}));
+  const int64_t n = LengthOf(x);
+  WK_RETURN_IF_ERROR(CheckTableSize({n}));
+  if (type == 1 && !is_sine && n < 2) return Invalid("type 1 needs 2 samples or more");
 
   const bool is_ortho = call.Text("norm") == "ortho";
-  const double whole = 0.5 / static_cast<double>(LengthOf(x));
+  const double whole = 0.5 / static_cast<double>(n + (type > 1 ? 0 : is_sine ? 1 : -1));
   const double scale = is_ortho                                      ? std::sqrt(whole)
                        : inverse != (call.Text("norm") == "forward") ? whole
                                                                      : 1;
   const double first = is_ortho ? std::sqrt(2.0) : 1;
-  const auto of_real = [&](const Value& part) {
-    return type == 2   ? Dct2(part, scale, 1 / first)
+  const auto cosines = [&](const Value& part) {
+    return type == 1   ? Dct1(part, scale, first)
+           : type == 2 ? Dct2(part, scale, 1 / first)
            : type == 3 ? Dct3(part, scale, first)
                        : Dct4(part, scale);
+  };
+  const auto of_real = [&](const Value& part) {
+    if (!is_sine) return cosines(part);
+    if (type == 1) return Dst1(part, scale);
+    std::vector<double> signs(n, 1);
+    for (int64_t i = 1; i < n; i += 2) signs[i] = -1;
+    return type == 2 ? Flipped(cosines(Times(part, signs)), LastAxis(x))
+                     : Times(cosines(Flipped(part, LastAxis(x))), signs);
   };
   if (!IsComplex(x.dtype())) return of_real(x);
   return Map({of_real(Map(x, term::Real)), of_real(Map(x, term::Imag))},
              [](const Terms& t) { return term::Complex(t[0], t[1]); });
+}
+
+// Where the shorter side has an even length, its last bin is that of both signs of frequency.
+absl::StatusOr<Value> ExpandResample(const OpCall& call, const Value& given) {
+  WK_RETURN_IF_ERROR(CheckHasSamples(given));
+  const Value x = CastTo(given, Inexact(given.dtype()));
+  const int last = LastAxis(x);
+  const int64_t n = LengthOf(x);
+  const int64_t num = call.Integer("num");
+  WK_RETURN_IF_ERROR(CheckShape(WithLast(x.shape(), {num})));
+  const bool is_real = !IsComplex(x.dtype());
+  Value bins = Spectrum(x);
+  if (call.Has("window")) {
+    WK_ASSIGN_OR_RETURN(std::vector<double> window, WindowValues(call.Get("window"), n, true));
+    if (!WindowLength(call.Get("window")))
+      std::ranges::rotate(window, window.begin() + (n - n / 2));
+    for (int64_t k = 1; is_real && 2 * k < n; ++k) window[k] = (window[k] + window[n - k]) / 2;
+    window.resize(LengthOf(bins));
+    bins = Times(bins, window);
+  }
+  const int64_t kept = std::min(n, num);
+  const int64_t half = (kept - 1) / 2;
+  Values parts = {Sliced(bins, last, 0, half + 1)};
+  if (kept % 2 == 0) {
+    const Value edge = Sliced(bins, last, kept / 2, 1);
+    parts.push_back(num > n    ? edge * 0.5
+                    : num == n ? edge
+                               : edge + (is_real ? Map(edge, term::Conj)
+                                                 : Sliced(bins, last, n - kept / 2, 1)));
+  }
+  const Value rising = Joined(parts, last);
+  if (is_real)
+    return Samples(Resized(rising, last, num / 2 + 1), true, num, 1 / static_cast<double>(n));
+  Value falling = Sliced(bins, last, n - half, half);
+  if (kept % 2 == 0 && num > n) falling = Joined({parts.back(), falling}, last);
+  return Samples(Joined({Resized(rising, last, num - LengthOf(falling)), falling}, last), false,
+                 num, 1 / static_cast<double>(n));
+}
+
+absl::StatusOr<Value> ExpandFrequencies(const OpCall& call, bool is_real) {
+  const int64_t n = call.Integer("n");
+  WK_RETURN_IF_ERROR(CheckTableSize({n}));
+  std::vector<double> values(is_real ? n / 2 + 1 : n);
+  for (int64_t k = 0; k < std::ssize(values); ++k)
+    values[k] = static_cast<double>(is_real || 2 * k < n ? k : k - n) *
+                (1 / (static_cast<double>(n) * call.Number("d")));
+  return FloatTable(call.builder(), values, {call.Type("dtype"), {std::ssize(values)}});
 }
 
 absl::StatusOr<std::complex<long double>> LogarithmOf(const OpCall& call, const char* name) {
@@ -198,20 +276,43 @@ Attrs AttrsOf(const DctOptions& options) {
 std::vector<OpDef> TransformOps() {
   using enum AttrKind;
   constexpr char kFit[] = "The length that the input is cropped or padded to.";
-  const std::vector<AttrDef> dct = {{"type", kInteger, "2, 3 or 4.", 2},
+  const std::vector<AttrDef> dct = {{"type", kInteger, "1 to 4.", 2},
                                     {"n", kLength, kFit},
                                     {"norm",
                                      kChoice,
                                      "Which direction is scaled.",
                                      "backward",
                                      {"backward", "ortho", "forward"}}};
+  const std::vector<AttrDef> bins = {Required({"n", kLength, "The signal's length."}),
+                                     {"d", kNumber, "The time between samples.", 1},
+                                     {"dtype", kDType, "A floating type.", DType::kFloat32}};
   return {
       AxisOp("hilbert", "The analytic signal of a real one, as scipy.signal.hilbert.",
              {{"N", kLength, kFit}}, ExpandHilbert),
       AxisOp("dct", "The discrete cosine transform, as scipy.fft.dct.", dct,
-             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, false); }),
+             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, false, false); }),
       AxisOp("idct", "The inverse of dct with the same attributes.", dct,
-             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, true); }),
+             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, true, false); }),
+      AxisOp("dst", "The discrete sine transform, as scipy.fft.dst.", dct,
+             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, false, true); }),
+      AxisOp("idst", "The inverse of dst with the same attributes.", dct,
+             [](const OpCall& call, const Value& x) { return ExpandDct(call, x, true, true); }),
+      AxisOp("resample",
+             "A periodic signal with another number of samples, by one FFT, as "
+             "scipy.signal.resample. resample_poly streams, and takes any ratio.",
+             {Required({"num", kLength, "How many."}),
+              WindowAttr("window", "Tapers the spectrum. Values are in the FFT's order.", {})},
+             ExpandResample),
+      {"fftfreq",
+       "The frequencies of fft's bins, as numpy.fft.fftfreq.",
+       {},
+       bins,
+       [](const OpCall& call) { return ExpandFrequencies(call, false); }},
+      {"rfftfreq",
+       "Those of rfft's.",
+       {},
+       bins,
+       [](const OpCall& call) { return ExpandFrequencies(call, true); }},
       AxisOp("czt", "The z-transform at the points a w^-k, as scipy.signal.czt.",
              {{"m", kLength, "The number of points. Default: the input's length."},
               {"w", kValues, "A number or [re, im]. Default: exp(-2 pi i / m)."},
@@ -228,6 +329,23 @@ Operand Hilbert(const Arg& x, std::optional<int64_t> n, int64_t axis) {
 Operand Dct(const Arg& x, const DctOptions& options) { return Build("dct", {x}, AttrsOf(options)); }
 Operand Idct(const Arg& x, const DctOptions& options) {
   return Build("idct", {x}, AttrsOf(options));
+}
+Operand Dst(const Arg& x, const DctOptions& options) { return Build("dst", {x}, AttrsOf(options)); }
+Operand Idst(const Arg& x, const DctOptions& options) {
+  return Build("idst", {x}, AttrsOf(options));
+}
+Operand Resample(const Arg& x, int64_t num, int64_t axis, const std::optional<WindowKind>& window) {
+  Attrs attrs = {{"num", num}, {"axis", axis}};
+  if (window) attrs.emplace("window", window->AsAttr());
+  return Build("resample", {x}, std::move(attrs));
+}
+Operand Fftfreq(Graph& graph, int64_t n, double d, DType dtype, SourceLocation location) {
+  return graph.Apply(StandardOp("fftfreq"), {}, {{"n", n}, {"d", d}, {"dtype", dtype}},
+                     std::move(location));
+}
+Operand Rfftfreq(Graph& graph, int64_t n, double d, DType dtype, SourceLocation location) {
+  return graph.Apply(StandardOp("rfftfreq"), {}, {{"n", n}, {"d", d}, {"dtype", dtype}},
+                     std::move(location));
 }
 Operand Czt(const Arg& x, const CztOptions& options) {
   const auto pair = [](std::complex<double> z) { return std::vector{z.real(), z.imag()}; };

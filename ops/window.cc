@@ -81,6 +81,13 @@ absl::StatusOr<Value> ExpandWindow(const OpCall& call) {
   return FloatTable(call.builder(), values, {call.Type("dtype"), {length}});
 }
 
+absl::StatusOr<Value> ExpandDpss(const OpCall& call) {
+  WK_ASSIGN_OR_RETURN(const std::vector<double> values,
+                      SlepianValues(call.Integer("M"), call.Number("NW"), call.Integer("Kmax")));
+  return FloatTable(call.builder(), values,
+                    {call.Type("dtype"), {call.Integer("Kmax"), call.Integer("M")}});
+}
+
 absl::StatusOr<Value> ExpandTaper(const OpCall& call, const Value& x) {
   WK_ASSIGN_OR_RETURN(const std::vector<double> values,
                       WindowValues(call.Get("window"), LengthOf(x), call.Bool("periodic")));
@@ -92,12 +99,34 @@ absl::StatusOr<Value> ExpandTaper(const OpCall& call, const Value& x) {
 AttrDef WindowAttr(std::string name, std::string doc, std::optional<Attr> fallback) {
   std::vector<std::string> kinds = KeysOf(FixedProfiles());
   kinds.insert(kinds.end(), {"kaiser", "tukey"});
-  return {std::move(name), AttrKind::kTunedChoice,
-          std::move(doc) + R"( With its beta or alpha: ["kaiser", 8.6].)", std::move(fallback),
-          kinds};
+  return {std::move(name), AttrKind::kWindow,
+          std::move(doc) + R"( With its beta or alpha: ["kaiser", 8.6]. Or its values.)",
+          std::move(fallback), kinds};
+}
+
+std::optional<int64_t> WindowLength(const Attr& kind) {
+  const auto* list = kind.get<Attr::List>();
+  if (list == nullptr || (!list->empty() && !list->front().AsNumber())) return std::nullopt;
+  return std::ssize(*list);
+}
+
+absl::StatusOr<int64_t> SegmentLength(const OpCall& call, int64_t fallback) {
+  const int64_t length = call.IntegerOr("nperseg", fallback);
+  // nperseg has a default, so only another value is known to have been given.
+  if (length != 256 && call.Has("nperseg")) return length;
+  const int64_t own = WindowLength(call.Get("window")).value_or(length);
+  if (own == 0) return Invalid("the window is empty");
+  return own;
 }
 
 absl::StatusOr<std::vector<double>> WindowValues(const Attr& kind, int64_t length, bool periodic) {
+  if (const std::optional<int64_t> given = WindowLength(kind)) {
+    if (given != length)
+      return Invalid("the window has ", *given, " values, but must have ", length);
+    std::vector<double> values;
+    for (const Attr& value : *kind.get<Attr::List>()) values.push_back(*value.AsNumber());
+    return values;
+  }
   WK_ASSIGN_OR_RETURN(const Profile profile, ProfileOf(kind));
   WK_RETURN_IF_ERROR(CheckTableSize({length}));
   std::vector<double> values(length, 1);
@@ -117,6 +146,14 @@ std::vector<OpDef> WindowOps() {
             periodic,
             {"dtype", AttrKind::kDType, "A floating type.", DType::kFloat32}},
            ExpandWindow},
+          {"dpss",
+           "Slepian's windows, [Kmax, M], as scipy.signal.windows.dpss gives them.",
+           {},
+           {Required({"M", AttrKind::kLength, "The number of samples."}),
+            Required({"NW", AttrKind::kNumber, "That times half the bandwidth."}),
+            Required({"Kmax", AttrKind::kLength, "How many."}),
+            {"dtype", AttrKind::kDType, "A floating type.", DType::kFloat32}},
+           ExpandDpss},
           AxisOp("taper", "Multiplies by a window as long as the axis.",
                  {WindowAttr("window", "Which window.", "hann"), periodic}, ExpandTaper)};
 }
@@ -137,6 +174,13 @@ Operand Taper(const Arg& x, const WindowKind& kind, int64_t axis, bool periodic)
 
 Operand Hann(Graph& graph, int64_t length, const WindowOptions& options, SourceLocation location) {
   return Window(graph, "hann", length, options, std::move(location));
+}
+
+Operand Dpss(Graph& graph, int64_t length, double half_bandwidth, int64_t count, DType dtype,
+             SourceLocation location) {
+  return graph.Apply(StandardOp("dpss"), {},
+                     {{"M", length}, {"NW", half_bandwidth}, {"Kmax", count}, {"dtype", dtype}},
+                     std::move(location));
 }
 
 }  // namespace wavekiln

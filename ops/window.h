@@ -18,10 +18,20 @@ struct WindowKind {
       : name(std::move(name)), parameter(parameter) {}
   // NOLINTEND(google-explicit-constructor)
 
-  Attr AsAttr() const { return parameter ? Attr(Attr::List{name, *parameter}) : Attr(name); }
+  static WindowKind Of(std::vector<double> values) {
+    WindowKind kind = "";
+    kind.values = std::move(values);
+    return kind;
+  }
+
+  Attr AsAttr() const {
+    if (!values.empty()) return values;
+    return parameter ? Attr(Attr::List{name, *parameter}) : Attr(name);
+  }
 
   std::string name;
   std::optional<double> parameter;
+  std::vector<double> values;  // If there are any, they are the window.
 };
 
 struct WindowOptions {
@@ -39,6 +49,10 @@ Operand Hann(Graph& graph, int64_t length, const WindowOptions& options = {},
 // x times a window as long as its axis.
 Operand Taper(const Arg& x, const WindowKind& kind = "hann", int64_t axis = -1,
               bool periodic = true);
+
+// Slepian's windows, [count, length], each with a norm of 1. `half_bandwidth` is SciPy's NW.
+Operand Dpss(Graph& graph, int64_t length, double half_bandwidth, int64_t count,
+             DType dtype = DType::kFloat32, SourceLocation location = {});
 
 }  // namespace wavekiln
 

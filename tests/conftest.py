@@ -56,6 +56,33 @@ def assert_close(got, want, label="", ulps=16):
     np.testing.assert_allclose(got, want, tolerance, floor, err_msg=label)
 
 
+def assert_near(got, want, error=2e-5, dtype=None):
+    """Same shape, and NaN and integers in the same places; floats within a share of the largest."""
+    want = np.asarray(want)
+    assert (got.dtype, got.shape) == (dtype or want.dtype, want.shape)
+    largest = np.abs(want[np.isfinite(want)] * 1.0).max(initial=0)
+    np.testing.assert_allclose(got * 1, want * 1, 0, error * largest * (got.dtype.kind in "fc"))
+
+
+def together(x, cases, error=2e-5):
+    """Each case is a function of x, and what it must give. They run as one graph."""
+    import wavekiln as wk
+
+    results = wk.jit(lambda x: [function(x) for function, _ in cases])(x)
+    for number, (got, (_, want)) in enumerate(zip(results, cases, strict=True)):
+        try:
+            assert_near(
+                got,
+                want,
+                error,
+                single_as(x, [(0, 0, 0, np.asarray(want))])[0][3].dtype
+                if x.dtype.kind in "fc"
+                else None,
+            )
+        except AssertionError as failure:
+            raise AssertionError(f"case {number}: {failure}") from None
+
+
 class Program:
     def __init__(self, path, folder, cache):
         self.folder = folder

@@ -39,6 +39,14 @@ TEST(PrimeFieldTest, KnowsThePublishedPrimes) {
   }
 }
 
+TEST(PrimeFieldTest, DividesAndListsThePowersOfRoots) {
+  const PrimeField field = Must(PrimeField::Create(17));
+  EXPECT_EQ(field.Divide(1, 5), 7);
+  EXPECT_THAT(field.Powers(Must(field.RootOfUnity(4)), 5), testing::ElementsAre(1, 13, 16, 4, 1));
+  EXPECT_EQ(Must(field.InverseRootOfUnity(4)), 4);
+  EXPECT_FALSE(field.InverseRootOfUnity(3).ok());
+}
+
 TEST(PrimeFieldTest, TakesTheShortestTransform) {
   const PrimeField field = Must(PrimeField::Create(97));
   for (const auto& [points, length] :

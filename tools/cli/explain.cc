@@ -176,8 +176,7 @@ bool HasHugeTensor(const Plan& plan) {
 void Print(const std::vector<PassPlan>& passes, const DeviceInfo& device, ExplainFormat format) {
   for (int number = 1; const auto& [blocks, plan] : passes) {
     std::cout << (number > 1 ? "\n" : "") << (format == ExplainFormat::kText ? "" : "// ")
-              << "Pass " << number << " of " << passes.size() << ", in " << blocks
-              << " blocks. Each is:\n";
+              << DescribePass(passes, number);
     Print(plan, device, format);
     ++number;
   }

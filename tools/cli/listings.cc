@@ -10,7 +10,10 @@
 namespace wavekiln::cli {
 
 std::string DescribeCall(const OpDef& op) {
-  return absl::StrCat(op.name, "(", absl::StrJoin(op.inputs, ", "), op.variadic ? "...)" : ")");
+  std::vector<std::string> inputs = op.inputs;
+  for (std::string& name : std::span(inputs).last(op.optional_inputs))
+    name = absl::StrCat("[", name, "]");
+  return absl::StrCat(op.name, "(", absl::StrJoin(inputs, ", "), op.variadic ? "...)" : ")");
 }
 
 absl::Status PrintOps(const std::string& name) {

@@ -112,6 +112,10 @@ Json SchemaOf(const AttrDef& attr) {
     case AttrKind::kTunedChoice:
       return {{"anyOf", Json::array({{{"enum", attr.choices}},
                                      {{"type", "array"}, {"minItems", 2}, {"maxItems", 2}}})}};
+    case AttrKind::kReal:
+      return {{"anyOf", Json::array({{{"type", "number"}}, Ref("special")})}};
+    case AttrKind::kWindow:
+      return {{"anyOf", Json::array({{{"enum", attr.choices}}, {{"type", "array"}}})}};
     case AttrKind::kDType:
       return Ref("dtype");
     case AttrKind::kText:
@@ -123,7 +127,7 @@ Json SchemaOf(const AttrDef& attr) {
 
 // What a node must look like if it has this op.
 Json SchemaOf(const OpDef& op) {
-  Json inputs = {{"minItems", op.inputs.size()}};
+  Json inputs = {{"minItems", op.inputs.size() - op.optional_inputs}};
   if (!op.variadic) inputs["maxItems"] = op.inputs.size();
   Json attrs = {{"additionalProperties", false}};
   for (const AttrDef& attr : op.attrs) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "wavekiln/graph/spelling.h"
 
 namespace wavekiln {
 
@@ -47,6 +48,30 @@ std::string DescribePlan(const Plan& plan, const DeviceInfo& device) {
          << "   ends since its result " << step.why << "\n";
   }
   return text.str();
+}
+
+std::string DescribePass(const std::vector<PassPlan>& passes, int number) {
+  return absl::StrCat("Pass ", number, " of ", passes.size(), ", in ", passes[number - 1].blocks,
+                      " blocks. Each is:\n");
+}
+
+std::string DescribeGraph(const Graph& graph) {
+  const auto plain = [](std::string* text, const Attr& size) {
+    *text += size.get<std::string>() != nullptr ? *size.get<std::string>() : size.ToString();
+  };
+  std::vector<std::string> inputs;
+  for (const auto& input : graph.data().inputs) {
+    const InputSpec& spec = input.spec;
+    std::string type = absl::StrJoin(spec.dtypes, "|", [](std::string* text, DType dtype) {
+      absl::StrAppend(text, Name(dtype));
+    });
+    if (spec.shape) absl::StrAppend(&type, "[", absl::StrJoin(*spec.shape, ", ", plain), "]");
+    inputs.push_back(absl::StrCat(spec.name, type.empty() ? "" : ": ", type));
+  }
+  for (const auto& [name, fallback] : graph.data().params)
+    inputs.push_back(absl::StrCat(name, "=", fallback ? fallback->ToString() : "?"));
+  return absl::StrCat(absl::StrJoin(inputs, ", "), " -> ",
+                      absl::StrJoin(NamesOf(graph.data().outputs), ", "));
 }
 
 std::string DescribeValues(const AttrDef& attr) {

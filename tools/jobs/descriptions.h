@@ -7,12 +7,16 @@
 
 #include "wavekiln/graph/op.h"
 #include "wavekiln/runtime/device_info.h"
-#include "wavekiln/runtime/plan.h"
+#include "wavekiln/runtime/stream/blockwise.h"
 
 namespace wavekiln {
 
 std::string DescribeDevice(const DeviceInfo& device, bool is_default);
 std::string DescribePlan(const Plan& plan, const DeviceInfo& device);
+// The line before that of a pass, of which the first is number 1.
+std::string DescribePass(const std::vector<PassPlan>& passes, int number);
+// "x: float32[clips, 400], h, rate=16000 -> y"
+std::string DescribeGraph(const Graph& graph);
 // Its choices or its kind of value, then its default or that it is required.
 std::string DescribeValues(const AttrDef& attr);
 

@@ -35,6 +35,24 @@ TEST(ImageTest, EmptyMovedAndSwapped) {
   EXPECT_THAT(ErrorOf(image.Region({3, 0, 3, 1})), HasSubstr("not inside the image of 5 x 3"));
 }
 
+TEST(ImageTest, PixelsAndEquality) {
+  Stream stream(TestDevice());
+  using Colour = Image<uint8_t, 3>;
+  Colour image = Must(Colour::Create(TestDevice(), 5, 3));
+  RequireOk(image.Set(stream, {1, 2, 3}));
+  const Colour copy = Must(Colour::CopyOf(stream, image));
+  EXPECT_TRUE(Must(image.Equals(stream, copy)));
+  RequireOk(image.SetPixel(stream, 4, 1, {1, 2, 9}));
+  EXPECT_THAT(Must(image.PixelAt(stream, 4, 1)), ElementsAre(1, 2, 9));
+  EXPECT_THAT(Must(image.PixelAt(stream, 3, 1)), ElementsAre(1, 2, 3));
+  EXPECT_FALSE(Must(image.Equals(stream, copy)));
+  EXPECT_TRUE(
+      Must(Must(image.Region({0, 0, 4, 3})).Equals(stream, Must(copy.Region({1, 0, 4, 3})))));
+  EXPECT_FALSE(Must(image.Equals(stream, Colour())));
+  EXPECT_TRUE(Must(Colour().Equals(stream, Colour())));
+  EXPECT_THAT(ErrorOf(image.PixelAt(stream, 5, 0)), HasSubstr("not inside"));
+}
+
 TEST(ImageTest, CopiesAreDeepAndHostsKeepTheirOwnPitch) {
   Stream stream(TestDevice());
   const std::vector<int32_t> host = {1, 2, -1, 3, 4};

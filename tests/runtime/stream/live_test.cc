@@ -90,6 +90,14 @@ TEST_P(RandomLiveTest, PushesOfAnySize) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomLiveTest, testing::Range(0, 3 * TestRounds()));
 
+TEST(LiveTest, WindowsAndDirectFormsKeepUp) {
+  Graph graph;
+  const Operand a = Constant(graph, Tensor(std::vector<float>{1, 0.2, 0.1, 0.05}));
+  const Operand smooth = MovingMean(Medfilt(Lfilter(a, a * a, graph.Input({"x"})), {5}), 70);
+  graph.Output("y", SavgolFilter(Medfilt(smooth, {67}), 5, 2, {.mode = "mirror"}));
+  ExpectKeepsUp(graph, Noise({DType::kFloat32, {4000}}), 400, 700);
+}
+
 TEST(LiveTest, TwoFiltersKeepUp) {
   Graph graph;
   const Operand power = Abs2(Convolve(graph.Input({"x"}), Taps(graph, 65), {"same"}));
