@@ -5,10 +5,10 @@ import json
 import numpy as np
 import onnx
 import pytest
-from conftest import assert_close
+from conftest import assert_close, assert_near
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx import TensorProto, numpy_helper, parser
-from scipy import signal
+from scipy import signal, special
 
 
 @pytest.fixture
@@ -108,9 +108,9 @@ def test_an_input_that_fixes_a_size_cannot_change_unnoticed(wavekiln, model):
 
 
 def test_one_message_lists_all_that_is_not_supported(wavekiln, model):
-    text = "a = Tanh(x) b = Tanh(a) c = Softmax(b) y = Abs<shiny=1>(c) unused = Erf(x)"
+    text = "a = Hardmax(x) b = Hardmax(a) c = Det(b) y = Abs<shiny=1>(c) unused = Asinh(x)"
     said = wavekiln.refusal(model(f"(float[2] x) => (float y) {{ {text} }}"))
-    assert "Tanh, in 'a', 'b'" in said and "Softmax, in 'c'" in said and "'shiny', in 'y'" in said
+    assert "Hardmax, in 'a', 'b'" in said and "Det, in 'c'" in said and "'shiny', in 'y'" in said
     assert "Erf" not in said
 
 
@@ -181,3 +181,34 @@ def test_other_ops_follow_their_opsets(wavekiln, model, noise, opset, text, want
 def test_an_opset_that_is_not_known_gets_a_warning(wavekiln, model):
     name = model("(float[8] x) => (float y) { y = Relu(x) }", 30)
     assert "warning: m.onnx: its opset 30" in wavekiln("explain", name).stderr
+
+
+def test_newer_activations(wavekiln, model, noise):
+    x = 3 * noise("f4", 50)
+    text = """(float[50] x) => (float y) {
+        a = Gelu(x) b = Gelu<approximate="tanh">(x) c = Mish(x) y = Concat<axis=0>(a, b, c) }"""
+    smooth = np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))
+    want = [x * special.ndtr(x), x * (1 + smooth) / 2, x * np.tanh(np.logaddexp(0, x))]
+    got = wavekiln.result(model(text, 20), wavekiln.save("x.npy", x))
+    assert_near(got, np.concatenate(want), dtype="f4")
+
+
+def test_recurrent_layers_go_both_ways_and_stop_at_each_length(wavekiln, model, noise):
+    x, w, r, b = (
+        noise("f4", 5, 2, 3),
+        noise("f4", 2, 6, 3),
+        noise("f4", 2, 6, 2),
+        noise("f4", 2, 12),
+    )
+    lengths, want, last = np.int32([5, 3]), np.zeros((5, 2, 2, 2)), np.zeros((2, 2, 2))
+    for way, line in np.ndindex(2, 2):
+        for step in range(lengths[line])[:: -1 if way else 1]:
+            new, old = w[way] @ x[step, line] + b[way, :6], r[way] @ last[way, line] + b[way, 6:]
+            update, reset = special.expit(new + old)[:4].reshape(2, 2)
+            last[way, line] += (1 - update) * (np.tanh(new[4:] + reset * old[4:]) - last[way, line])
+            want[step, way, line] = last[way, line]
+    text = """(float[5, 2, 3] x) => (float y, float h) {
+        y, h = GRU<direction="bidirectional", linear_before_reset=1>(x, w, r, b, n) }"""
+    got = wavekiln.results(model(text, w=w, r=r, b=b, n=lengths), {"x": x}, ["y", "h"])
+    assert_near(got["y"], want, dtype="f4")
+    assert_near(got["h"], last, dtype="f4")

@@ -10,7 +10,10 @@ from conftest import ROOT
 EXCEPTIONS = {
     "FLOAT16|float16": "FLOAT16",
     "STRING|string": "STRING",
-    "_seq|_opt": "sequence|Sequence|Optional",
+    "(identity|if)_(seq|opt)": "sequence|Sequence|Optional",
+    "batchnorm.*training": "training mode",
+    "with_argmax": "Indices",
+    "scatternd_multiply": "reduction",
 }
 CASES = onnx_nodes.cases()
 REFUSED = {
@@ -29,9 +32,10 @@ def test_nodes(wavekiln, opset):
 
 def test_the_exceptions_are_refused_with_their_reasons(wavekiln):
     for case, word in REFUSED.items():
-        assert re.search(word, wavekiln("run", case.path, status=1).stderr), case.name
+        assert re.search(word, wavekiln("explain", case.path, status=1).stderr), case.name
 
 
 def test_every_op_has_a_test_and_the_manual_has_the_count():
-    assert {op for case in PASSING for op in case.ops} == onnx_nodes.claimed("ONNX")
+    newer = {"Gelu", "Mish"}  # test_onnx.py has those.
+    assert {op for case in PASSING for op in case.ops} | newer == onnx_nodes.claimed("ONNX")
     assert f"{len(PASSING)} of the {len(CASES)}" in (ROOT / "docs/models.md").read_text()

@@ -4,8 +4,9 @@ protobuf_generate_cpp(graphdef_sources graphdef_headers graphdef.proto)
 
 wavekiln_layer(import COLD
   SOURCES
-    arrays.cc call.cc gather.cc graphdef_reader.cc model.cc network.cc onnx_ops.cc onnx_reader.cc
-    onnx_signal.cc pairs.cc sketch.cc tensorflow_ops.cc translate.cc ${graphdef_sources}
+    arrays.cc call.cc gather.cc graphdef_reader.cc model.cc network.cc onnx_activations.cc
+    onnx_layers.cc onnx_ops.cc onnx_reader.cc onnx_recurrent.cc onnx_signal.cc
+    pairs.cc sketch.cc tensorflow_ops.cc translate.cc ${graphdef_sources}
   PUBLIC_HEADERS model.h)
 add_library(wavekiln::import ALIAS wavekiln_import)
 target_include_directories(wavekiln_import SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

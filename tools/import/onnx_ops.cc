@@ -1,6 +1,7 @@
 // ONNX's table, and its ops on arrays.
 
 #include "wavekiln/tools/import/gather.h"
+#include "wavekiln/tools/import/onnx_layers.h"
 #include "wavekiln/tools/import/onnx_signal.h"
 
 namespace wavekiln::foreign {
@@ -267,7 +268,8 @@ ForeignOps Signals() {
 
 const ForeignOps& OnnxOps() {
   static const auto* const ops =
-      Joined({onnx_ops::Arithmetic(), onnx_ops::Arrays(), onnx_ops::Signals()});
+      Joined({onnx_ops::Arithmetic(), onnx_ops::Arrays(), onnx_ops::Signals(), OnnxActivations(),
+              OnnxLayers(), OnnxRecurrentLayers()});
   return *ops;
 }
 

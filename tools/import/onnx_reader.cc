@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "wavekiln/graph/files.h"
 #include "wavekiln/graph/open_file.h"
 #include "wavekiln/graph/status.h"
@@ -98,6 +99,8 @@ class OnnxReader {
         return Attr(attr.f());
       case onnx::AttributeProto::STRING:
         return Attr(attr.s());
+      case onnx::AttributeProto::STRINGS:
+        return Attr(absl::StrJoin(attr.strings(), " "));
       case onnx::AttributeProto::INTS:
         return Attr(Tensor(std::vector(attr.ints().begin(), attr.ints().end())));
       case onnx::AttributeProto::FLOATS:

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "wavekiln/tools/import/onnx_geometry.h"
 #include "wavekiln/tools/import/pairs.h"
 
 namespace wavekiln::foreign {
@@ -18,41 +19,6 @@ Sym AsOutput(const Call& in, const std::vector<double>& table, const Shape& shap
   Tensor floats = Must(Tensor::From(table, shape));
   return Cast(in.sketch().Constant(floats), in.Type("output_datatype", "float32"));
 }
-
-// The attributes of a convolution, each with an entry for every spatial axis.
-struct Geometry {
-  Geometry(const Call& in, int rank)
-      : strides(in.List("strides", Ints(rank, 1))),
-        dilations(in.List("dilations", Ints(rank, 1))),
-        pads(in.List("pads", Ints(2 * static_cast<size_t>(rank)))),
-        auto_pad(in.Text("auto_pad", "NOTSET")) {
-    if (std::ssize(strides) != rank || std::ssize(dilations) != rank ||
-        std::ssize(pads) / 2 != rank)
-      Refuse("its strides, dilations or pads are not for ", rank, " axes");
-    if (std::min(std::ranges::min(strides), std::ranges::min(dilations)) < 1)
-      Refuse("its strides and dilations must be positive");
-    if (auto_pad != "NOTSET" && auto_pad != "VALID" && !IsSame())
-      Refuse("auto_pad cannot be '", auto_pad, "'");
-    for (const Ints* list : {&strides, &dilations, &pads}) std::ranges::for_each(*list, Bounded);
-  }
-
-  bool IsSame() const { return auto_pad == "SAME_UPPER" || auto_pad == "SAME_LOWER"; }
-  int64_t Span(int axis, int64_t taps) const {
-    return Elements({std::max<int64_t>(taps - 1, 0), dilations[axis]}) + 1;
-  }
-  std::pair<int64_t, int64_t> Pads(int axis) const {
-    return {pads[axis], pads[axis + strides.size()]};
-  }
-  std::pair<int64_t, int64_t> Shared(int64_t total) const {
-    const int64_t half = total >> 1;
-    return auto_pad == "SAME_UPPER" ? std::pair(half, total - half) : std::pair(total - half, half);
-  }
-
-  Ints strides;
-  Ints dilations;
-  Ints pads;
-  std::string auto_pad;
-};
 
 int SpatialRank(Sym x, Sym weights, int64_t groups) {
   if (x.rank() < 3 || weights.rank() != x.rank() || groups < 1 || x.size(1) % groups != 0 ||
@@ -167,12 +133,8 @@ Results Conv(const Call& in) {
   for (int i = 0; i < rank; ++i) {
     const int axis = 2 + 2 * i;
     const int64_t taps = weights.size(2 + i);
-    const int64_t stride = geometry.strides[i];
-    const int64_t missing =
-        (CeilDiv(x.size(axis), stride) - 1) * stride + geometry.Span(i, taps) - x.size(axis);
-    const auto [before, after] =
-        geometry.IsSame() ? geometry.Shared(std::max<int64_t>(missing, 0)) : geometry.Pads(i);
-    x = Frame(Pad(x, axis, before, after), axis, taps, stride, geometry.dilations[i]);
+    const auto [before, after] = geometry.PadsFor(i, x.size(axis), taps);
+    x = Frame(Pad(x, axis, before, after), axis, taps, geometry.strides[i], geometry.dilations[i]);
     shape.push_back(x.size(axis));
     x = MoveAxis(x, axis + 1, 2 + i);
   }
