@@ -20,6 +20,7 @@ _Input: TypeAlias = Operand | DeviceArray | ArrayLike | Param
 """
 # By a word of the kind's description.
 ANNOTATIONS = {
+    "or a list of numbers": "b.str | tuple[b.str, b.float] | ArrayLike",
     "[name, number]": "b.str | tuple[b.str, b.float]",
     "integers": "b.int | Sequence[b.int]",
     "numbers": "ArrayLike",
@@ -39,7 +40,7 @@ def annotation(kind: str) -> str:
 def main() -> None:
     print(HEADING)
     print("__all__ = [", *(f'    "{name}",' for name in ops.__all__), "]", sep="\n")
-    for name, _, inputs, variadic, attrs in _core.ops():
+    for name, _, inputs, variadic, attrs, _, _ in _core.ops():
         function = getattr(ops, name)
         types = dict.fromkeys(inputs, "Sequence[_Input]" if variadic else "_Input")
         types |= {row[0]: annotation(row[1]) for row in attrs}

@@ -15,6 +15,8 @@ CASES = [
     ("hfft", "c8", {"n": 5}),
     ("ihfftn", "f4", {"s": (2, 4)}),
     ("dct", "f8", {"type": 3, "n": 6, "norm": "ortho"}),
+    ("dct", "f4", {"type": 1}),
+    ("idstn", "f8", {"type": 3, "axes": (1, 3)}),
     ("idctn", "c8", {"axes": (0, 3)}),
 ]
 
@@ -30,8 +32,8 @@ def test_we_compute_it(noise, name, dtype, options):
 def test_the_rest_goes_back_to_scipy(noise):
     x = noise("f8", 8)
     for call in [
-        lambda: scipy.fft.dst(x),
-        lambda: scipy.fft.dct(x, 1),
+        lambda: scipy.fft.fht(x, 0.1, 0),
+        lambda: scipy.fft.dct(x, orthogonalize=True),
         lambda: scipy.fft.fft(x.astype("g")),
     ]:
         with scipy.fft.set_backend(wk.scipy_fft, only=True), pytest.raises(NotImplementedError):

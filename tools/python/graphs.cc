@@ -64,7 +64,8 @@ py::list DescribeOps() {
       attrs.append(py::make_tuple(attr.name, Describe(attr.kind), DescribeValues(attr), attr.doc,
                                   attr.required,
                                   attr.fallback ? FromAttr(*attr.fallback) : py::none()));
-    ops.append(py::make_tuple(op.name, op.doc, op.inputs, op.variadic, attrs));
+    ops.append(py::make_tuple(op.name, op.doc, op.inputs, op.variadic, attrs, op.optional_inputs,
+                              op.settings));
   }
   return ops;
 }
@@ -103,6 +104,7 @@ void BindGraphs(py::module_& module) {
              return graph.Parameter(
                  name, fallback.is_none() ? std::nullopt : std::optional(ToAttr(fallback)), doc);
            })
+      .def("describe", DescribeGraph)
       .def("inputs", [](const Graph& graph) { return NamesOf(InputsOf(graph)); })
       .def("outputs", [](const Graph& graph) { return NamesOf(graph.data().outputs); })
       .def("infer",

@@ -83,6 +83,20 @@ std::vector<DeviceInfo> List(bool takes_cpu) {
   return Must(takes_cpu ? ListAllDevices() : ListDevices());
 }
 
+// What does not fit the device is run in blocks.
+std::string Explain(const OpenDevice& on, const Graph& graph, const TypeMap& types,
+                    const py::dict& params) {
+  const absl::StatusOr<Plan> plan =
+      PlanFor(graph, on.device, {.inputs = types, .params = ToAttrs(params)});
+  if (!absl::IsResourceExhausted(plan.status())) return DescribePlan(Must(plan), on.device.info());
+  const std::vector<PassPlan> passes =
+      Must(Blockwise(graph, on.device, {.params = ToAttrs(params)}).Plans(types));
+  std::string text;
+  for (int number = 1; const PassPlan& pass : passes)
+    text += DescribePass(passes, number++) + DescribePlan(pass.plan, on.device.info());
+  return text;
+}
+
 }  // namespace
 
 void BindRuns(py::module_& module) {
@@ -108,13 +122,7 @@ void BindRuns(py::module_& module) {
           [](const OpenDevice& on, int threads) { Must(on.device.SetThreads(threads)); })
       .def("check_not_forked", [](const OpenDevice& on) { CheckNotLost(on.kind); })
       .def("compile", MakeRunner)
-      .def("explain",
-           [](const OpenDevice& on, const Graph& graph, const TypeMap& types,
-              const py::dict& params) {
-             return DescribePlan(
-                 Must(PlanFor(graph, on.device, {.inputs = types, .params = ToAttrs(params)})),
-                 on.device.info());
-           })
+      .def("explain", Explain)
       .def("upload",
            [](OpenDevice& on, const TensorType& type, const Bytes& bytes) {
              const Working working(on.kind);

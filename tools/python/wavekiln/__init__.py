@@ -7,7 +7,7 @@ def matched(x, h):
     return abs(wk.ifft(wk.fft(x) * h))
 """
 
-from . import _core, ops, scipy_fft
+from . import _core, _numpy, ndimage, ops, scipy_fft, signal  # noqa: F401
 from ._device import (
     Device,
     DeviceArray,
@@ -53,10 +53,12 @@ __all__ = [
     "get_device",
     "jit",
     "load",
+    "ndimage",
     "ops",
     "scan",
     "scipy_fft",
     "set_device",
     "set_threads",
+    "signal",
     "to_device",
 ]

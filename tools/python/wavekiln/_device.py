@@ -7,8 +7,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any
 
+import numpy as np
+
 from . import _core
-from ._dtypes import Array, Type, as_array, as_dense, empty, type_of
+from ._dtypes import Array, Type, as_array, as_dense, described, empty, type_of
 from ._errors import Error
 from ._operators import Operators
 
@@ -117,7 +119,9 @@ class DeviceArray(Operators):
         return to_device, (self.numpy(),)
 
     def __repr__(self) -> str:
-        return f"<wavekiln.DeviceArray {self._type[0]}{list(self.shape)}>"
+        is_small = self.size <= np.get_printoptions()["threshold"]
+        values = f"\n{self.numpy()}" if is_small else ""
+        return f"<wavekiln.DeviceArray {described(self._type)} on {self.device.info.name}{values}>"
 
 
 _default: Device | None = None

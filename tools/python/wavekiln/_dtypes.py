@@ -34,6 +34,10 @@ def dtype_name(dtype: Any) -> str:
     return name
 
 
+def described(type: Type) -> str:
+    return f"{type[0]}{list(type[1])}"
+
+
 def type_of(x: Any) -> Type:
     return dtype_name(x.dtype), tuple(x.shape)
 

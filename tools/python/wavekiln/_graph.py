@@ -20,6 +20,7 @@ from ._dtypes import (
     Type,
     as_array,
     as_dense,
+    described,
     dtype_name,
     empty,
     is_number,
@@ -140,7 +141,7 @@ class Graph:
         return _from_json, (self.to_json(),)
 
     def __repr__(self) -> str:
-        return f"<wavekiln.Graph {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
+        return f"<wavekiln.Graph {self.core.describe()}>"
 
     def open(
         self, path: str | os.PathLike[str], input: str | None = None, **options: Any
@@ -237,7 +238,7 @@ class Graph:
             data = json.loads(self.to_json())
         except Error:  # No file can hold it.
             return self
-        for spec in data["inputs"].values():
+        for spec in data.get("inputs", {}).values():
             spec.pop("shape", None)
         return _from_json(json.dumps(data))
 
@@ -260,7 +261,8 @@ class Graph:
     def explain(self, *args: Any, **kwargs: Any) -> str:
         """The steps for inputs like these, which may be Specs, and why each one ends."""
         inputs, params = self.bind(args, kwargs)
-        return get_device().core.explain(self.core, types_of(inputs), params)
+        device = next((x.device for x in inputs.values() if isinstance(x, DeviceArray)), None)
+        return (device or get_device()).core.explain(self.core, types_of(inputs), params)
 
     def live(self, block: Any, /, controls: Values | None = None, **kwargs: Any) -> Live:
         """A run that is pushed samples as they come. Nothing is compiled after this returns.
@@ -356,6 +358,13 @@ class Compiled:
 
     def explain(self) -> str:
         return self.device.core.explain(self.graph.core, self.types, self.params)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (
+            ", ".join(f"{name}: {described(type)}" for name, type in types.items())
+            for types in [self._inputs, self._outputs]
+        )
+        return f"<wavekiln.Compiled {inputs} -> {outputs}, on {self.device.info.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Compiled, (self.graph, self.types, self.params)

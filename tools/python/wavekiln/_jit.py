@@ -106,14 +106,21 @@ class Jit:
         return self._open_graphs[graph]
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else functools.partial(self, instance)
+        return self if instance is None else _Method(self, instance)
+
+    def __repr__(self) -> str:
+        return (
+            f"<wavekiln.Jit {getattr(self, '__qualname__', '')}{inspect.signature(self._function)}>"
+        )
 
     def trace(self, *args: Any, **kwargs: Any) -> Graph:
         """The graph for arguments like these. Arrays may be Specs."""
         return self._traced(args, kwargs)[0][0]
 
     def explain(self, *args: Any, **kwargs: Any) -> str:
-        return self.trace(*args, **kwargs).explain()
+        """The steps for arguments like these, on the device that would run them."""
+        (graph, _), inputs = self._traced(args, kwargs)
+        return graph.explain(**inputs)
 
     def _traced(self, args: tuple[Any, ...], kwargs: Values) -> tuple[Traced, Values]:
         names = self._names
@@ -180,6 +187,13 @@ class Jit:
         name, module = self._function.__qualname__, self._function.__module__
         is_global = module != "__main__" and getattr(sys.modules.get(module), name, None) is self
         return name if is_global else (Jit, (self._function,))
+
+
+class _Method(functools.partial[Any]):
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("trace", "explain"):
+            raise AttributeError(name)
+        return functools.partial(getattr(self.func, name), *self.args)
 
 
 def _may_change(x: Any) -> bool:

@@ -1,5 +1,6 @@
 """A node of a graph that is being built."""
 
+import inspect
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
@@ -7,8 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from . import _core
-from ._dtypes import Type
-from ._operators import FUNCTIONS, Operators, is_basic
+from ._dtypes import Type, described
+from ._errors import Error
+from ._operators import FUNCTIONS, NUMPY, Operators, is_basic
 from ._views import IMAG, REAL, Memory, Step, moving
 
 
@@ -22,6 +24,10 @@ class Builder(Protocol):
     def apply(
         self, op: str, inputs: Iterable[Any], attrs: dict[str, Any], body: str | None = None
     ) -> "Operand": ...
+
+
+class _NoValuesError(TypeError):
+    pass
 
 
 def _in_place(name: str) -> Callable[["Operand", Any], Any]:
@@ -81,6 +87,44 @@ class Operand(Operators):
             return view
         return self._viewed(Operand(self.graph, view.node), moving(lambda x: x[key]))
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if not (self.graph.follows_numpy and self.shape):
+            raise TypeError("only under jit can elements be assigned; use wavekiln.where")
+        value = self.graph.apply("cast", [value], {"dtype": self.dtype})
+        if isinstance(key, Operand) and key.dtype == bool and value.size == 1:
+            mask = key.reshape(key.shape + (1,) * (self.ndim - key.ndim))
+            self._changed_to(FUNCTIONS["where"](mask, value.reshape(()), self))
+            return
+        shape = np.broadcast_to(0, self.shape)[key].shape
+        part = FUNCTIONS["broadcast_to"](value, shape)
+        self._changed_to(moving(lambda x: x[key]).write(Operand(self.graph, self.node), part))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        (target,) = options.pop("out", [None])
+        result = super().__array_ufunc__(ufunc, method, *inputs, **options)
+        if target is None:
+            return result
+        if not isinstance(target, Operand):
+            raise TypeError(
+                f"numpy.{ufunc.__name__} cannot put an operand in an array; write a = a + b"
+            )
+        target[...] = result
+        return target
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+        if name in NUMPY:
+            try:
+                inspect.signature(NUMPY[name]).bind(*args, **options)
+            except TypeError as error:
+                raise TypeError(f"wavekiln does not serve numpy.{name} so: {error}") from None
+            return NUMPY[name](*args, **options)
+        # Many need only shapes, methods, and other functions.
+        try:
+            return function._implementation(*args, **options)
+        except (_NoValuesError, AttributeError):
+            raise TypeError(f"wavekiln does not serve numpy.{name}") from None
+
     def transpose(self, *axes: Any) -> Any:
         return self._viewed(super().transpose(*axes), moving(lambda x: x.transpose(*axes)))
 
@@ -106,13 +150,18 @@ class Operand(Operators):
     __ipow__, __imatmul__ = map(_in_place, ["pow", "matmul"])
 
     def __repr__(self) -> str:
-        return f"<wavekiln.Operand {self.node.position}>"
+        try:
+            return f"<wavekiln.Operand {described(self.type)}>"
+        except Error:
+            return f"<wavekiln.Operand {self.node.position}, whose type is open>"
 
     def __bool__(self) -> bool:
         raise TypeError("an operand has no value while it is traced; use wavekiln.where")
 
     def __array__(self, *args: Any, **options: Any) -> Any:
-        raise TypeError("an operand has no values while it is traced; use wavekiln's functions")
+        raise _NoValuesError(
+            "an operand has no values while it is traced; use wavekiln's functions"
+        )
 
 
 def graph_of(values: Iterable[Any]) -> Builder | None:

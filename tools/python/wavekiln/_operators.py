@@ -2,30 +2,20 @@
 
 import operator
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ._dtypes import DTYPES, Type
+from ._errors import Error
 
 # One for each op. The module ops fills it in.
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
-# NumPy's names, where they differ from ours.
-_UFUNCS = {
-    "subtract": "sub",
-    "multiply": "mul",
-    "divide": "div",
-    "power": "pow",
-    "negative": "neg",
-    "positive": "copy",
-    "absolute": "abs",
-    "conjugate": "conj",
-    "arctan": "atan",
-    "rint": "round",
-    "invert": "bitwise_not",
-}
+# NumPy's functions and ufuncs that operands take, by their names there. _numpy fills it in.
+NUMPY: dict[str, Callable[..., Any]] = {}
 
 
 def _op(name: str, *inputs: Any, **attrs: Any) -> Any:
@@ -36,16 +26,12 @@ def _method(name: str) -> Callable[..., Any]:
     return lambda *operands: _op(name, *operands)
 
 
+def _as_numpy(name: str) -> Callable[..., Any]:
+    return lambda *args, **options: NUMPY[name](*args, **options)
+
+
 def _binary(name: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
     return _method(name), lambda b, a: _op(name, a, b)
-
-
-def _reduction(name: str) -> Callable[..., Any]:
-    def reduce(x: Any, axis: Any = None, *, keepdims: bool = False, **rest: Any) -> Any:
-        given = {key: value for key, value in rest.items() if value is not None}
-        return _op(name, x, axis=axis, keepdims=keepdims, **given)
-
-    return reduce
 
 
 def _index_axis(x: Any, index: Any, axis: int) -> Any:
@@ -63,6 +49,13 @@ def _is_integer(index: object) -> bool:
     return isinstance(index, int | np.integer) and not isinstance(index, bool)
 
 
+def _may_be_mask(index: Any) -> bool:
+    try:
+        return bool((index if isinstance(index, Operators) else np.asarray(index)).dtype == bool)
+    except Error:  # Its type is open.
+        return False
+
+
 def is_basic(key: Any) -> bool:
     """Whether NumPy gives a view for this index."""
     return all(
@@ -71,17 +64,56 @@ def is_basic(key: Any) -> bool:
     )
 
 
+def _spelt_out(key: tuple[Any, ...], rank: int) -> list[Any]:
+    """With slices for the ellipsis, and the positions of each mask's elements for it."""
+    parts: list[Any] = []
+    for index in key:
+        if isinstance(index, list | tuple | range | bool):
+            index = np.asarray(index, None if np.size(index) else int)
+        is_mask = getattr(index, "dtype", None) == np.dtype(bool)
+        if is_mask and not (isinstance(index, np.ndarray) and index.ndim):
+            raise IndexError(
+                "a mask must be a NumPy array, since it sets the shape; use where or compress"
+            )
+        parts += np.nonzero(index) if is_mask else [index]
+    spare = rank - sum(index is not None and index is not ... for index in parts)
+    if spare < 0:
+        raise IndexError(f"there are too many indices for {rank} axes")
+    # An ellipsis parts the arrays around it, even if it is empty.
+    return [y for x in parts for y in ([..., *[slice(None)] * spare] if x is ... else [x])]
+
+
+def _picked(x: Any, key: list[Any]) -> Any:
+    """The axes of the arrays stand where those do if they are side by side, and else first."""
+    picks = [i for i, index in enumerate(key) if _is_integer(index) or not is_basic(index)]
+    before = list(accumulate((not (i is ... or _is_integer(i)) for i in key), initial=0))
+    arrays = {before[i]: key[i] for i in picks if not _is_integer(key[i])}
+    x = indexed(x, tuple(i if is_basic(i) else slice(None) for i in key if i is not ...))
+    place = before[picks[0]] if picks[-1] - picks[0] < len(picks) else 0
+    others = [axis for axis in range(x.ndim) if axis not in arrays]
+    flat, size = 0, 1
+    for axis, index in reversed(arrays.items()):
+        steps = np.arange(x.shape[axis]) * size
+        flat = flat + (
+            steps[index] if isinstance(index, np.ndarray) else _op("gather", steps, index)
+        )
+        size *= x.shape[axis]
+    shape = [x.shape[axis] for axis in others]
+    x = _op("transpose", x, perm=[*others[:place], *arrays, *others[place:]])
+    return _op(
+        "gather", _op("reshape", x, [*shape[:place], size, *shape[place:]]), flat, axis=place
+    )
+
+
 def indexed(x: Any, key: Any) -> Any:
-    """It needs no shape: axes after an ellipsis are counted from the end."""
+    """With one array at most, it needs no shape: axes after an ellipsis count from the end."""
     key = key if isinstance(key, tuple) else (key,)
     dots = [i for i, index in enumerate(key) if index is ...]
-    picks = [
-        index
-        for index in key
-        if index is not None and index is not ... and not isinstance(index, slice)
-    ]
-    if len(dots) > 1 or (len(picks) > 1 and not all(map(_is_integer, picks))):
-        raise IndexError("an index may have one ellipsis, and integers or else one array")
+    if len(dots) > 1:
+        raise IndexError("an index may have only one ellipsis")
+    picks = [index for index in key if _is_integer(index) or not is_basic(index)]
+    if not is_basic(key) and (len(picks) > 1 or _may_be_mask(picks[0])):
+        return _picked(x, _spelt_out(key, x.ndim))
     split = dots[0] if dots else len(key)
     # From the inside out, so that no step moves an axis that a later one counts.
     head, tail = key[:split], key[split + 1 :]
@@ -125,9 +157,20 @@ class Operators:
         return (self[i] for i in range(len(self)))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        name = _UFUNCS.get(ufunc.__name__, ufunc.__name__)
-        is_ours = method == "__call__" and not options and name in FUNCTIONS
-        return _op(name, *inputs) if is_ours else NotImplemented
+        name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+        if method == "outer" and ufunc.__name__ in NUMPY:
+            return ufunc(
+                _op("reshape", inputs[0], np.shape(inputs[0]) + (1,) * np.ndim(inputs[1])),
+                inputs[1],
+                **options,
+            )
+        if method == "__call__" and (dtype := options.pop("dtype", None)) is not None:
+            return ufunc(*(_op("cast", x, dtype) for x in inputs), **options)
+        if name not in NUMPY:
+            raise TypeError(f"wavekiln does not serve numpy.{name}")
+        if method == "__call__" and options:
+            raise TypeError(f"wavekiln does not serve numpy.{name} with {', '.join(options)}=")
+        return NUMPY[name](*inputs, **options)
 
     def reshape(self, *shape: Any) -> Any:
         return _op("reshape", self, shape[0] if len(shape) == 1 else shape)
@@ -135,8 +178,14 @@ class Operators:
     def transpose(self, *axes: Any) -> Any:
         return _op("transpose", self, perm=axes[0] if len(axes) == 1 else axes or None)
 
-    def astype(self, dtype: DTypeLike) -> Any:
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Any:
         return _op("cast", self, dtype)
+
+    def ravel(self) -> Any:
+        return self.reshape(-1)
+
+    def flatten(self) -> Any:
+        return _op("reshape", self, [-1])
 
     __add__, __radd__ = _binary("add")
     __sub__, __rsub__ = _binary("sub")
@@ -157,5 +206,12 @@ class Operators:
     __neg__, __pos__, __abs__ = _method("neg"), _method("copy"), _method("abs")
     __invert__, conj = _method("bitwise_not"), _method("conj")
     T, real, imag = (property(_method(name)) for name in ["transpose", "real", "imag"])
-    sum, prod, mean, std = (_reduction(name) for name in ["sum", "prod", "mean", "std"])
-    min, max, argmin, argmax = (_reduction(name) for name in ["min", "max", "argmin", "argmax"])
+    conjugate, copy = conj, __pos__
+    mT = property(lambda self: self.swapaxes(-1, -2))
+    sum, prod, mean, std, var = map(_as_numpy, ["sum", "prod", "mean", "std", "var"])
+    min, max, argmin, argmax = map(_as_numpy, ["min", "max", "argmin", "argmax"])
+    any, all, cumsum, dot, trace = map(_as_numpy, ["any", "all", "cumsum", "dot", "trace"])
+    squeeze, swapaxes, diagonal = map(_as_numpy, ["squeeze", "swapaxes", "diagonal"])
+    clip, round, take, repeat, argsort = map(
+        _as_numpy, ["clip", "round", "take", "repeat", "argsort"]
+    )

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from inspect import Parameter
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._dtypes import as_array, dtype_name
 from ._graph import building
@@ -18,14 +20,19 @@ from ._operand import Operand, graph_of
 from ._operators import FUNCTIONS
 
 
-def _signature(inputs: list[str], attrs: list[_core.AttrRow]) -> inspect.Signature:
-    """Inputs and required attributes may be positional."""
-    names = [*inputs, *(name for name, _, _, _, required, _ in attrs if required)]
+def _signature(inputs: list[str], spare: int, attrs: list[_core.AttrRow]) -> inspect.Signature:
+    """Inputs and required attributes may be positional. The last `spare` inputs may be left out."""
+    needed = len(inputs) - spare
+    names = [*inputs[:needed], *(name for name, _, _, _, required, _ in attrs if required)]
     optional = {name: default for name, _, _, _, required, default in attrs if not required}
     if "axes" in optional:
         optional.setdefault("axis", None)
     return inspect.Signature(
         [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+        + [
+            Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=None)
+            for name in inputs[needed:]
+        ]
         + [
             Parameter(name, Parameter.KEYWORD_ONLY, default=value)
             for name, value in optional.items()
@@ -34,12 +41,19 @@ def _signature(inputs: list[str], attrs: list[_core.AttrRow]) -> inspect.Signatu
 
 
 def _function(
-    op: str, doc: str, inputs: list[str], variadic: bool, attrs: list[_core.AttrRow]
+    op: str,
+    doc: str,
+    inputs: list[str],
+    variadic: bool,
+    attrs: list[_core.AttrRow],
+    spare: int,
+    settings: list[str],
 ) -> Callable[..., Any]:
-    signature = _signature(inputs, attrs)
+    signature = _signature(inputs, spare, attrs)
     has_axes = any(row[0] == "axes" for row in attrs)
 
     def build(*operands: Any, attrs: dict[str, Any]) -> Operand:
+        operands = tuple(x[0] if isinstance(x, list) else x for x in operands)
         graph = graph_of(operands) or building.get()
         assert graph is not None
         return graph.apply(op, operands, attrs)
@@ -51,7 +65,9 @@ def _function(
             given = signature.bind(*args, **kwargs).arguments
         except TypeError as error:
             raise TypeError(f"{op}() {error}") from None
-        operands = [given.pop(name) for name in inputs]
+        operands = [given.pop(name, None) for name in inputs]
+        while len(operands) > len(inputs) - spare and operands[-1] is None:
+            operands.pop()
         if variadic:
             operands = [*operands[:-1], *operands[-1]]
         if has_axes and given.get("axis") is not None:
@@ -60,9 +76,12 @@ def _function(
             given["axes"] = given.pop("axis")
         if given.get("dtype") is not None and not isinstance(given["dtype"], _core.Param):
             given["dtype"] = dtype_name(given["dtype"])
-        return eager(
-            *(as_array(x) if isinstance(x, list | tuple) else x for x in operands), attrs=given
-        )
+        operands = [as_array(x) if isinstance(x, list | tuple) else x for x in operands]
+        # An array in a list is a part of the graph, and not an input.
+        for i in map(inputs.index, settings):
+            if i < len(operands) and isinstance(operands[i], np.ndarray | np.generic):
+                operands[i] = [np.asarray(operands[i])]
+        return eager(*operands, attrs=given)
 
     lines = [f"{name} ({values})\n    {meaning}" for name, _, values, meaning, _, _ in attrs]
     call.__doc__ = "\n\n".join([doc, *lines, *["axis\n    Another name for axes."] * has_axes])

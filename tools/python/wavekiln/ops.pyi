@@ -32,16 +32,27 @@ __all__ = [
     "batch_ifft3d",
     "stft",
     "istft",
+    "multitaper",
     "welch",
     "csd",
     "coherence",
     "mel_filters",
     "mfcc",
+    "power_to_db",
+    "fbank",
+    "cwt",
+    "cqt",
     "hilbert",
     "dct",
     "idct",
+    "dst",
+    "idst",
+    "resample",
+    "fftfreq",
+    "rfftfreq",
     "czt",
     "window",
+    "dpss",
     "taper",
     "convolve",
     "correlate",
@@ -53,12 +64,26 @@ __all__ = [
     "decimate",
     "channelize",
     "sosfilt",
+    "lfilter",
+    "sosfiltfilt",
+    "filtfilt",
+    "butter",
+    "cheby1",
+    "cheby2",
+    "ellip",
+    "iirnotch",
+    "moving_mean",
+    "moving_max",
+    "moving_min",
+    "savgol_filter",
     "agc",
     "pll",
     "costas",
     "symbol_sync",
     "lms",
     "nlms",
+    "lstm",
+    "gru",
     "detrend",
     "diff",
     "unwrap",
@@ -67,6 +92,27 @@ __all__ = [
     "shrink",
     "cfar_noise",
     "positions",
+    "gaussian_filter",
+    "uniform_filter",
+    "maximum_filter",
+    "minimum_filter",
+    "median_filter",
+    "rank_filter",
+    "medfilt",
+    "map_coordinates",
+    "interp",
+    "nufft1",
+    "nufft2",
+    "register",
+    "find_peaks",
+    "cfar2d",
+    "sort",
+    "argsort",
+    "top_k",
+    "median",
+    "quantile",
+    "searchsorted",
+    "histogram",
     "reshape",
     "squeeze",
     "expand_dims",
@@ -75,6 +121,7 @@ __all__ = [
     "swapaxes",
     "slice",
     "pad",
+    "pad_or_trim",
     "frame",
     "roll",
     "flip",
@@ -83,6 +130,9 @@ __all__ = [
     "ifftshift",
     "gather",
     "compress",
+    "argwhere",
+    "take_along_axis",
+    "scatter_add",
     "add",
     "sub",
     "mul",
@@ -121,6 +171,18 @@ __all__ = [
     "cauchy_d2",
     "cast",
     "require",
+    "tanh",
+    "sinh",
+    "cosh",
+    "sigmoid",
+    "erf",
+    "log1p",
+    "expm1",
+    "log2",
+    "sign",
+    "isnan",
+    "atan2",
+    "copysign",
     "floor",
     "ceil",
     "round",
@@ -152,6 +214,9 @@ __all__ = [
     "count_in_range",
     "zero_crossings",
     "matmul",
+    "einsum",
+    "solve",
+    "eigh",
     "sum",
     "prod",
     "mean",
@@ -176,6 +241,7 @@ __all__ = [
     "mod_add",
     "mod_sub",
     "mod_mul",
+    "mod_div",
     "mod_neg",
     "mod_pow",
     "mod_inv",
@@ -191,11 +257,11 @@ __all__ = [
     "constant",
 ]
 
-def fft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def fft(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Fourier transform, over 1 axis.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -207,11 +273,11 @@ def fft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None,
         Another name for axes.
     """
 
-def fft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def fft2d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Fourier transform, over 2 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -223,11 +289,11 @@ def fft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = Non
         Another name for axes.
     """
 
-def fft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def fft3d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Fourier transform, over 3 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -239,11 +305,11 @@ def fft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = Non
         Another name for axes.
     """
 
-def ifft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def ifft(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Inverse Fourier transform, over 1 axis.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -255,11 +321,11 @@ def ifft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None
         Another name for axes.
     """
 
-def ifft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def ifft2d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Inverse Fourier transform, over 2 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -271,11 +337,11 @@ def ifft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = No
         Another name for axes.
     """
 
-def ifft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def ifft3d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Inverse Fourier transform, over 3 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -287,11 +353,11 @@ def ifft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = No
         Another name for axes.
     """
 
-def rfft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def rfft(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Real signal to its n / 2 + 1 bins, over 1 axis.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -303,11 +369,11 @@ def rfft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None
         Another name for axes.
     """
 
-def rfft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def rfft2d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Real signal to its n / 2 + 1 bins, over 2 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -319,11 +385,11 @@ def rfft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = No
         Another name for axes.
     """
 
-def rfft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def rfft3d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Real signal to its n / 2 + 1 bins, over 3 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -335,11 +401,11 @@ def rfft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = No
         Another name for axes.
     """
 
-def irfft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def irfft(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Bins back to a real signal, over 1 axis.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -351,11 +417,11 @@ def irfft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = Non
         Another name for axes.
     """
 
-def irfft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def irfft2d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Bins back to a real signal, over 2 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -367,11 +433,11 @@ def irfft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = N
         Another name for axes.
     """
 
-def irfft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def irfft3d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """Bins back to a real signal, over 3 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -383,11 +449,11 @@ def irfft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = N
         Another name for axes.
     """
 
-def batch_fft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def batch_fft(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """TensorFlow's older name for fft, over 1 axis.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -399,11 +465,11 @@ def batch_fft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None =
         Another name for axes.
     """
 
-def batch_fft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def batch_fft2d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """TensorFlow's older name for fft, over 2 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -415,11 +481,11 @@ def batch_fft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None
         Another name for axes.
     """
 
-def batch_fft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def batch_fft3d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """TensorFlow's older name for fft, over 3 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -431,11 +497,11 @@ def batch_fft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None
         Another name for axes.
     """
 
-def batch_ifft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def batch_ifft(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """TensorFlow's older name for ifft, over 1 axis.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -447,11 +513,11 @@ def batch_ifft(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None 
         Another name for axes.
     """
 
-def batch_ifft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def batch_ifft2d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """TensorFlow's older name for ifft, over 2 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -463,11 +529,11 @@ def batch_ifft2d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | Non
         Another name for axes.
     """
 
-def batch_ifft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+def batch_ifft3d(x: _Input, lengths: _Input | None = None, *, fft_length: b.int | Sequence[b.int] | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """TensorFlow's older name for ifft, over 3 axes.
 
     fft_length (a list of integers)
-        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform.
+        The signal's length on each axis; the input is cropped or padded with zeros. Default: the input's sizes, but 2 * (bins - 1) on the last axis of an inverse real transform. As in TensorFlow, it may instead be the input lengths, if that is constant.
 
     axes (a list of integers)
         The axes to transform; a real transform halves the last listed. Default: the last ones.
@@ -479,11 +545,11 @@ def batch_ifft3d(x: _Input, *, fft_length: b.int | Sequence[b.int] | Param | Non
         Another name for axes.
     """
 
-def stft(x: _Input, *, window: b.str | tuple[b.str, b.float] | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, boundary: b.str | Param | None = 'zeros', padded: b.bool | Param | None = True, scaling: b.str | Param | None = 'spectrum', fs: b.float | Param | None = 1) -> Any:
+def stft(x: _Input, *, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, boundary: b.str | Param | None = 'zeros', padded: b.bool | Param | None = True, scaling: b.str | Param | None = 'spectrum', fs: b.float | Param | None = 1, detrend: b.str | Param | None = 'none', axis: b.int | Param | None = -1) -> Any:
     """The short-time Fourier transform, [..., samples] to [..., bins, frames], as scipy.signal.stft. Unlike there, a short signal never shrinks nperseg.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default "hann")
-        A periodic window. With its beta or alpha: ["kaiser", 8.6].
+        A periodic window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     nperseg (an integer from 1 to 2^56; default 256)
         Samples in a frame.
@@ -500,7 +566,7 @@ def stft(x: _Input, *, window: b.str | tuple[b.str, b.float] | Param | None = 'h
     centered (true or false; default false)
         Whether a two-sided result starts at its lowest frequency.
 
-    boundary (zeros, even, constant, none; default "zeros")
+    boundary (zeros, even, odd, constant, none; default "zeros")
         How both ends are extended by half a frame; even mirrors them.
 
     padded (true or false; default true)
@@ -511,13 +577,19 @@ def stft(x: _Input, *, window: b.str | tuple[b.str, b.float] | Param | None = 'h
 
     fs (a number; default 1)
         The sample rate, for psd scaling.
+
+    detrend (constant, linear, none; default "none")
+        What is taken from each frame.
+
+    axis (an integer; default -1)
+        The axis of samples, which becomes that of bins. Frames come last.
     """
 
-def istft(bins: _Input, *, window: b.str | tuple[b.str, b.float] | Param | None = 'hann', nperseg: b.int | Param | None = None, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, input_onesided: b.bool | Param | None = True, boundary: b.bool | Param | None = True, scaling: b.str | Param | None = 'spectrum', fs: b.float | Param | None = 1) -> Any:
+def istft(bins: _Input, *, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = 'hann', nperseg: b.int | Param | None = None, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, input_onesided: b.bool | Param | None = True, boundary: b.bool | Param | None = True, scaling: b.str | Param | None = 'spectrum', fs: b.float | Param | None = 1, length: b.int | Param | None = None) -> Any:
     """The inverse of stft, [..., bins, frames] to [..., samples], as scipy.signal.istft.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default "hann")
-        A periodic window. With its beta or alpha: ["kaiser", 8.6].
+        A periodic window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     nperseg (an integer from 1 to 2^56)
         Samples in a frame. Default: the transform's length.
@@ -539,16 +611,53 @@ def istft(bins: _Input, *, window: b.str | tuple[b.str, b.float] | Param | None 
 
     fs (a number; default 1)
         The sample rate, for psd scaling.
+
+    length (an integer from 0 to 2^56)
+        The samples to give; zeros follow the last frame. Default: all.
     """
 
-def welch(x: _Input, *, fs: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, detrend: b.str | Param | None = 'constant', return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, scaling: b.str | Param | None = 'density', axis: b.int | Param | None = -1) -> Any:
+def multitaper(x: _Input, *, NW: b.float | Param | None = 4, Kmax: b.int | Param | None = None, nperseg: b.int | Param | None = None, fs: b.float | Param | None = 1, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, detrend: b.str | Param | None = 'constant', return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, axis: b.int | Param | None = -1) -> Any:
+    """The power density by Thomson's method: the mean of welch's with each window of dpss.
+
+    NW (a number; default 4)
+        Half the bandwidth, in bins of a segment.
+
+    Kmax (an integer from 1 to 2^56)
+        How many tapers. Default: 2 NW - 1.
+
+    nperseg (an integer from 1 to 2^56)
+        Samples in a segment. Default: all.
+
+    fs (a number; default 1)
+        The sample rate.
+
+    noverlap (an integer from 0 to 2^56)
+        Samples that two segments share. Default: half.
+
+    nfft (an integer from 1 to 2^56)
+        The length that segments are padded to. Default: nperseg.
+
+    detrend (constant, linear, none; default "constant")
+        What is taken from each segment.
+
+    return_onesided (true or false; default true)
+        Whether a real signal gives only nfft / 2 + 1 bins.
+
+    centered (true or false; default false)
+        Whether a two-sided result starts at its lowest frequency.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def welch(x: _Input, *, fs: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, detrend: b.str | Param | None = 'constant', return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, scaling: b.str | Param | None = 'density', average: b.str | Param | None = 'mean', axis: b.int | Param | None = -1) -> Any:
     """The power spectrum by Welch's method, as scipy.signal.welch, without the frequencies.
 
     fs (a number; default 1)
         The sample rate.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default "hann")
-        A periodic window. With its beta or alpha: ["kaiser", 8.6].
+        A periodic window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     nperseg (an integer from 1 to 2^56; default 256)
         Samples in a segment; a shorter signal is one segment.
@@ -571,18 +680,21 @@ def welch(x: _Input, *, fs: b.float | Param | None = 1, window: b.str | tuple[b.
     scaling (density, spectrum; default "density")
         Power for each Hz, or for each tone.
 
+    average (mean, median; default "mean")
+        Of the segments. The median ignores bursts, but needs them all at once.
+
     axis (an integer; default -1)
         The axis of samples.
     """
 
-def csd(x: _Input, y: _Input, *, fs: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, detrend: b.str | Param | None = 'constant', return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, scaling: b.str | Param | None = 'density', axis: b.int | Param | None = -1) -> Any:
+def csd(x: _Input, y: _Input, *, fs: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, detrend: b.str | Param | None = 'constant', return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, scaling: b.str | Param | None = 'density', average: b.str | Param | None = 'mean', axis: b.int | Param | None = -1) -> Any:
     """The cross spectrum, from conj(X) Y. The shorter signal is padded with zeros.
 
     fs (a number; default 1)
         The sample rate.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default "hann")
-        A periodic window. With its beta or alpha: ["kaiser", 8.6].
+        A periodic window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     nperseg (an integer from 1 to 2^56; default 256)
         Samples in a segment; a shorter signal is one segment.
@@ -605,18 +717,21 @@ def csd(x: _Input, y: _Input, *, fs: b.float | Param | None = 1, window: b.str |
     scaling (density, spectrum; default "density")
         Power for each Hz, or for each tone.
 
+    average (mean, median; default "mean")
+        Of the segments. The median ignores bursts, but needs them all at once.
+
     axis (an integer; default -1)
         The axis of samples.
     """
 
-def coherence(x: _Input, y: _Input, *, fs: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, detrend: b.str | Param | None = 'constant', return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, scaling: b.str | Param | None = 'density', axis: b.int | Param | None = -1) -> Any:
+def coherence(x: _Input, y: _Input, *, fs: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = 'hann', nperseg: b.int | Param | None = 256, noverlap: b.int | Param | None = None, nfft: b.int | Param | None = None, detrend: b.str | Param | None = 'constant', return_onesided: b.bool | Param | None = True, centered: b.bool | Param | None = False, scaling: b.str | Param | None = 'density', average: b.str | Param | None = 'mean', axis: b.int | Param | None = -1) -> Any:
     """The magnitude-squared coherence.
 
     fs (a number; default 1)
         The sample rate.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default "hann")
-        A periodic window. With its beta or alpha: ["kaiser", 8.6].
+        A periodic window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     nperseg (an integer from 1 to 2^56; default 256)
         Samples in a segment; a shorter signal is one segment.
@@ -638,6 +753,9 @@ def coherence(x: _Input, y: _Input, *, fs: b.float | Param | None = 1, window: b
 
     scaling (density, spectrum; default "density")
         Power for each Hz, or for each tone.
+
+    average (mean, median; default "mean")
+        Of the segments. The median ignores bursts, but needs them all at once.
 
     axis (an integer; default -1)
         The axis of samples.
@@ -671,7 +789,7 @@ def mel_filters(rate: b.float | Param, fft_length: b.int | Param, *, mels: b.int
         A floating type.
     """
 
-def mfcc(x: _Input, *, rate: b.float | Param | None = 16000, n_mfcc: b.int | Param | None = 13, n_fft: b.int | Param | None = 400, hop_length: b.int | Param | None = 160, n_mels: b.int | Param | None = 40, fmin: b.float | Param | None = 0, fmax: b.float | Param | None = None) -> Any:
+def mfcc(x: _Input, *, rate: b.float | Param | None = 16000, n_mfcc: b.int | Param | None = 13, n_fft: b.int | Param | None = 400, hop_length: b.int | Param | None = 160, n_mels: b.int | Param | None = 40, fmin: b.float | Param | None = 0, fmax: b.float | Param | None = None, top_db: b.float | Param | None = None) -> Any:
     """Mel-frequency cepstral coefficients, [..., samples] to [..., n_mfcc, frames]: the orthonormal DCT of the power in dB, from -100 up, of mel_filters' bands in centred Hann frames.
 
     rate (a number; default 16000)
@@ -694,6 +812,100 @@ def mfcc(x: _Input, *, rate: b.float | Param | None = 16000, n_mfcc: b.int | Par
 
     fmax (a number)
         The highest edge in Hz. Default: half the rate.
+
+    top_db (a number)
+        How far below its clip's loudest a band may be; librosa has 80. Default: any.
+    """
+
+def power_to_db(x: _Input, *, ref: b.float | Param | None = 1, amin: b.float | Param | None = 1e-10, top_db: b.float | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """10 log10(x / ref), as librosa.power_to_db, but with no top_db by default.
+
+    ref (a number; default 1)
+        The power of 0 dB.
+
+    amin (a number; default 1e-10)
+        The least power that counts.
+
+    top_db (a number)
+        How far below the greatest a result may be. Default: any.
+
+    axes (a list of integers)
+        The axes over which that is sought. Default: all.
+
+    axis
+        Another name for axes.
+    """
+
+def fbank(x: _Input, *, rate: b.float | Param | None = 16000, num_mel_bins: b.int | Param | None = 23, frame_length: b.float | Param | None = 25, frame_shift: b.float | Param | None = 10, low_freq: b.float | Param | None = 20, high_freq: b.float | Param | None = 0, preemphasis_coefficient: b.float | Param | None = 0.97, remove_dc_offset: b.bool | Param | None = True, snip_edges: b.bool | Param | None = True, window_type: b.str | Param | None = 'povey') -> Any:
+    """Kaldi's log filter banks without dither, [..., samples] to [..., frames, mels]. Kaldi's samples run to 32,768.
+
+    rate (a number; default 16000)
+        The sample rate in Hz.
+
+    num_mel_bins (an integer from 1 to 2^56; default 23)
+        The number of bands.
+
+    frame_length (a number; default 25)
+        In ms.
+
+    frame_shift (a number; default 10)
+        In ms.
+
+    low_freq (a number; default 20)
+        The lowest edge in Hz.
+
+    high_freq (a number; default 0)
+        The highest; or if it is 0 or less, its offset from half the rate.
+
+    preemphasis_coefficient (a number; default 0.97)
+        How much of the sample before is taken from each.
+
+    remove_dc_offset (true or false; default true)
+        Whether each frame's mean is taken from it.
+
+    snip_edges (true or false; default true)
+        Whether only whole frames count. If not, the ends are mirrored.
+
+    window_type (povey, hanning, hamming, blackman, rectangular; default "povey")
+        The window.
+    """
+
+def cwt(x: _Input, frequencies: ArrayLike | Param, *, fs: b.float | Param | None = 1, w: b.float | Param | None = 5) -> Any:
+    """The continuous wavelet transform, [..., samples] to [..., frequencies, samples]. The wavelets are scipy.signal.morlet2's, out to 5 standard deviations.
+
+    frequencies (a list of numbers; required)
+        In the units of fs.
+
+    fs (a number; default 1)
+        The sample rate.
+
+    w (a number; default 5)
+        Radians in a standard deviation, which MNE calls n_cycles.
+    """
+
+def cqt(x: _Input, *, rate: b.float | Param | None = 22050, hop_length: b.int | Param | None = 512, fmin: b.float | Param | None = 32.70319566257483, n_bins: b.int | Param | None = 84, bins_per_octave: b.int | Param | None = 12, filter_scale: b.float | Param | None = 1, scale: b.bool | Param | None = True) -> Any:
+    """The constant-Q transform, [..., samples] to [..., bins, frames]. It is the sum that librosa.cqt approximates.
+
+    rate (a number; default 22050)
+        The sample rate in Hz.
+
+    hop_length (an integer from 1 to 2^56; default 512)
+        Samples from one frame to the next.
+
+    fmin (a number; default 32.7031956625748)
+        The first bin in Hz.
+
+    n_bins (an integer from 1 to 2^56; default 84)
+        How many.
+
+    bins_per_octave (an integer from 1 to 2^56; default 12)
+        How many in an octave.
+
+    filter_scale (a number; default 1)
+        Lengthens the windows.
+
+    scale (true or false; default true)
+        Whether each bin is divided by the root of its window's length.
     """
 
 def hilbert(x: _Input, *, N: b.int | Param | None = None, axis: b.int | Param | None = -1) -> Any:
@@ -710,7 +922,7 @@ def dct(x: _Input, *, type: b.int | Param | None = 2, n: b.int | Param | None = 
     """The discrete cosine transform, as scipy.fft.dct.
 
     type (an integer; default 2)
-        2, 3 or 4.
+        1 to 4.
 
     n (an integer from 1 to 2^56)
         The length that the input is cropped or padded to.
@@ -726,7 +938,7 @@ def idct(x: _Input, *, type: b.int | Param | None = 2, n: b.int | Param | None =
     """The inverse of dct with the same attributes.
 
     type (an integer; default 2)
-        2, 3 or 4.
+        1 to 4.
 
     n (an integer from 1 to 2^56)
         The length that the input is cropped or padded to.
@@ -736,6 +948,77 @@ def idct(x: _Input, *, type: b.int | Param | None = 2, n: b.int | Param | None =
 
     axis (an integer; default -1)
         The axis of samples.
+    """
+
+def dst(x: _Input, *, type: b.int | Param | None = 2, n: b.int | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Param | None = -1) -> Any:
+    """The discrete sine transform, as scipy.fft.dst.
+
+    type (an integer; default 2)
+        1 to 4.
+
+    n (an integer from 1 to 2^56)
+        The length that the input is cropped or padded to.
+
+    norm (backward, ortho, forward; default "backward")
+        Which direction is scaled.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def idst(x: _Input, *, type: b.int | Param | None = 2, n: b.int | Param | None = None, norm: b.str | Param | None = 'backward', axis: b.int | Param | None = -1) -> Any:
+    """The inverse of dst with the same attributes.
+
+    type (an integer; default 2)
+        1 to 4.
+
+    n (an integer from 1 to 2^56)
+        The length that the input is cropped or padded to.
+
+    norm (backward, ortho, forward; default "backward")
+        Which direction is scaled.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def resample(x: _Input, num: b.int | Param, *, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = None, axis: b.int | Param | None = -1) -> Any:
+    """A periodic signal with another number of samples, by one FFT, as scipy.signal.resample. resample_poly streams, and takes any ratio.
+
+    num (an integer from 1 to 2^56; required)
+        How many.
+
+    window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey)
+        Tapers the spectrum. Values are in the FFT's order. With its beta or alpha: ["kaiser", 8.6]. Or its values.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def fftfreq(n: b.int | Param, *, d: b.float | Param | None = 1, dtype: DTypeLike | Param | None = 'float32') -> Any:
+    """The frequencies of fft's bins, as numpy.fft.fftfreq.
+
+    n (an integer from 1 to 2^56; required)
+        The signal's length.
+
+    d (a number; default 1)
+        The time between samples.
+
+    dtype (a dtype; default "float32")
+        A floating type.
+    """
+
+def rfftfreq(n: b.int | Param, *, d: b.float | Param | None = 1, dtype: DTypeLike | Param | None = 'float32') -> Any:
+    """Those of rfft's.
+
+    n (an integer from 1 to 2^56; required)
+        The signal's length.
+
+    d (a number; default 1)
+        The time between samples.
+
+    dtype (a dtype; default "float32")
+        A floating type.
     """
 
 def czt(x: _Input, *, m: b.int | Param | None = None, w: ArrayLike | Param | None = None, a: ArrayLike | Param | None = 1, axis: b.int | Param | None = -1) -> Any:
@@ -754,11 +1037,11 @@ def czt(x: _Input, *, m: b.int | Param | None = None, w: ArrayLike | Param | Non
         The axis of samples.
     """
 
-def window(kind: b.str | tuple[b.str, b.float] | Param, length: b.int | Param, *, periodic: b.bool | Param | None = True, dtype: DTypeLike | Param | None = 'float32') -> Any:
+def window(kind: b.str | tuple[b.str, b.float] | ArrayLike | Param, length: b.int | Param, *, periodic: b.bool | Param | None = True, dtype: DTypeLike | Param | None = 'float32') -> Any:
     """A window function, as scipy.signal.get_window gives it.
 
     kind (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; required)
-        Which window. With its beta or alpha: ["kaiser", 8.6].
+        Which window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     length (an integer from 1 to 2^56; required)
         The number of samples.
@@ -770,11 +1053,27 @@ def window(kind: b.str | tuple[b.str, b.float] | Param, length: b.int | Param, *
         A floating type.
     """
 
-def taper(x: _Input, *, window: b.str | tuple[b.str, b.float] | Param | None = 'hann', periodic: b.bool | Param | None = True, axis: b.int | Param | None = -1) -> Any:
+def dpss(M: b.int | Param, NW: b.float | Param, Kmax: b.int | Param, *, dtype: DTypeLike | Param | None = 'float32') -> Any:
+    """Slepian's windows, [Kmax, M], as scipy.signal.windows.dpss gives them.
+
+    M (an integer from 1 to 2^56; required)
+        The number of samples.
+
+    NW (a number; required)
+        That times half the bandwidth.
+
+    Kmax (an integer from 1 to 2^56; required)
+        How many.
+
+    dtype (a dtype; default "float32")
+        A floating type.
+    """
+
+def taper(x: _Input, *, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = 'hann', periodic: b.bool | Param | None = True, axis: b.int | Param | None = -1) -> Any:
     """Multiplies by a window as long as the axis.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default "hann")
-        Which window. With its beta or alpha: ["kaiser", 8.6].
+        Which window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     periodic (true or false; default true)
         Periodic, for spectra, or else symmetric.
@@ -783,17 +1082,20 @@ def taper(x: _Input, *, window: b.str | tuple[b.str, b.float] | Param | None = '
         The axis of samples.
     """
 
-def convolve(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', method: b.str | Param | None = 'auto') -> Any:
-    """Convolution along the last axis, as scipy.signal.convolve. Other axes broadcast.
+def convolve(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', method: b.str | Param | None = 'auto', axis: b.int | Param | None = -1) -> Any:
+    """Convolution along one axis, as scipy.signal.convolve. Other axes broadcast.
 
     mode (full, same, valid; default "full")
         All of the result, its middle as large as x, or what needs no padding.
 
     method (auto, direct, fft; default "auto")
         Sums, or overlap-save. auto takes sums for up to 32 taps, or 128 in a live run, and for integers.
+
+    axis (an integer; default -1)
+        That of x's samples; and of h's, if it has as many axes. Else theirs is the last.
     """
 
-def correlate(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', method: b.str | Param | None = 'auto') -> Any:
+def correlate(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', method: b.str | Param | None = 'auto', axis: b.int | Param | None = -1) -> Any:
     """Convolution with h reversed and conjugated, as scipy.signal.correlate.
 
     mode (full, same, valid; default "full")
@@ -801,6 +1103,9 @@ def correlate(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', meth
 
     method (auto, direct, fft; default "auto")
         Sums, or overlap-save. auto takes sums for up to 32 taps, or 128 in a live run, and for integers.
+
+    axis (an integer; default -1)
+        That of x's samples; and of h's, if it has as many axes. Else theirs is the last.
     """
 
 def fftconvolve(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', axes: b.int | Sequence[b.int] | Param | None = None, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
@@ -816,7 +1121,7 @@ def fftconvolve(x: _Input, h: _Input, *, mode: b.str | Param | None = 'full', ax
         Another name for axes.
     """
 
-def firwin(numtaps: b.int | Param, cutoff: ArrayLike | Param, *, window: b.str | tuple[b.str, b.float] | Param | None = 'hamming', pass_zero: b.bool | Param | None = True, scale: b.bool | Param | None = True, fs: b.float | Param | None = 2, dtype: DTypeLike | Param | None = 'float32') -> Any:
+def firwin(numtaps: b.int | Param, cutoff: ArrayLike | Param, *, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = 'hamming', pass_zero: b.bool | Param | None = True, scale: b.bool | Param | None = True, fs: b.float | Param | None = 2, dtype: DTypeLike | Param | None = 'float32') -> Any:
     """The taps of a linear-phase filter by the window method, as scipy.signal.firwin.
 
     numtaps (an integer from 1 to 2^56; required)
@@ -826,7 +1131,7 @@ def firwin(numtaps: b.int | Param, cutoff: ArrayLike | Param, *, window: b.str |
         The edges of the bands, in the units of fs.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default "hamming")
-        A symmetric window. With its beta or alpha: ["kaiser", 8.6].
+        A symmetric window. With its beta or alpha: ["kaiser", 8.6]. Or its values.
 
     pass_zero (true or false; default true)
         Whether frequency 0 is in a pass band.
@@ -857,7 +1162,7 @@ def root_raised_cosine(sps: b.float | Param, *, rolloff: b.float | Param | None 
         A floating type.
     """
 
-def upfirdn(h: _Input, x: _Input, *, up: b.int | Param | None = 1, down: b.int | Param | None = 1, axis: b.int | Param | None = -1) -> Any:
+def upfirdn(h: _Input, x: _Input, *, up: b.int | Param | None = 1, down: b.int | Param | None = 1, axis: b.int | Param | None = -1, mode: b.str | Param | None = 'constant', cval: b.float | Param | None = 0) -> Any:
     """Upsamples, filters and downsamples, as scipy.signal.upfirdn.
 
     up (an integer from 1 to 2^56; default 1)
@@ -868,9 +1173,15 @@ def upfirdn(h: _Input, x: _Input, *, up: b.int | Param | None = 1, down: b.int |
 
     axis (an integer; default -1)
         The axis of samples.
+
+    mode (constant, reflect, edge, wrap, symmetric, antireflect, odd_symmetric, antisymmetric, smooth, line, linear_ramp, mean, median, maximum, minimum; default "constant")
+        What lies past the ends, as for pad.
+
+    cval (a number; default 0)
+        The constant.
     """
 
-def resample_poly(x: _Input, *, up: b.float | Param | None = 1, down: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | Param | None = ('kaiser', 5.0), axis: b.int | Param | None = -1) -> Any:
+def resample_poly(x: _Input, *, up: b.float | Param | None = 1, down: b.float | Param | None = 1, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = ('kaiser', 5.0), padtype: b.str | Param | None = 'constant', cval: b.float | Param | None = 0, axis: b.int | Param | None = -1) -> Any:
     """Changes the sample rate by up / down, as scipy.signal.resample_poly. Unlike there, they need not be whole.
 
     up (a number; default 1)
@@ -880,7 +1191,13 @@ def resample_poly(x: _Input, *, up: b.float | Param | None = 1, down: b.float | 
         What it is divided by.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default ["kaiser", 5])
-        For the filter's design. With its beta or alpha: ["kaiser", 8.6].
+        For the filter's design; but values are its taps. With its beta or alpha: ["kaiser", 8.6]. Or its values.
+
+    padtype (constant, reflect, edge, wrap, symmetric, antireflect, odd_symmetric, antisymmetric, smooth, line, linear_ramp, mean, median, maximum, minimum; default "constant")
+        What lies past the ends, as for pad.
+
+    cval (a number; default 0)
+        The constant.
 
     axis (an integer; default -1)
         The axis of samples.
@@ -905,7 +1222,7 @@ def decimate(x: _Input, q: b.int | Param, *, n: b.int | Param | None = None, fty
         The axis of samples.
     """
 
-def channelize(x: _Input, channels: b.int | Param, *, reach: b.int | Param | None = 10, window: b.str | tuple[b.str, b.float] | Param | None = ('kaiser', 5.0)) -> Any:
+def channelize(x: _Input, channels: b.int | Param, *, reach: b.int | Param | None = 10, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = ('kaiser', 5.0)) -> Any:
     """A polyphase filter bank, [..., samples] to [..., channels, samples / channels]. Channel k is the band around k / channels of the sample rate, shifted to 0 and then as from resample_poly.
 
     channels (an integer from 1 to 2^56; required)
@@ -915,11 +1232,233 @@ def channelize(x: _Input, channels: b.int | Param, *, reach: b.int | Param | Non
         The filter's length on each side, in samples of a channel.
 
     window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default ["kaiser", 5])
-        For the filter's design. With its beta or alpha: ["kaiser", 8.6].
+        For the filter's design. With its beta or alpha: ["kaiser", 8.6]. Or its values.
     """
 
-def sosfilt(sos: _Input, x: _Input, *, axis: b.int | Param | None = -1) -> Any:
-    """A cascade of second-order sections from rest, as scipy.signal.sosfilt. sos is real and [sections, 6].
+def sosfilt(sos: _Input, x: _Input, zi: _Input | None = None, *, axis: b.int | Param | None = -1, result: b.str | Param | None = 'y') -> Any:
+    """A cascade of second-order sections, as scipy.signal.sosfilt. sos is real and [sections, 6]. Without zi it starts from rest.
+
+    axis (an integer; default -1)
+        The axis of samples.
+
+    result (y, zf; default "y")
+        The samples, or the last states.
+    """
+
+def lfilter(b: _Input, a: _Input, x: _Input, zi: _Input | None = None, *, axis: b.int | Param | None = -1, result: b.str | Param | None = 'y') -> Any:
+    """The filter b / a, as scipy.signal.lfilter. With feedback past order 2 it is a loop; sosfilt is far quicker, and more accurate.
+
+    axis (an integer; default -1)
+        The axis of samples.
+
+    result (y, zf; default "y")
+        The samples, or the last states.
+    """
+
+def sosfiltfilt(sos: _Input, x: _Input, *, axis: b.int | Param | None = -1, padtype: b.str | Param | None = 'odd', padlen: b.int | Param | None = None) -> Any:
+    """sosfilt forward and then backward, as scipy.signal.sosfiltfilt. Unless sos is constant, each section counts as of order 2.
+
+    axis (an integer; default -1)
+        The axis of samples.
+
+    padtype (odd, even, constant, none; default "odd")
+        How both ends are extended.
+
+    padlen (an integer from 0 to 2^56)
+        By how many samples. Default: 3 (order + 1).
+    """
+
+def filtfilt(b: _Input, a: _Input, x: _Input, *, axis: b.int | Param | None = -1, padtype: b.str | Param | None = 'odd', padlen: b.int | Param | None = None) -> Any:
+    """The same with lfilter, as scipy.signal.filtfilt.
+
+    axis (an integer; default -1)
+        The axis of samples.
+
+    padtype (odd, even, constant, none; default "odd")
+        How both ends are extended.
+
+    padlen (an integer from 0 to 2^56)
+        By how many samples. Default: 3 (order + 1).
+    """
+
+def butter(N: b.int | Param, Wn: ArrayLike | Param, *, btype: b.str | Param | None = 'lowpass', fs: b.float | Param | None = 2, output: b.str | Param | None = 'sos', analog: b.bool | Param | None = False, dtype: DTypeLike | Param | None = 'float64') -> Any:
+    """Butterworth's filter, as scipy.signal.butter, but in sections by default.
+
+    N (an integer from 0 to 2^56; required)
+        The order, up to 256. A band has twice that.
+
+    Wn (a list of numbers; required)
+        The edge, or the two edges of a band, in the units of fs.
+
+    btype (lowpass, highpass, bandpass, bandstop; default "lowpass")
+        What it passes or stops.
+
+    fs (a number; default 2)
+        The sample rate.
+
+    output (sos, ba, zeros, poles, gain; default "sos")
+        [sections, 6], [2, order + 1], or a part of SciPy's zpk.
+
+    analog (true or false; default false)
+        Whether it is in s, with edges in rad/s.
+
+    dtype (a dtype; default "float64")
+        A floating type. A filter works in the wider of this and the signal's.
+    """
+
+def cheby1(N: b.int | Param, rp: b.float | Param, Wn: ArrayLike | Param, *, btype: b.str | Param | None = 'lowpass', fs: b.float | Param | None = 2, output: b.str | Param | None = 'sos', analog: b.bool | Param | None = False, dtype: DTypeLike | Param | None = 'float64') -> Any:
+    """Chebyshev's filter of type I, in the same way.
+
+    N (an integer from 0 to 2^56; required)
+        The order, up to 256. A band has twice that.
+
+    rp (a number; required)
+        The ripple in the pass band, in dB.
+
+    Wn (a list of numbers; required)
+        The edge, or the two edges of a band, in the units of fs.
+
+    btype (lowpass, highpass, bandpass, bandstop; default "lowpass")
+        What it passes or stops.
+
+    fs (a number; default 2)
+        The sample rate.
+
+    output (sos, ba, zeros, poles, gain; default "sos")
+        [sections, 6], [2, order + 1], or a part of SciPy's zpk.
+
+    analog (true or false; default false)
+        Whether it is in s, with edges in rad/s.
+
+    dtype (a dtype; default "float64")
+        A floating type. A filter works in the wider of this and the signal's.
+    """
+
+def cheby2(N: b.int | Param, rs: b.float | Param, Wn: ArrayLike | Param, *, btype: b.str | Param | None = 'lowpass', fs: b.float | Param | None = 2, output: b.str | Param | None = 'sos', analog: b.bool | Param | None = False, dtype: DTypeLike | Param | None = 'float64') -> Any:
+    """Chebyshev's filter of type II, in the same way.
+
+    N (an integer from 0 to 2^56; required)
+        The order, up to 256. A band has twice that.
+
+    rs (a number; required)
+        The least loss in the stop band, in dB.
+
+    Wn (a list of numbers; required)
+        The edge, or the two edges of a band, in the units of fs.
+
+    btype (lowpass, highpass, bandpass, bandstop; default "lowpass")
+        What it passes or stops.
+
+    fs (a number; default 2)
+        The sample rate.
+
+    output (sos, ba, zeros, poles, gain; default "sos")
+        [sections, 6], [2, order + 1], or a part of SciPy's zpk.
+
+    analog (true or false; default false)
+        Whether it is in s, with edges in rad/s.
+
+    dtype (a dtype; default "float64")
+        A floating type. A filter works in the wider of this and the signal's.
+    """
+
+def ellip(N: b.int | Param, rp: b.float | Param, rs: b.float | Param, Wn: ArrayLike | Param, *, btype: b.str | Param | None = 'lowpass', fs: b.float | Param | None = 2, output: b.str | Param | None = 'sos', analog: b.bool | Param | None = False, dtype: DTypeLike | Param | None = 'float64') -> Any:
+    """The elliptic filter, in the same way.
+
+    N (an integer from 0 to 2^56; required)
+        The order, up to 256. A band has twice that.
+
+    rp (a number; required)
+        The ripple in the pass band, in dB.
+
+    rs (a number; required)
+        The least loss in the stop band, in dB.
+
+    Wn (a list of numbers; required)
+        The edge, or the two edges of a band, in the units of fs.
+
+    btype (lowpass, highpass, bandpass, bandstop; default "lowpass")
+        What it passes or stops.
+
+    fs (a number; default 2)
+        The sample rate.
+
+    output (sos, ba, zeros, poles, gain; default "sos")
+        [sections, 6], [2, order + 1], or a part of SciPy's zpk.
+
+    analog (true or false; default false)
+        Whether it is in s, with edges in rad/s.
+
+    dtype (a dtype; default "float64")
+        A floating type. A filter works in the wider of this and the signal's.
+    """
+
+def iirnotch(w0: b.float | Param, Q: b.float | Param, *, fs: b.float | Param | None = 2, dtype: DTypeLike | Param | None = 'float64') -> Any:
+    """A notch, as scipy.signal.iirnotch, but as one section: [1, 6].
+
+    w0 (a number; required)
+        Its frequency, in the units of fs.
+
+    Q (a number; required)
+        That over its width at -3 dB.
+
+    fs (a number; default 2)
+        The sample rate.
+
+    dtype (a dtype; default "float64")
+        A floating type. A filter works in the wider of this and the signal's.
+    """
+
+def moving_mean(x: _Input, size: b.int | Param, *, axis: b.int | Param | None = -1) -> Any:
+    """The mean of each whole window, as of numpy's sliding_window_view. A large sample or a NaN affects only the windows that hold it.
+
+    size (an integer from 1 to 2^56; required)
+        Samples in a window.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def moving_max(x: _Input, size: b.int | Param, *, axis: b.int | Param | None = -1) -> Any:
+    """The greatest sample of each.
+
+    size (an integer from 1 to 2^56; required)
+        Samples in a window.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def moving_min(x: _Input, size: b.int | Param, *, axis: b.int | Param | None = -1) -> Any:
+    """The least sample of each.
+
+    size (an integer from 1 to 2^56; required)
+        Samples in a window.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def savgol_filter(x: _Input, window_length: b.int | Param, polyorder: b.int | Param, *, deriv: b.int | Param | None = 0, delta: b.float | Param | None = 1, mode: b.str | Param | None = 'interp', cval: b.float | Param | None = 0, axis: b.int | Param | None = -1) -> Any:
+    """Fits a polynomial around each sample, as scipy.signal.savgol_filter.
+
+    window_length (an integer from 1 to 2^56; required)
+        Samples in a fit.
+
+    polyorder (an integer from 0 to 2^56; required)
+        The degree, up to 64.
+
+    deriv (an integer from 0 to 2^56; default 0)
+        Which derivative of it is given.
+
+    delta (a number; default 1)
+        The spacing of the samples, for that.
+
+    mode (interp, mirror, constant, nearest, wrap; default "interp")
+        interp fits the first and the last window; the others extend the ends.
+
+    cval (a number; default 0)
+        The constant.
 
     axis (an integer; default -1)
         The axis of samples.
@@ -1060,6 +1599,17 @@ def nlms(x: _Input, desired: _Input, taps: b.int | Param, mu: b.float | Param, *
         It is added to that energy.
     """
 
+def lstm(gates: _Input, weights: _Input, hidden: _Input, cell: _Input, peepholes: _Input | None = None, *, result: b.str | Param | None = 'hidden') -> Any:
+    """An LSTM's state after each step, with ONNX's order of gates. gates is [..., steps, 4 units], with the input's weights and the bias applied; weights is [4 units, units]; hidden and cell are the first states.
+
+    result (hidden, cell; default "hidden")
+        Which state.
+    """
+
+def gru(gates: _Input, weights: _Input, hidden: _Input, bias: _Input | None = None) -> Any:
+    """A GRU's, in the same way, with 3 gates. With a bias, the reset gate acts after the weights and that; else before the weights.
+    """
+
 def detrend(x: _Input, *, type: b.str | Param | None = 'linear', axis: b.int | Param | None = -1) -> Any:
     """Subtracts the mean or the least-squares line, as scipy.signal.detrend.
 
@@ -1146,6 +1696,384 @@ def positions(x: _Input, *, axis: b.int | Param | None = -1) -> Any:
         The axis of samples.
     """
 
+def gaussian_filter(x: _Input, sigma: ArrayLike | Param, *, order: b.int | Sequence[b.int] | Param | None = 0, truncate: b.float | Param | None = 4, axes: b.int | Sequence[b.int] | Param | None = None, mode: b.str | Param | None = 'reflect', cval: b.float | Param | None = 0, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """A Gaussian blur, or its derivatives, as scipy.ndimage.gaussian_filter. Integers give float64.
+
+    sigma (a list of numbers; required)
+        The standard deviation in samples, for all axes or for each.
+
+    order (a list of integers; default 0)
+        The derivative, in the same way.
+
+    truncate (a number; default 4)
+        Its reach, in standard deviations.
+
+    axes (a list of integers)
+        The axes to filter. Default: all.
+
+    mode (reflect, mirror, nearest, wrap, constant; default "reflect")
+        What lies past the edges, by the names of scipy.ndimage.
+
+    cval (a number; default 0)
+        The constant.
+
+    axis
+        Another name for axes.
+    """
+
+def uniform_filter(x: _Input, size: b.int | Sequence[b.int] | Param, *, axes: b.int | Sequence[b.int] | Param | None = None, mode: b.str | Param | None = 'reflect', cval: b.float | Param | None = 0, origin: b.int | Sequence[b.int] | Param | None = 0, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """The mean of each window, as scipy.ndimage.uniform_filter, and as accurate as moving_mean.
+
+    size (a list of integers; required)
+        The window's size, for all axes or for each.
+
+    axes (a list of integers)
+        The axes to filter. Default: all.
+
+    mode (reflect, mirror, nearest, wrap, constant; default "reflect")
+        What lies past the edges, by the names of scipy.ndimage.
+
+    cval (a number; default 0)
+        The constant.
+
+    origin (a list of integers; default 0)
+        Moves the window toward the start.
+
+    axis
+        Another name for axes.
+    """
+
+def maximum_filter(x: _Input, size: b.int | Sequence[b.int] | Param, *, axes: b.int | Sequence[b.int] | Param | None = None, mode: b.str | Param | None = 'reflect', cval: b.float | Param | None = 0, origin: b.int | Sequence[b.int] | Param | None = 0, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """The greatest element of each; NaN if any is.
+
+    size (a list of integers; required)
+        The window's size, for all axes or for each.
+
+    axes (a list of integers)
+        The axes to filter. Default: all.
+
+    mode (reflect, mirror, nearest, wrap, constant; default "reflect")
+        What lies past the edges, by the names of scipy.ndimage.
+
+    cval (a number; default 0)
+        The constant.
+
+    origin (a list of integers; default 0)
+        Moves the window toward the start.
+
+    axis
+        Another name for axes.
+    """
+
+def minimum_filter(x: _Input, size: b.int | Sequence[b.int] | Param, *, axes: b.int | Sequence[b.int] | Param | None = None, mode: b.str | Param | None = 'reflect', cval: b.float | Param | None = 0, origin: b.int | Sequence[b.int] | Param | None = 0, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """The least element of each; NaN if any is.
+
+    size (a list of integers; required)
+        The window's size, for all axes or for each.
+
+    axes (a list of integers)
+        The axes to filter. Default: all.
+
+    mode (reflect, mirror, nearest, wrap, constant; default "reflect")
+        What lies past the edges, by the names of scipy.ndimage.
+
+    cval (a number; default 0)
+        The constant.
+
+    origin (a list of integers; default 0)
+        Moves the window toward the start.
+
+    axis
+        Another name for axes.
+    """
+
+def median_filter(x: _Input, size: b.int | Sequence[b.int] | Param, *, axes: b.int | Sequence[b.int] | Param | None = None, mode: b.str | Param | None = 'reflect', cval: b.float | Param | None = 0, origin: b.int | Sequence[b.int] | Param | None = 0, footprint: b.int | Sequence[b.int] | Param | None = None, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """The median of each window, or the greater of two, as scipy.ndimage.median_filter. NaN if any element is.
+
+    size (a list of integers; required)
+        The window's size, for all axes or for each.
+
+    axes (a list of integers)
+        The axes to filter. Default: all.
+
+    mode (reflect, mirror, nearest, wrap, constant; default "reflect")
+        What lies past the edges, by the names of scipy.ndimage.
+
+    cval (a number; default 0)
+        The constant.
+
+    origin (a list of integers; default 0)
+        Moves the window toward the start.
+
+    footprint (a list of integers)
+        1 for each element of the window that counts, in their flat order. Default: all.
+
+    axis
+        Another name for axes.
+    """
+
+def rank_filter(x: _Input, rank: b.int | Param, size: b.int | Sequence[b.int] | Param, *, axes: b.int | Sequence[b.int] | Param | None = None, mode: b.str | Param | None = 'reflect', cval: b.float | Param | None = 0, origin: b.int | Sequence[b.int] | Param | None = 0, footprint: b.int | Sequence[b.int] | Param | None = None, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """The same for any rank, as scipy.ndimage.rank_filter.
+
+    rank (an integer; required)
+        0 is the least, and -1 the greatest.
+
+    size (a list of integers; required)
+        The window's size, for all axes or for each.
+
+    axes (a list of integers)
+        The axes to filter. Default: all.
+
+    mode (reflect, mirror, nearest, wrap, constant; default "reflect")
+        What lies past the edges, by the names of scipy.ndimage.
+
+    cval (a number; default 0)
+        The constant.
+
+    origin (a list of integers; default 0)
+        Moves the window toward the start.
+
+    footprint (a list of integers)
+        1 for each element of the window that counts, in their flat order. Default: all.
+
+    axis
+        Another name for axes.
+    """
+
+def medfilt(x: _Input, *, kernel_size: b.int | Sequence[b.int] | Param | None = 3, axes: b.int | Sequence[b.int] | Param | None = None, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """median_filter with zeros past the ends, as scipy.signal.medfilt.
+
+    kernel_size (a list of integers; default 3)
+        Odd, for all axes or for each.
+
+    axes (a list of integers)
+        The axes to filter. Default: all.
+
+    axis
+        Another name for axes.
+    """
+
+def map_coordinates(x: _Input, coordinates: _Input, *, order: b.int | Param | None = 3, mode: b.str | Param | None = 'constant', cval: b.float | Param | None = 0, prefilter: b.bool | Param | None = True) -> Any:
+    """x at any places, by splines, as scipy.ndimage.map_coordinates. coordinates is [d, ...], for the last d axes of x; any before those are a batch. Integers give float64.
+
+    order (an integer from 0 to 2^56; default 3)
+        The splines' degree, up to 5.
+
+    mode (constant, grid-constant, nearest, mirror, reflect, grid-mirror, wrap, grid-wrap; default "constant")
+        What lies past the edges.
+
+    cval (a number; default 0)
+        The constant.
+
+    prefilter (true or false; default true)
+        Whether the splines pass through the samples; if not, they smooth them.
+    """
+
+def interp(x: _Input, xp: _Input, fp: _Input, *, left: b.float | Param | None = None, right: b.float | Param | None = None) -> Any:
+    """Straight lines between the points (xp, fp), at x, as numpy.interp. Axes of fp before its last are a batch.
+
+    left (a number)
+        The value before the first point. Default: that point's.
+
+    right (a number)
+        The same after the last.
+    """
+
+def nufft1(points: _Input, values: _Input, n_modes: b.int | Sequence[b.int] | Param, *, eps: b.float | Param | None = 1e-06, isign: b.int | Param | None = 1) -> Any:
+    """From values at any points to Fourier modes, as finufft.nufft1d1 to nufft3d1. points is [count] or [d, count], in radians, and values [..., count]. Modes run from -(n / 2) up.
+
+    n_modes (a list of integers; required)
+        How many on each axis.
+
+    eps (a number; default 1e-06)
+        About the relative error. Points in float32 add 1e-7 for each mode of an axis.
+
+    isign (an integer; default 1)
+        The exponent's sign.
+    """
+
+def nufft2(points: _Input, modes: _Input, *, eps: b.float | Param | None = 1e-06, isign: b.int | Param | None = -1) -> Any:
+    """From modes to values at the points, as finufft.nufft1d2 to nufft3d2.
+
+    eps (a number; default 1e-06)
+        About the relative error. Points in float32 add 1e-7 for each mode of an axis.
+
+    isign (an integer; default -1)
+        The exponent's sign.
+    """
+
+def register(reference: _Input, moved: _Input, *, dimensions: b.int | Param | None = 2, upsample: b.int | Param | None = 1, whiten: b.bool | Param | None = True, window: b.str | tuple[b.str, b.float] | ArrayLike | Param | None = ('tukey', 0.5), result: b.str | Param | None = 'shift') -> Any:
+    """How far an image has moved from a reference, as [..., dimensions]: minus what skimage.registration.phase_cross_correlation gives. Other axes broadcast.
+
+    dimensions (an integer from 1 to 2^56; default 2)
+        How many of the last axes make an image, up to 3.
+
+    upsample (an integer from 1 to 2^56; default 1)
+        Past 1, the shift is float32, in steps of 1 / upsample.
+
+    whiten (true or false; default true)
+        Whether all frequencies count alike. Dim, noisy frames do better without.
+
+    window (bartlett, blackman, blackmanharris, boxcar, flattop, hamming, hann, nuttall, kaiser, tukey; default ["tukey", 0.5])
+        Fades the edges; boxcar for images that wrap around. With its beta or alpha: ["kaiser", 8.6]. Or its values.
+
+    result (shift, match; default "shift")
+        The shift, or the correlation with no shift in its middle.
+    """
+
+def find_peaks(x: _Input, *, height: ArrayLike | Param | None = None, threshold: ArrayLike | Param | None = None, distance: b.float | Param | None = None, prominence: ArrayLike | Param | None = None, width: ArrayLike | Param | None = None, wlen: b.float | Param | None = None, rel_height: b.float | Param | None = 0.5, plateau_size: ArrayLike | Param | None = None, size: b.int | Param | None = None, result: b.str | Param | None = 'peaks') -> Any:
+    """The peaks along the last axis, as scipy.signal.find_peaks, and then -1 or NaN. Of two equal ones within the distance, the later is kept.
+
+    height (a list of numbers)
+        Its value: the least, or [least, most].
+
+    threshold (a list of numbers)
+        How far it is above each neighbour: the least, or [least, most].
+
+    distance (a number)
+        The fewest samples between two; the higher is kept.
+
+    prominence (a list of numbers)
+        How far it is above the higher of its two bases: the least, or [least, most].
+
+    width (a list of numbers)
+        In samples: the least, or [least, most].
+
+    wlen (a number)
+        The window in which the bases lie. Default: the whole line.
+
+    rel_height (a number; default 0.5)
+        How much of the prominence below the top the width is taken.
+
+    plateau_size (a list of numbers)
+        Samples in its flat top: the least, or [least, most].
+
+    size (an integer from 0 to 2^56)
+        The capacity; any more are dropped. Default: room for all.
+
+    result (peaks, count, peak_heights, left_thresholds, right_thresholds, prominences, left_bases, right_bases, widths, width_heights, left_ips, right_ips, plateau_sizes, left_edges, right_edges; default "peaks")
+        Their positions, their number, or one of SciPy's properties.
+    """
+
+def cfar2d(power: _Input, guard: b.int | Sequence[b.int] | Param, train: b.int | Sequence[b.int] | Param, *, factor: b.float | Param | None = 10, peaks: b.bool | Param | None = True, size: b.int | Param | None = 256, result: b.str | Param | None = 'detections') -> Any:
+    """Cell-averaging CFAR over the last two axes. The noise is the mean of a ring around each cell, or near an edge of what exists of it.
+
+    guard (a list of integers; required)
+        Cells to skip on each side, for both axes or for each.
+
+    train (a list of integers; required)
+        Cells to average past those.
+
+    factor (a number; default 10)
+        How many times the noise a target must exceed.
+
+    peaks (true or false; default true)
+        Whether none of its eight neighbours may be greater.
+
+    size (an integer from 0 to 2^56; default 256)
+        The list's capacity; any more are dropped.
+
+    result (detections, count, mask, noise; default "detections")
+        The targets' rows and columns, [..., size, 2], and then -1; their number; or a map.
+    """
+
+def sort(x: _Input, *, descending: b.bool | Param | None = False, axis: b.int | Param | None = -1) -> Any:
+    """Real numbers in order, as numpy.sort. NaN counts as the greatest.
+
+    descending (true or false; default false)
+        Whether the greatest comes first.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def argsort(x: _Input, *, descending: b.bool | Param | None = False, axis: b.int | Param | None = -1) -> Any:
+    """Their int64 positions. Equal elements keep their order.
+
+    descending (true or false; default false)
+        Whether the greatest comes first.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def top_k(x: _Input, k: b.int | Param, *, largest: b.bool | Param | None = True, result: b.str | Param | None = 'values', axis: b.int | Param | None = -1) -> Any:
+    """The k greatest elements, the greatest first, as jax.lax.top_k.
+
+    k (an integer from 0 to 2^56; required)
+        How many.
+
+    largest (true or false; default true)
+        If not, it gives the least.
+
+    result (values, indices; default "values")
+        The elements, or their int64 positions.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def median(x: _Input, *, axes: b.int | Sequence[b.int] | Param | None = None, keepdims: b.bool | Param | None = False, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """As numpy.median. Integers give float64, and any NaN gives NaN.
+
+    axes (a list of integers)
+        The axes to reduce. Default: all.
+
+    keepdims (true or false; default false)
+        Whether reduced axes stay, with size 1.
+
+    axis
+        Another name for axes.
+    """
+
+def quantile(x: _Input, q: ArrayLike | Param, *, axes: b.int | Sequence[b.int] | Param | None = None, keepdims: b.bool | Param | None = False, method: b.str | Param | None = 'linear', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """As numpy.quantile.
+
+    q (a list of numbers; required)
+        A share from 0 to 1; or a list of them, which makes a new first axis.
+
+    axes (a list of integers)
+        The axes to reduce. Default: all.
+
+    keepdims (true or false; default false)
+        Whether reduced axes stay, with size 1.
+
+    method (linear, lower, higher, nearest, midpoint; default "linear")
+        What is taken between two elements.
+
+    axis
+        Another name for axes.
+    """
+
+def searchsorted(sorted: _Input, values: _Input, *, side: b.str | Param | None = 'left') -> Any:
+    """Where values would go in the last axis of sorted, as numpy.searchsorted. Other axes broadcast.
+
+    side (left, right; default "left")
+        Of the elements that are equal.
+    """
+
+def histogram(x: _Input, weights: _Input | None = None, *, bins: ArrayLike | Param | None = 10, range: ArrayLike | Param | None = None, axes: b.int | Sequence[b.int] | Param | None = None, density: b.bool | Param | None = False, result: b.str | Param | None = 'counts', axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """How many elements fall in each bin, as numpy.histogram.
+
+    bins (a list of numbers; default 10)
+        Their number, or a list of their edges.
+
+    range (a list of numbers)
+        [low, high]. Default: from the least element to the greatest.
+
+    axes (a list of integers)
+        The axes to reduce. Default: all.
+
+    density (true or false; default false)
+        Whether the result's integral is 1.
+
+    result (counts, edges; default "counts")
+        Which of NumPy's two.
+
+    axis
+        Another name for axes.
+    """
+
 def reshape(x: _Input, shape: b.int | Sequence[b.int] | Param) -> Any:
     """The same elements in another shape.
 
@@ -1207,7 +2135,7 @@ def slice(x: _Input, *, axis: b.int | Param | None = -1, start: b.int | Param | 
         May be negative.
     """
 
-def pad(x: _Input, *, axis: b.int | Param | None = -1, before: b.int | Param | None = 0, after: b.int | Param | None = 0, mode: b.str | Param | None = 'constant') -> Any:
+def pad(x: _Input, *, axis: b.int | Param | None = -1, before: b.int | Param | None = 0, after: b.int | Param | None = 0, mode: b.str | Param | None = 'constant', value: b.float | Param | None = 0) -> Any:
     """Extends one axis, as numpy.pad does.
 
     axis (an integer; default -1)
@@ -1219,8 +2147,24 @@ def pad(x: _Input, *, axis: b.int | Param | None = -1, before: b.int | Param | N
     after (an integer from 0 to 2^56; default 0)
         Elements to add at the end.
 
-    mode (constant, reflect, edge, wrap; default "constant")
-        What to add; constant means zeros.
+    mode (constant, reflect, edge, wrap, symmetric, antireflect, odd_symmetric, antisymmetric, smooth, line, linear_ramp, mean, median, maximum, minimum; default "constant")
+        What to add. antireflect and odd_symmetric are NumPy's odd reflections; antisymmetric, smooth and line are as in scipy.signal.upfirdn.
+
+    value (a number; default 0)
+        The constant, or where linear_ramp ends.
+    """
+
+def pad_or_trim(x: _Input, *, seconds: b.float | Param | None = 30, fs: b.float | Param | None = 16000, axis: b.int | Param | None = -1) -> Any:
+    """Ends a signal after so many seconds, with zeros if it is shorter, as Whisper does.
+
+    seconds (a number; default 30)
+        0 leaves it as it is.
+
+    fs (a number; default 16000)
+        The sample rate.
+
+    axis (an integer; default -1)
+        The axis of samples.
     """
 
 def frame(x: _Input, length: b.int | Param, hop: b.int | Param, *, axis: b.int | Param | None = -1) -> Any:
@@ -1298,6 +2242,30 @@ def compress(condition: _Input, x: _Input, *, size: b.int | Param | None = None,
 
     axis (an integer; default -1)
         The axis of samples.
+    """
+
+def argwhere(condition: _Input, *, size: b.int | Param | None = None, dimensions: b.int | Param | None = None) -> Any:
+    """Where the condition holds, as int64 [..., size, dimensions], and then -1; as jax.numpy.argwhere with a size.
+
+    size (an integer from 0 to 2^56)
+        The capacity; any more are dropped. Default: room for all.
+
+    dimensions (an integer from 1 to 2^56)
+        How many of the last axes are searched. Default: all.
+    """
+
+def take_along_axis(x: _Input, indices: _Input, *, axis: b.int | Param | None = -1) -> Any:
+    """Picks from each line by its own indices, as numpy.take_along_axis. One out of range fails the run.
+
+    axis (an integer; default -1)
+        The axis of samples.
+    """
+
+def scatter_add(indices: _Input, values: _Input, size: b.int | Param) -> Any:
+    """For each line, the total of the values at each index, as numpy.bincount with weights. Indices out of range are dropped. The bits are the same in each run.
+
+    size (an integer from 0 to 2^56; required)
+        The length of the result's last axis.
     """
 
 def add(a: _Input, b: _Input) -> Any:
@@ -1456,6 +2424,54 @@ def require(x: _Input, condition: _Input, *, message: b.str | Param | None = 'a 
 
     message (a string; default "a condition does not hold")
         What the error says.
+    """
+
+def tanh(x: _Input) -> Any:
+    """The hyperbolic tangent.
+    """
+
+def sinh(x: _Input) -> Any:
+    """The hyperbolic sine.
+    """
+
+def cosh(x: _Input) -> Any:
+    """The hyperbolic cosine.
+    """
+
+def sigmoid(x: _Input) -> Any:
+    """1 / (1 + exp(-x)), as scipy.special.expit.
+    """
+
+def erf(x: _Input) -> Any:
+    """The error function of a real number.
+    """
+
+def log1p(x: _Input) -> Any:
+    """log(1 + x), accurate near 0.
+    """
+
+def expm1(x: _Input) -> Any:
+    """exp(x) - 1, accurate near 0.
+    """
+
+def log2(x: _Input) -> Any:
+    """The logarithm to base 2.
+    """
+
+def sign(x: _Input) -> Any:
+    """x / |x|, or 0.
+    """
+
+def isnan(x: _Input) -> Any:
+    """Whether x, or a part of it, is NaN.
+    """
+
+def atan2(y: _Input, x: _Input) -> Any:
+    """The angle of the point (x, y), from -pi to pi.
+    """
+
+def copysign(a: _Input, b: _Input) -> Any:
+    """The magnitude of a with the sign of b.
     """
 
 def floor(x: _Input) -> Any:
@@ -1726,6 +2742,24 @@ def matmul(a: _Input, b: _Input) -> Any:
     """The matrix product, as numpy.matmul. Zeros outside the band of a constant matrix are skipped, so a NaN reaches only the bands that cover it.
     """
 
+def einsum(operands: Sequence[_Input], subscripts: b.str | Param) -> Any:
+    """Sums of products over named axes, as numpy.einsum. It takes two operands at a time, the cheapest first.
+
+    subscripts (a string; required)
+        Such as "...ij,jk->...ik".
+    """
+
+def solve(a: _Input, b: _Input) -> Any:
+    """The x for which a x = b, as numpy.linalg.solve, for up to 64 rows. A singular matrix fails the run.
+    """
+
+def eigh(a: _Input, *, result: b.str | Param | None = 'values') -> Any:
+    """Of a Hermitian matrix of up to 64 rows, from its lower triangle, as numpy.linalg.eigh.
+
+    result (values, vectors; default "values")
+        The rising eigenvalues, or their vectors as columns. The two share their work.
+    """
+
 def sum(x: _Input, *, axes: b.int | Sequence[b.int] | Param | None = None, keepdims: b.bool | Param | None = False, axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
     """The sum. Integers give 64 bits.
 
@@ -1958,6 +2992,13 @@ def mod_sub(a: _Input, b: _Input, modulus: b.int | Param) -> Any:
 
 def mod_mul(a: _Input, b: _Input, modulus: b.int | Param) -> Any:
     """a * b, as mod_add.
+
+    modulus (an integer from 0 to 2^64 - 1; required)
+        An odd prime that the dtype holds.
+    """
+
+def mod_div(a: _Input, b: _Input, modulus: b.int | Param) -> Any:
+    """a times the inverse of b, as mod_add. A b of 0 gives 0.
 
     modulus (an integer from 0 to 2^64 - 1; required)
         An odd prime that the dtype holds.

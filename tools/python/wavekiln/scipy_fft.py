@@ -1,6 +1,6 @@
 """A back end for SciPy: `with scipy.fft.set_backend(wavekiln.scipy_fft): ...`
 
-It takes the FFTs, and the DCTs of types 2 to 4. All else goes back to SciPy: other transforms, long
+It takes the FFTs, the DCTs and the DSTs. All else goes back to SciPy: other transforms, long
 doubles, empty arrays, plans, what the device cannot do, and calls that are mistakes, so that those
 raise SciPy's own errors.
 """
@@ -38,7 +38,7 @@ def _transform(x: Any, kind: str, lengths: Ints, axes: Ints, norm: str, type: in
         return _transform(x.conj(), "irfft", lengths, axes, _OPPOSITE[norm], type)
     if kind == "ihfft":
         return _transform(x, "rfft", lengths, axes, _OPPOSITE[norm], type).conj()
-    if kind.endswith("dct"):
+    if kind.endswith(("dct", "dst")):
         for n, axis in zip(lengths, axes, strict=True):
             x = getattr(ops, kind)(x, type=type, n=n, axis=axis, norm=norm)
         return x
@@ -84,13 +84,14 @@ def _arguments(kind: str, given: dict[str, Any]) -> tuple[Any, ...] | None:
         or x.dtype.char not in "?bhilqBHILQefdFD"
         or (kind in ("rfft", "ihfft") and x.dtype.kind == "c")
         or norm not in _OPPOSITE
-        or type not in (2, 3, 4)
+        or type not in (1, 2, 3, 4)
         or given.get("plan") is not None
         or given.get("orthogonalize") not in (None, norm == "ortho")
         or (workers is not None and not (operator.index(workers) > 0 or workers == -1))
     ):
         return None
-    return kind, *_layout(kind, x.shape, given), norm, type
+    lengths, axes = _layout(kind, x.shape, given)
+    return None if type == 1 and min(lengths) < 2 else (kind, lengths, axes, norm, type)
 
 
 @functools.lru_cache(256)
@@ -101,7 +102,7 @@ def _jitted(*arguments: Any) -> Jit:
 def _function_for(
     method: Callable[..., Any], shape: Ints, dtype: np.dtype[Any], /, *args: Any, **kwargs: Any
 ) -> Jit | None:
-    match = re.fullmatch("(i?[rh]?fft|i?dct)[2n]?", method.__name__)
+    match = re.fullmatch("(i?[rh]?fft|i?d[cs]t)[2n]?", method.__name__)
     if not match:
         return None
     bound = inspect.signature(method).bind(Spec(shape, dtype), *args, **kwargs)
