@@ -82,3 +82,10 @@ def test_one_file_names_the_back_ends():
         "runtime/backends.cc",
         "runtime/interop.cc",
     }
+
+
+def test_each_op_has_a_builder_in_a_public_header():
+    headers = "".join(path.read_text() for path in (ROOT / "ops").glob("*.h"))
+    builders = {name.lower() for name in re.findall(r"Operand (\w+)\(", headers)}
+    ops = re.findall(r"^def (\w+)", (ROOT / "tools/python/wavekiln/ops.pyi").read_text(), re.M)
+    assert len(ops) > 200 and not [op for op in ops if op.replace("_", "") not in builders]
