@@ -20,7 +20,8 @@ Value MapAll(Values inputs, absl::FunctionRef<Term(const Terms&)> function) {
 }
 
 Term Combined(Term (*operation)(const Term&, const Term&), const Term& a, const Term& b) {
-  if (operation == term::Mul || operation == term::Div) return operation(a, b);
+  if (operation == term::Mul || (operation == term::Div && !IsComplex(b.dtype())))
+    return operation(a, b);
   const DType dtype = Promote(a.dtype(), b.dtype());
   return operation(term::Cast(a, dtype), term::Cast(b, dtype));
 }

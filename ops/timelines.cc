@@ -31,7 +31,7 @@ void Stretches(const OpCall& call, Timeline& line) {
   line.step = line.step * line.samples / call.Integer("num");
 }
 void Slides(const OpCall& call, Timeline& line) {
-  line.start += (call.Integer("size") - 1) / 2 * line.step;
+  line.start += ((call.Integer("size") - 1) >> 1) * line.step;
 }
 void Decimates(const OpCall& call, Timeline& line) { line.step *= call.Integer("q"); }
 void Shrinks(const OpCall& call, Timeline& line) {
@@ -57,7 +57,7 @@ void Joins(const OpCall& call, Timeline& line) {
 // A filter's own delay is not known, but what the mode valid drops is.
 void Filters(const OpCall& call, Timeline& line) {
   const int64_t taps = std::min(LengthOf(call.input(0)), LengthOf(call.input(1)));
-  if (call.Text("mode") == "valid") line.start += (taps - 1) / 2 * line.step;
+  if (call.Text("mode") == "valid") line.start += ((taps - 1) >> 1) * line.step;
 }
 
 void Tunes(const OpCall& call, Timeline& line) {

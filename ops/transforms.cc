@@ -150,7 +150,7 @@ absl::StatusOr<Value> ExpandResample(const OpCall& call, const Value& given) {
   if (call.Has("window")) {
     WK_ASSIGN_OR_RETURN(std::vector<double> window, WindowValues(call.Get("window"), n, true));
     if (!WindowLength(call.Get("window")))
-      std::ranges::rotate(window, window.begin() + (n - n / 2));
+      std::rotate(window.begin(), window.end() - n / 2, window.end());
     for (int64_t k = 1; is_real && 2 * k < n; ++k) window[k] = (window[k] + window[n - k]) / 2;
     window.resize(LengthOf(bins));
     bins = Times(bins, window);

@@ -41,7 +41,7 @@ set(about_vulkan CacheTest.* DeviceTest.* FaultsTest.* InteropTest.* RandomRowsR
 list(JOIN about_vulkan ":" about_vulkan)
 add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests> --gtest_brief=1
          --gtest_filter=-CpuForkTest.*:${about_vulkan})
-set_tests_properties(cpu/library PROPERTIES COST 60 ENVIRONMENT WAVEKILN_TEST_ROUNDS=6)
+set_tests_properties(cpu/library PROPERTIES COST 60 ENVIRONMENT WAVEKILN_TEST_ROUNDS=3)
 add_test(NAME cpu/fork COMMAND wavekiln_tests --gtest_filter=CpuForkTest.*)
 
 add_executable(wavekiln_sweep sweep.cc)

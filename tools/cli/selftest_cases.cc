@@ -60,6 +60,56 @@ std::vector<SelfTest> TransformTests() {
   };
 }
 
+std::vector<SelfTest> LibraryTests() {
+  using enum DType;
+  return {
+      {"filter_design",
+       "zero phase",
+       {kFloat32, {2, 3000}},
+       [](G g, X x) { return Sosfiltfilt(Butter(g, 3, {0.2}, {.dtype = kFloat32}), x); }},
+      {"smoothing",
+       "long windows",
+       {kFloat32, {2, 3000}},
+       [](G, X x) { return MovingMax(x, 100); }},
+      {"wavelet",
+       "morlet",
+       {kFloat32, {999}},
+       [](G, X x) {
+         return Cwt(x, {0.1, 0.3});
+       }},
+      {"special",
+       "functions",
+       {kFloat32, {5000}},
+       [](G, X x) { return Tanh(x * 3) + Erf(x * 2) + Log1p(Expm1(x)); }},
+      {"order", "sort", {kFloat32, {3, 999}}, [](G, X x) { return Argsort(x); }},
+      {"image", "median", {kFloat32, {40, 50}}, [](G, X x) { return MedianFilter(x, {3}); }},
+      {"splines",
+       "between samples",
+       {kFloat32, {1, 200}},
+       [](G, X x) { return MapCoordinates(x, x * 4 + 9); }},
+      {"nufft", "type 1", {kFloat32, {500}}, [](G, X x) { return Nufft1(x, x, {8}); }},
+      {"registration",
+       "one axis",
+       {kFloat32, {3, 64}},
+       [](G, X x) { return Register(x, Roll(x, 3, -1), {.dimensions = 1}); }},
+      {"detection",
+       "peaks",
+       {kFloat32, {2, 64}},
+       [](G, X x) { return FindPeaks(x, {.height = {0.1}}); }},
+      {"einsum",
+       "covariance",
+       {kFloat32, {4, 5, 60}},
+       [](G, X x) {
+         return Einsum("bin,bjn->bij", {x, x});
+       }},
+      {"linalg", "eigenvalues", {kFloat32, {5, 6, 6}}, [](G, X x) { return Eigh(x); }},
+      {"recurrent",
+       "gru",
+       {kFloat32, {12, 12}},
+       [](G, X x) { return Gru(x, Slice(x, {.stop = 4}), 0); }},
+  };
+}
+
 std::vector<SelfTest> ArrayTests() {
   using enum DType;
   return {
@@ -133,54 +183,7 @@ std::vector<SelfTest> ArrayTests() {
          return Sosfilt(Constant(g, Tensor(std::vector<float>{1, 2, 1, 1, -1, 0.5})), x);
        }},
       {"feedback", "long loop", {kComplex64, {3, 20000}}, [](G, X x) { return Pll(x + 2, 0.05); }},
-      {"feedback",
-       "adaptive filter",
-       {kFloat32, {2, 500}},
        [](G, X x) { return Lms(x, x * x, 40, 0.01); }},
-      {"filter_design",
-       "zero phase",
-       {kFloat32, {2, 3000}},
-       [](G g, X x) { return Sosfiltfilt(Butter(g, 3, {0.2}, {.dtype = kFloat32}), x); }},
-      {"smoothing",
-       "long windows",
-       {kFloat32, {2, 3000}},
-       [](G, X x) { return MovingMax(x, 100); }},
-      {"wavelet",
-       "morlet",
-       {kFloat32, {999}},
-       [](G, X x) {
-         return Cwt(x, {0.1, 0.3});
-       }},
-      {"special",
-       "functions",
-       {kFloat32, {5000}},
-       [](G, X x) { return Tanh(x * 3) + Erf(x * 2) + Log1p(Expm1(x)); }},
-      {"order", "sort", {kFloat32, {3, 999}}, [](G, X x) { return Argsort(x); }},
-      {"image", "median", {kFloat32, {40, 50}}, [](G, X x) { return MedianFilter(x, {3}); }},
-      {"splines",
-       "between samples",
-       {kFloat32, {1, 200}},
-       [](G, X x) { return MapCoordinates(x, x * 4 + 9); }},
-      {"nufft", "type 1", {kFloat32, {500}}, [](G, X x) { return Nufft1(x, x, {8}); }},
-      {"registration",
-       "one axis",
-       {kFloat32, {3, 64}},
-       [](G, X x) { return Register(x, Roll(x, 3, -1), {.dimensions = 1}); }},
-      {"detection",
-       "peaks",
-       {kFloat32, {2, 64}},
-       [](G, X x) { return FindPeaks(x, {.height = {0.1}}); }},
-      {"einsum",
-       "covariance",
-       {kFloat32, {4, 5, 60}},
-       [](G, X x) {
-         return Einsum("bin,bjn->bij", {x, x});
-       }},
-      {"linalg", "eigenvalues", {kFloat32, {5, 6, 6}}, [](G, X x) { return Eigh(x); }},
-      {"recurrent",
-       "gru",
-       {kFloat32, {12, 12}},
-       [](G, X x) { return Gru(x, Slice(x, {.stop = 4}), 0); }},
       {"selection",
        "compress",
        {kFloat32, {3, 999}},
@@ -196,7 +199,8 @@ std::vector<SelfTest> ArrayTests() {
 
 std::vector<SelfTest> SelfTests() {
   std::vector<SelfTest> tests = ArrayTests();
-  for (SelfTest& test : TransformTests()) tests.push_back(std::move(test));
+  for (const auto more : {TransformTests, LibraryTests})
+    std::ranges::move(more(), std::back_inserter(tests));
   return tests;
 }
 
