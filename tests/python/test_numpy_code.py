@@ -134,6 +134,19 @@ def test_explain_takes_all_that_jit_runs(noise):
         assert "map" in Model().run.explain(given, x, gain=3)
 
 
+def test_numpy_takes_a_device_array_to_the_host_and_flips_are_views(noise):
+    x = noise("f4", 1, 4)
+    for function in [np.squeeze, np.var, np.cumsum, np.sort]:
+        np.testing.assert_array_equal(function(wk.to_device(x)), function(x), strict=True)
+
+    def job(x):
+        y = x + 1
+        np.flip(y, 1)[0, :1] = 0
+        return y.sum(axes=0) if isinstance(y, wk.Operand) else y.sum(0)
+
+    assert_as_numpy(job, x)
+
+
 def test_reprs(noise):
     assert (
         repr(wk.load("mfcc"))

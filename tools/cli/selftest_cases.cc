@@ -183,7 +183,6 @@ std::vector<SelfTest> ArrayTests() {
          return Sosfilt(Constant(g, Tensor(std::vector<float>{1, 2, 1, 1, -1, 0.5})), x);
        }},
       {"feedback", "long loop", {kComplex64, {3, 20000}}, [](G, X x) { return Pll(x + 2, 0.05); }},
-       [](G, X x) { return Lms(x, x * x, 40, 0.01); }},
       {"selection",
        "compress",
        {kFloat32, {3, 999}},

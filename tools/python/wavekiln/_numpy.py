@@ -115,7 +115,6 @@ NUMPY.update(
         ),
         "ravel": lambda a: a.reshape(-1),
         "broadcast_to": lambda array, shape: ops.broadcast_to(array, shape),
-        "flip": lambda m, axis=None: ops.flip(m, axes=axis),
         "take": lambda a, indices, axis=None: ops.gather(
             _flat(a, axis)[0], indices, axis=axis or 0
         ),
@@ -218,7 +217,8 @@ NUMPY.update(
 
 def _reduction(op: str) -> Function:
     def reduced(a: Any, axis: Any = None, dtype: Any = None, out: None = None, **more: Any) -> Any:
-        if out is not None or more.keys() - {"keepdims", "ddof"}:
+        more = {name: value for name, value in more.items() if value is not None}
+        if out is not None or more.keys() - {"keepdims", "ddof", "axes"}:
             raise TypeError(f"wavekiln serves numpy.{op} without out, initial or where")
         if dtype is None:
             return FUNCTIONS[op](a, axis=axis, **more)

@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._dtypes import Type, described
 from ._errors import Error
-from ._operators import FUNCTIONS, NUMPY, Operators, is_basic
+from ._operators import FUNCTIONS, NUMPY, Operators, as_numpy, is_basic
 from ._views import IMAG, REAL, Memory, Step, moving
 
 
@@ -140,6 +140,17 @@ class Operand(Operators):
             return self._viewed(part, step)
         return self._viewed(part, moving(lambda x: x)) if step is REAL else part
 
+    def flatten(self) -> Any:
+        return FUNCTIONS["reshape"](self, [-1])
+
+    # A device array lacks these, so NumPy's functions of their names take it to the host.
+    var, any, all, cumsum, dot = map(as_numpy, ["var", "any", "all", "cumsum", "dot"])
+    squeeze, swapaxes, ravel, copy = map(as_numpy, ["squeeze", "swapaxes", "ravel", "copy"])
+    clip, round, take, repeat = map(as_numpy, ["clip", "round", "take", "repeat"])
+    argsort, trace, diagonal, conjugate = map(
+        as_numpy, ["argsort", "trace", "diagonal", "conjugate"]
+    )
+    mT = property(lambda self: self.swapaxes(-1, -2))
     T = property(lambda self: self.transpose())
     real = property(lambda self: self._part("real", REAL))
     imag = property(lambda self: self._part("imag", IMAG))

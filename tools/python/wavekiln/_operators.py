@@ -26,7 +26,7 @@ def _method(name: str) -> Callable[..., Any]:
     return lambda *operands: _op(name, *operands)
 
 
-def _as_numpy(name: str) -> Callable[..., Any]:
+def as_numpy(name: str) -> Callable[..., Any]:
     return lambda *args, **options: NUMPY[name](*args, **options)
 
 
@@ -179,13 +179,7 @@ class Operators:
         return _op("transpose", self, perm=axes[0] if len(axes) == 1 else axes or None)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Any:
-        return _op("cast", self, dtype)
-
-    def ravel(self) -> Any:
-        return self.reshape(-1)
-
-    def flatten(self) -> Any:
-        return _op("reshape", self, [-1])
+        return _op("cast", self, dtype) if copy or self.dtype != dtype else self
 
     __add__, __radd__ = _binary("add")
     __sub__, __rsub__ = _binary("sub")
@@ -206,12 +200,5 @@ class Operators:
     __neg__, __pos__, __abs__ = _method("neg"), _method("copy"), _method("abs")
     __invert__, conj = _method("bitwise_not"), _method("conj")
     T, real, imag = (property(_method(name)) for name in ["transpose", "real", "imag"])
-    conjugate, copy = conj, __pos__
-    mT = property(lambda self: self.swapaxes(-1, -2))
-    sum, prod, mean, std, var = map(_as_numpy, ["sum", "prod", "mean", "std", "var"])
-    min, max, argmin, argmax = map(_as_numpy, ["min", "max", "argmin", "argmax"])
-    any, all, cumsum, dot, trace = map(_as_numpy, ["any", "all", "cumsum", "dot", "trace"])
-    squeeze, swapaxes, diagonal = map(_as_numpy, ["squeeze", "swapaxes", "diagonal"])
-    clip, round, take, repeat, argsort = map(
-        _as_numpy, ["clip", "round", "take", "repeat", "argsort"]
-    )
+    sum, prod, mean, std = map(as_numpy, ["sum", "prod", "mean", "std"])
+    min, max, argmin, argmax = map(as_numpy, ["min", "max", "argmin", "argmax"])
