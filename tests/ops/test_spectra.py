@@ -73,11 +73,13 @@ def test_those_at_many_lengths(noise, dtype):
     for n in [2, 3, 8, 15]:
         x = noise(dtype, 2, n)
         counts = [1, 3, 4, 7, 8, 15, 16]
+        # Versions of SciPy centre a named window of odd length differently.
+        window = noise("f8", n) if n % 2 else ("kaiser", 3)
         together(
             x,
             trigonometric(x, ["backward", "ortho", "forward"])
             + resampled(x, counts)
-            + resampled(x, counts, ("kaiser", 3)),
+            + resampled(x, counts, window),
             1e-13,
         )
 

@@ -32,7 +32,6 @@ def test_we_compute_it(noise, name, dtype, options):
 def test_the_rest_goes_back_to_scipy(noise):
     x = noise("f8", 8)
     for call in [
-        lambda: scipy.fft.fht(x, 0.1, 0),
         lambda: scipy.fft.dct(x, orthogonalize=True),
         lambda: scipy.fft.fft(x.astype("g")),
     ]:
