@@ -81,6 +81,18 @@ Value AtLastStep(const Value& trace, int axis) {
   });
 }
 
+Values Unraveled(const Value& places, std::span<const int64_t> sizes) {
+  Value rest = CastTo(places, DType::kUint32);
+  Values coordinates;
+  for (auto later = sizes.begin(); later != sizes.end();) {
+    const auto stride = static_cast<double>(std::max<int64_t>(Elements({++later, sizes.end()}), 1));
+    const Value place = rest / stride;
+    rest = rest - place * stride;
+    coordinates.push_back(CastTo(place, DType::kInt32));
+  }
+  return coordinates;
+}
+
 Value TakenAt(const Value& x, const Value& places) {
   const Shape shape = *CommonLines(x, places, {LengthOf(places)});
   if (Elements(shape) == 0) return x.builder().Constant(Tensor(TensorType{x.dtype(), shape}));

@@ -31,6 +31,8 @@ Value Summed(const Value& x, int axis);
 // What a loop's trace holds after the last step, which `axis` counts.
 Value AtLastStep(const Value& trace, int axis);
 
+// The coordinates on each of those axes of places in their flat order.
+Values Unraveled(const Value& places, std::span<const int64_t> sizes);
 // Places are clamped to the axis.
 Value TakenAt(const Value& x, const Value& places);
 // `count` elements, from `first` on, of a real x in rising order; and where those are in x.

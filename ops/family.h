@@ -11,6 +11,7 @@
 #include "wavekiln/graph/status.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
+#include "wavekiln/ops/reduction.h"
 #include "wavekiln/ops/standard.h"
 
 namespace wavekiln {
@@ -82,6 +83,9 @@ absl::StatusOr<std::optional<Shape>> GivenLengths(const OpCall& call);
 
 // The type of a sum: integers are added in 64 bits.
 DType SumType(DType dtype);
+// The attribute "keepdims", and the shape of a reduction that has it.
+AttrDef KeepDims();
+Shape KeptShape(const Value& x, const std::vector<int>& axes);
 
 // The attribute "modulus", and the ring of that and of the first `inputs` inputs.
 AttrDef ModulusAttr();
@@ -98,6 +102,9 @@ absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<doub
                                  const TensorType& type);
 
 // For builder functions.
+
+Operand BuildReduction(absl::string_view op, const Arg& x, const ReduceOptions& options,
+                       Attrs attrs = {});
 
 inline const OpDef& StandardOp(absl::string_view name) { return **StandardOps().Find(name); }
 

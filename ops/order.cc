@@ -93,9 +93,8 @@ absl::StatusOr<Value> ExpandQuantile(const OpCall& call) {
   WK_RETURN_IF_ERROR(CheckPlaces(x));
   Shape shape = WithLast(x.shape(), {});
   if (call.Bool("keepdims")) {
-    shape = call.input().shape();
     WK_ASSIGN_OR_RETURN(const std::vector<int> axes, call.Axes("axes"));
-    for (const int axis : axes) shape[axis] = 1;
+    shape = KeptShape(call.input(), axes);
   }
   if (!is_median && call.Get("q").get<Attr::List>() != nullptr)
     shape.insert(shape.begin(), std::ssize(shares));
@@ -204,12 +203,6 @@ absl::StatusOr<Value> ExpandHistogram(const OpCall& call) {
   return shares / widths / WithUnitAxis(Summed(shares, LastAxis(x)), LastAxis(x));
 }
 
-Attrs ReducingAttrs(const ReduceOptions& options, Attrs attrs = {}) {
-  attrs.emplace("keepdims", options.keepdims);
-  SetIfGiven(attrs, "axes", options.axes);
-  return attrs;
-}
-
 }  // namespace
 
 std::vector<OpDef> OrderOps() {
@@ -221,7 +214,7 @@ std::vector<OpDef> OrderOps() {
                   });
   };
   const AttrDef axes = {"axes", kIntegers, "The axes to reduce. Default: all."};
-  const AttrDef keepdims = {"keepdims", kBool, "Whether reduced axes stay, with size 1.", false};
+  const AttrDef keepdims = KeepDims();
   return {
       sort("sort", "Real numbers in order, as numpy.sort. NaN counts as the greatest.", false),
       sort("argsort", "Their int64 positions. Equal elements keep their order.", true),
@@ -286,11 +279,11 @@ Operand TopK(const Arg& x, int64_t k, const TopKOptions& options) {
       {{"k", k}, {"axis", options.axis}, {"largest", options.largest}, {"result", options.result}});
 }
 Operand Median(const Arg& x, const ReduceOptions& options) {
-  return Build("median", {x}, ReducingAttrs(options));
+  return BuildReduction("median", x, options);
 }
 Operand Quantile(const Arg& x, const Attr& q, const ReduceOptions& options,
                  const std::string& method) {
-  return Build("quantile", {x}, ReducingAttrs(options, {{"q", q}, {"method", method}}));
+  return BuildReduction("quantile", x, options, {{"q", q}, {"method", method}});
 }
 Operand Searchsorted(const Arg& sorted, const Arg& values, const std::string& side) {
   return Build("searchsorted", {sorted, values}, {{"side", side}});

@@ -18,12 +18,6 @@ int64_t TermCount(const Value& x, const Axes& axes) {
   return count;
 }
 
-Shape KeptShape(const Value& x, const Axes& axes) {
-  Shape shape = x.shape();
-  for (const int axis : axes) shape[axis] = 1;
-  return shape;
-}
-
 absl::StatusOr<Value> SumOf(const Value& x, const Axes& axes) {
   return Reduce({x}, axes, Fold::Sum(SumType(x.dtype())));
 }
@@ -121,10 +115,6 @@ absl::StatusOr<Value> ExpandReduction(const OpCall& call, const std::string& ove
   return call.Bool("keepdims") ? Reshaped(result, KeptShape(call.input(), axes)) : result;
 }
 
-AttrDef KeepDims() {
-  return {"keepdims", AttrKind::kBool, "Whether reduced axes stay, with size 1.", false};
-}
-
 OpDef Reduction(const char* name, const char* doc, const AttrDef& over, const Reducer& reducer) {
   return {name, doc, {"x"}, {over, KeepDims()}, [=](const OpCall& call) {
             return ExpandReduction(call, over.name, reducer);
@@ -137,14 +127,24 @@ absl::StatusOr<Value> ExpandStd(const OpCall& call) {
   });
 }
 
+}  // namespace
+
+Shape KeptShape(const Value& x, const Axes& axes) {
+  Shape shape = x.shape();
+  for (const int axis : axes) shape[axis] = 1;
+  return shape;
+}
+
+AttrDef KeepDims() {
+  return {"keepdims", AttrKind::kBool, "Whether reduced axes stay, with size 1.", false};
+}
+
 Operand BuildReduction(absl::string_view op, const Arg& x, const ReduceOptions& options,
-                       Attrs attrs = {}) {
+                       Attrs attrs) {
   attrs.emplace("keepdims", options.keepdims);
   SetIfGiven(attrs, "axes", options.axes);
   return Build(op, {x}, std::move(attrs));
 }
-
-}  // namespace
 
 DType SumType(DType dtype) {
   if (IsFloating(dtype)) return dtype;

@@ -64,18 +64,13 @@ class Registrar {
   Value PeakOf(const Value& surface) const {
     const Shape shape = surface.shape();
     Shape flat(shape.begin(), shape.end() - rank_);
-    int64_t stride = flat.emplace_back(std::llround(PointsOf(surface)));
-    Value rest =
-        CastTo(*Applied("argmax", {Reshaped(surface, flat)}, {{"axis", -1}, {"keepdims", true}}),
-               DType::kUint32);
-    Values places;
-    for (const int64_t size : std::span(shape).last(rank_)) {
-      const auto step = static_cast<double>(stride /= size);
-      const Value place = rest / step;
-      rest = rest - place * step;
-      places.push_back(CastTo(place, DType::kInt32) - static_cast<double>(size >> 1));
-    }
-    return Joined(places, LastAxis(rest));
+    flat.push_back(std::llround(PointsOf(surface)));
+    const Value peak =
+        *Applied("argmax", {Reshaped(surface, flat)}, {{"axis", -1}, {"keepdims", true}});
+    const auto sizes = std::span(shape).last(rank_);
+    Values places = Unraveled(peak, sizes);
+    for (int i = 0; i < rank_; ++i) places[i] = places[i] - static_cast<double>(sizes[i] >> 1);
+    return Joined(places, LastAxis(peak));
   }
 
   // The correlation on a fine grid around the whole shift, by a product with a matrix for each

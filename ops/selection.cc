@@ -71,20 +71,12 @@ absl::StatusOr<Value> ExpandArgwhere(const OpCall& call) {
     return Invalid(ToString(call.input().type()), " does not have ", std::max<int64_t>(rank, 1),
                    " axes to search");
   Shape lines(shape.begin(), shape.end() - rank);
-  int64_t stride = lines.emplace_back(Elements({shape.end() - rank, shape.end()}));
+  lines.push_back(Elements({shape.end() - rank, shape.end()}));
   WK_ASSIGN_OR_RETURN(const Value flat,
                       PositionsWhere(Reshaped(CastTo(call.input(), DType::kBool), lines),
-                                     call.IntegerOr("size", stride)));
-  Value rest = CastTo(flat, DType::kUint32);
-  Values columns;
-  for (const int64_t size : std::span(shape).last(rank)) {
-    const auto step =
-        static_cast<double>(stride = std::max<int64_t>(stride / std::max<int64_t>(size, 1), 1));
-    const Value place = rest / step;
-    rest = rest - place * step;
-    columns.push_back(
-        WithUnitAxis(Choose(flat < 0, flat, CastTo(place, DType::kInt32)), flat.rank()));
-  }
+                                     call.IntegerOr("size", lines.back())));
+  Values columns = Unraveled(flat, std::span(shape).last(rank));
+  for (Value& column : columns) column = WithUnitAxis(Choose(flat < 0, flat, column), flat.rank());
   return CastTo(Joined(columns, flat.rank()), DType::kInt64);
 }
 

@@ -24,8 +24,7 @@ absl::StatusOr<Value> Fitted(const OpCall& call, const Value& x, const char* len
 }
 
 absl::StatusOr<Value> ExpandHilbert(const OpCall& call, const Value& given) {
-  if (IsComplex(given.dtype()))
-    return Invalid("the input must be real, but is ", Name(given.dtype()));
+  WK_RETURN_IF_ERROR(CheckReal(given));
   WK_ASSIGN_OR_RETURN(const Value x, Fitted(call, given, "N"));
   const int64_t n = LengthOf(x);
   const auto run = [&](double weight, int64_t count) {
