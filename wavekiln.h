@@ -44,6 +44,7 @@
 #include "wavekiln/ops/splines.h"
 #include "wavekiln/ops/standard.h"
 #include "wavekiln/ops/threshold.h"
+#include "wavekiln/ops/tiles.h"
 #include "wavekiln/ops/transforms.h"
 #include "wavekiln/ops/wavelet.h"
 #include "wavekiln/ops/window.h"

@@ -86,6 +86,12 @@ absl::StatusOr<int64_t> ReadableSize(const fs::path& path) {
   return size;
 }
 
+std::optional<int64_t> FreeBytes(const fs::path& folder) {
+  std::error_code error;
+  const auto free = static_cast<int64_t>(fs::space(folder, error).free);
+  return error || free <= 0 ? std::nullopt : std::optional(free);
+}
+
 absl::StatusOr<std::string> ReadFile(const fs::path& path, int64_t max_bytes) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return CannotRead(path, errno);

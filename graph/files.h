@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -14,6 +15,9 @@ namespace wavekiln {
 
 // The size of a regular file. The error names the file, and says why it cannot be read.
 absl::StatusOr<int64_t> ReadableSize(const std::filesystem::path& path);
+
+// Of the disk that holds the folder. Some file systems do not say.
+std::optional<int64_t> FreeBytes(const std::filesystem::path& folder);
 
 // A pipe is read to its end.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t max_bytes);

@@ -108,26 +108,14 @@ absl::StatusOr<Header> ReadCheckedHeader(std::istream& file, int64_t file_bytes)
 }
 
 // Fortran's order is C's with the axes reversed.
-absl::StatusOr<Tensor> ReadRegion(const OpenFile& file, int64_t offset, const Header& header,
-                                  Region region) {
-  Shape whole = header.type.shape;
-  std::vector<int> order(whole.size());
+absl::StatusOr<Tensor> ReadRegion(const TensorSource& stored, const Header& header, Region region) {
+  std::vector<int> order(region.rank());
   std::iota(order.begin(), order.end(), 0);
   if (header.fortran_order) {
-    for (Shape* sizes : {&whole, &region.start, &region.shape}) std::ranges::reverse(*sizes);
+    for (Shape* sizes : {&region.start, &region.shape}) std::ranges::reverse(*sizes);
     std::ranges::reverse(order);
   }
-  Tensor tensor(TensorType{header.type.dtype, region.shape});
-  const std::span<std::byte> bytes = tensor.mutable_bytes();
-  const int width = SizeOf(tensor.dtype());
-  absl::Status status;
-  ForEachRun(
-      region, Region::Whole(whole), region, [&](int64_t read, int64_t written, int64_t count) {
-        if (status.ok())
-          status =
-              file.ReadAt(offset + read * width, bytes.subspan(written * width, count * width));
-      });
-  WK_RETURN_IF_ERROR(status);
+  WK_ASSIGN_OR_RETURN(Tensor tensor, stored.read(region));
   if (header.big_endian) SwapBytes(tensor);
   return Transposed(tensor, order);
 }
@@ -144,9 +132,14 @@ absl::StatusOr<TensorSource> NpySource(const std::shared_ptr<OpenFile>& file) {
   const int64_t size = file->size();
   std::istringstream start(file->Peek(0, kMaxHeaderBytes + 12));
   WK_ASSIGN_OR_RETURN(const Header header, ReadCheckedHeader(start, size));
-  return TensorSource{header.type, [=](const Region& region) {
-                        return ReadRegion(*file, size - header.type.bytes(), header, region);
-                      }};
+  TensorType type = header.type;
+  if (header.fortran_order) std::ranges::reverse(type.shape);
+  const TensorSource stored = TensorSource::Flat(
+      type, [file, start = size - type.bytes()](int64_t offset, std::span<std::byte> bytes) {
+        return file->ReadAt(start + offset, bytes);
+      });
+  if (!header.fortran_order && !header.big_endian) return stored;
+  return TensorSource{header.type, std::bind_front(ReadRegion, stored, header)};
 }
 
 absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path) {

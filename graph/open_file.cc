@@ -15,14 +15,19 @@ absl::StatusOr<std::shared_ptr<OpenFile>> OpenFile::ForReading(const std::filesy
 }
 
 absl::StatusOr<std::shared_ptr<OpenFile>> OpenFile::Scratch() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen != nullptr && chosen[0] != '\0' ? chosen : "/var/tmp";
-  const std::string name = "a temporary file in " + folder + " (set TMPDIR to move it)";
-  std::string path = folder + "/wavekiln-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  int descriptor = open(ScratchFolder().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  // Some file systems need a name, if only for a moment.
+  if (std::string path = ScratchFolder() + "/wavekiln-XXXXXX";
+      descriptor < 0 && (descriptor = mkostemp(path.data(), O_CLOEXEC)) >= 0)
+    unlink(path.c_str());
+  const std::string name = "a temporary file in " + ScratchFolder() + " (set TMPDIR to move it)";
   if (descriptor < 0) return absl::ErrnoToStatus(errno, "cannot write " + name);
-  unlink(path.c_str());
   return std::make_shared<OpenFile>(descriptor, name);
+}
+
+std::string OpenFile::ScratchFolder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen != nullptr && chosen[0] != '\0' ? chosen : "/var/tmp";
 }
 
 OpenFile::~OpenFile() { close(descriptor_); }

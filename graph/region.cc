@@ -2,8 +2,34 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
+
+#include "wavekiln/graph/status.h"
 
 namespace wavekiln {
+namespace {
+
+struct RunReader {
+  absl::StatusOr<Tensor> operator()(const Region& region) const {
+    const Region all = Region::Whole(type.shape);
+    if (whole) return Reframed(*whole, all, region);
+    Tensor part = Tensor::Uninitialized({type.dtype, region.shape});
+    const std::span<std::byte> bytes = part.mutable_bytes();
+    const int width = SizeOf(type.dtype);
+    absl::Status status;
+    ForEachRun(region, all, region, [&](int64_t from, int64_t to, int64_t count) {
+      if (status.ok()) status = read(from * width, bytes.subspan(to * width, count * width));
+    });
+    WK_RETURN_IF_ERROR(status);
+    return part;
+  }
+
+  TensorType type;
+  FlatReader read;
+  std::optional<Tensor> whole = {};  // If it is at hand, all of it needs no copy.
+};
+
+}  // namespace
 
 Region Region::With(int axis, int64_t first, int64_t count) const {
   Region other = *this;
@@ -90,10 +116,20 @@ Tensor Transposed(const Tensor& source, const std::vector<int>& perm) {
 }
 
 TensorSource TensorSource::Of(Tensor whole) {
-  TensorType type = whole.type();
-  return {std::move(type), [whole = std::move(whole)](const Region& region) {
-            return Reframed(whole, Region::Whole(whole.shape()), region);
-          }};
+  const FlatReader read = [whole](int64_t offset, std::span<std::byte> bytes) {
+    std::memcpy(bytes.data(), &whole.bytes()[offset], bytes.size());
+    return absl::OkStatus();
+  };
+  return {whole.type(), RunReader{whole.type(), read, whole}};
+}
+
+TensorSource TensorSource::Flat(TensorType type, FlatReader read) {
+  return {type, RunReader{type, std::move(read)}};
+}
+
+const FlatReader* TensorSource::flat() const {
+  const auto* runs = read.target<RunReader>();
+  return runs != nullptr ? &runs->read : nullptr;
 }
 
 }  // namespace wavekiln

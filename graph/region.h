@@ -44,8 +44,16 @@ Tensor Transposed(const Tensor& source, const std::vector<int>& perm);
 using RegionReader = std::function<absl::StatusOr<Tensor>(const Region&)>;
 using RegionWriter = std::function<absl::Status(const Region&, const Tensor&)>;
 
+// Fills `bytes` from that offset on, as the tensor would lie in memory.
+using FlatReader = std::function<absl::Status(int64_t offset, std::span<std::byte> bytes)>;
+
 struct TensorSource {
   static TensorSource Of(Tensor whole);
+  // One of which any stretch is cheap to read. Another is copied before it is read out of order.
+  static TensorSource Flat(TensorType type, FlatReader read);
+
+  // Null, unless it is one of those.
+  const FlatReader* flat() const;
 
   TensorType type;
   RegionReader read;

@@ -2,7 +2,7 @@ set(families
   arithmetic bitwise constant convolution detection einsum estimation feedback fft filter_design iir
   image layout linalg matmul mel metrics modular multirate ntt nufft order products recurrent
   reduction registration rounding scaled selection sequence smoothing special spectral splines
-  standard threshold transforms wavelet window)
+  standard threshold tiles transforms wavelet window)
 list(TRANSFORM families APPEND .cc OUTPUT_VARIABLE sources)
 list(TRANSFORM families APPEND .h OUTPUT_VARIABLE headers)
 set(parts

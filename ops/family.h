@@ -51,6 +51,7 @@ std::vector<OpDef> SpecialOps();
 std::vector<OpDef> SpectralOps();
 std::vector<OpDef> SplineOps();
 std::vector<OpDef> ThresholdOps();
+std::vector<OpDef> TileOps();
 std::vector<OpDef> TransformOps();
 std::vector<OpDef> WaveletOps();
 std::vector<OpDef> WindowOps();

@@ -35,10 +35,10 @@ const OpTable& StandardOps() {
           TransformOps,    WindowOps,    ConvolutionOps, MultirateOps,    IirOps,
           FilterDesignOps, SmoothingOps, FeedbackOps,    RecurrentOps,    SequenceOps,
           ImageOps,        SplineOps,    NufftOps,       RegistrationOps, DetectionOps,
-          OrderOps,        LayoutOps,    SelectionOps,   ArithmeticOps,   SpecialOps,
-          RoundingOps,     ScaledOps,    BitwiseOps,     ThresholdOps,    MatmulOps,
-          EinsumOps,       LinalgOps,    ReductionOps,   MetricOps,       ModularOps,
-          NttOps,          ProductOps,   ConstantOps}) {
+          OrderOps,        LayoutOps,    TileOps,        SelectionOps,    ArithmeticOps,
+          SpecialOps,      RoundingOps,  ScaledOps,      BitwiseOps,      ThresholdOps,
+          MatmulOps,       EinsumOps,    LinalgOps,      ReductionOps,    MetricOps,
+          ModularOps,      NttOps,       ProductOps,     ConstantOps}) {
       for (OpDef& op : family()) ops.push_back(std::move(op));
     }
     for (OpDef& op : ops) {

@@ -12,6 +12,9 @@ set(stream
   stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
   stream/motion.cc stream/sway.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/patches.cc stream/pattern.cc
   stream/spool.cc stream/sweep.cc stream/cutter.cc stream/cutter_states.cc stream/cutter_ends.cc)
+set(large
+  stream/crew.cc stream/fetch.cc stream/itinerary.cc stream/keeper.cc stream/long_axes.cc
+  stream/long_sorts.cc stream/long_transforms.cc stream/spills.cc stream/store.cc)
 set(live
   stream/controls.cc stream/endless.cc stream/feeds.cc stream/lane.cc stream/live.cc
   stream/live_plan.cc)
@@ -43,14 +46,14 @@ set(vector
   cpu/scatter_kernel.cc cpu/sort_kernel.cc)
 
 wavekiln_layer(runtime
-  SOURCES ${front} ${fuse} ${stream} ${live} ${geometry} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}
+  SOURCES ${front} ${fuse} ${stream} ${large} ${live} ${geometry} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}
   PUBLIC_HEADERS
     device.h device_info.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h
     stream.h tune.h)
 install(FILES stream/blockwise.h stream/live.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wavekiln/runtime/stream)
 set_target_properties(wavekiln_runtime PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(group front fuse stream live geometry glsl driver cpu)
+foreach(group front fuse stream large live geometry glsl driver cpu)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_link_libraries(wavekiln_runtime

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/backend/backend.h"
 #include "wavekiln/runtime/backends.h"
@@ -16,6 +17,33 @@ namespace {
 
 absl::string_view Environment(const char* name) {
   return absl::NullSafeStringView(std::getenv(name));
+}
+
+absl::StatusOr<std::vector<std::string>> SelectorsIn(const std::string& list) {
+  const bool takes_all = absl::EqualsIgnoreCase(list, "all");
+  if (!takes_all && !absl::StrContains(list, ',')) return std::vector{list};
+  WK_ASSIGN_OR_RETURN(std::vector<DeviceInfo> devices, ListAllDevices());
+  std::vector<std::string> indices;
+  if (takes_all) {
+    std::ranges::stable_sort(devices, {}, [](const DeviceInfo& device) {
+      return std::pair(device.kind == DeviceKind::kSoftware, device.kind);
+    });
+    for (const DeviceInfo& device : devices) {
+      if (device.kind != DeviceKind::kSoftware || devices[0].is_software())
+        indices.push_back(absl::StrCat(device.index));
+    }
+    return indices;
+  }
+  // A name may have a comma of its own.
+  if (ChooseDevice(devices, list).ok()) return std::vector{list};
+  for (const absl::string_view part : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+    WK_ASSIGN_OR_RETURN(const int index,
+                        ChooseDevice(devices, absl::StrCat(absl::StripAsciiWhitespace(part))));
+    if (std::ranges::count(indices, absl::StrCat(index)) > 0)
+      return Invalid("'", list, "' names the device ", devices[index].name, " twice");
+    indices.push_back(absl::StrCat(index));
+  }
+  return indices.empty() ? std::vector{list} : indices;
 }
 
 }  // namespace
@@ -69,5 +97,16 @@ const DeviceInfo& Device::info() const { return backend_->info(); }
 DeviceCounters Device::counters() const { return backend_->counters(); }
 int Device::threads() const { return backend_->threads(); }
 absl::Status Device::SetThreads(int threads) const { return backend_->SetThreads(threads); }
+
+absl::StatusOr<std::vector<Device>> OpenDevices(const DeviceOptions& options) {
+  WK_ASSIGN_OR_RETURN(const std::vector<std::string> selectors, SelectorsIn(options.selector));
+  std::vector<Device> devices;
+  for (DeviceOptions each = options; const std::string& selector : selectors) {
+    each.selector = selector;
+    WK_ASSIGN_OR_RETURN(Device device, Device::Open(each));
+    devices.push_back(std::move(device));
+  }
+  return devices;
+}
 
 }  // namespace wavekiln

@@ -57,6 +57,11 @@ class Device {
   std::shared_ptr<ExecutableCache> executables_;
 };
 
+// For a selector that may also be a list such as "0,1", or "all": the GPUs, best first, and the
+// CPU. A software driver only takes the CPU's cores from it, so "all" has those just if there is no
+// GPU.
+absl::StatusOr<std::vector<Device>> OpenDevices(const DeviceOptions& options = {});
+
 }  // namespace wavekiln
 
 #endif  // WAVEKILN_RUNTIME_DEVICE_H_

@@ -23,10 +23,15 @@ absl::StatusOr<TensorMap> Executable::Run(const TensorMap& inputs) {
 }
 
 absl::Status Executable::RunInto(const TensorMap& inputs, TensorMap& outputs) {
+  return RunWatched(inputs, outputs, nullptr);
+}
+
+absl::Status Executable::RunWatched(const TensorMap& inputs, TensorMap& outputs,
+                                    std::function<absl::Status(double)> progress) {
   WK_RETURN_IF_ERROR(plan().signature.Check(inputs));
   if (!plan().placement.empty())
     return Invalid("the graph was compiled for a placement of device tensors; use Enqueue");
-  backend::HostPorts ports;
+  backend::HostPorts ports = {{}, {}, std::move(progress)};
   for (const Plan::Port& port : plan().inputs)
     ports.inputs.push_back(inputs.at(port.name).storage());
 

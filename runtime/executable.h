@@ -3,6 +3,7 @@
 #ifndef WAVEKILN_RUNTIME_EXECUTABLE_H_
 #define WAVEKILN_RUNTIME_EXECUTABLE_H_
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -56,6 +57,8 @@ class Executable {
   int64_t device_bytes() const;
 
   // Internal.
+  absl::Status RunWatched(const TensorMap& inputs, TensorMap& outputs,
+                          std::function<absl::Status(double)> progress);
   backend::LoadedPlan& loaded() const { return *loaded_; }
 
  private:

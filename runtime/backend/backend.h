@@ -5,6 +5,7 @@
 #define WAVEKILN_RUNTIME_BACKEND_BACKEND_H_
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -86,6 +87,8 @@ struct HostPorts {
   // Replay reads these again, as long as something else keeps them alive.
   std::vector<std::shared_ptr<const std::byte>> inputs;
   std::vector<std::byte*> outputs;
+  // If set, it is told the share that is done, between steps. Its error stops the run.
+  std::function<absl::Status(double)> progress = {};
 };
 
 // The same in buffers, by name.

@@ -101,8 +101,11 @@ class LoadedPlan final : public backend::LoadedPlan {
     for (const auto& [arena, memory] : scratch_) {
       if (cpu_.validates()) Poison(memory.get(), plan().arenas[arena].bytes);
     }
-    for (const Plan::Step& step : plan().steps)
+    for (double done = 0; const Plan::Step& step : plan().steps) {
+      if (ports.progress)
+        WK_RETURN_IF_ERROR(ports.progress(done++ / static_cast<double>(plan().steps.size())));
       RunStep(step, addresses_, cpu_.loops(), cpu_.threads());
+    }
     // No step writes an output that is an input, a constant, or the same as another output.
     for (size_t i = 0; i < ports.outputs.size(); ++i) {
       const Plan::Region& region = plan().outputs[i].region;

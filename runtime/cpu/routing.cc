@@ -74,7 +74,8 @@ class Router {
   explicit Router(const DeviceLimits& limits) : limits_(limits) {}
 
   Value operator()(const Value& x, const FftJob& job) const {
-    if (job.fft.rank == 3) return FirstAxisApart(x, job);
+    // Planes are stored as they lie, so that each pass finds neighbouring rows side by side.
+    if (job.fft.rank == 3) return FirstAxisApart(x, job, *this, Stored);
     if (job.fft.rank == 2) return LastAxisApart(x, job, *this);
     const bool is_smooth = IsSmooth(job.length());
     if (job.fft.real && (job.length() % 2 != 0 || job.length() == 2))
@@ -94,18 +95,6 @@ class Router {
  private:
   Value Complex(const Value& x, bool inverse, double scale) const {
     return (*this)(x, {{.inverse = inverse, .scale = scale}, x.shape(), x.dtype()});
-  }
-
-  // Planes are stored as they lie, so that each pass finds neighbouring rows side by side.
-  Value FirstAxisApart(const Value& x, const FftJob& job) const {
-    const int first = x.rank() - 3;
-    const auto lines = [&](const Value& from) {
-      const Value bins = Complex(MovedAxis(from, first, first + 2), job.fft.inverse, 1);
-      return MovedAxis(bins, first + 2, first);
-    };
-    FftJob planes = job;
-    planes.fft.rank = 2;
-    return job.fft.inverse ? (*this)(Stored(lines(x)), planes) : lines(Stored((*this)(x, planes)));
   }
 
   static Value InTwiddledPasses(const Value& x, const FftJob& job) {

@@ -70,6 +70,20 @@ Value LastAxisApart(const Value& x, const FftJob& job, FftRouter route) {
   return job.fft.inverse ? route(others(x), row) : others(route(x, row));
 }
 
+Value FirstAxisApart(const Value& x, const FftJob& job, FftRouter route,
+                     absl::FunctionRef<Value(const Value&)> between) {
+  const int last = x.rank() - 1;
+  const int first = x.rank() - job.fft.rank;
+  const auto lines = [&](const Value& from) {
+    const Value moved = MovedAxis(from, first, last);
+    return MovedAxis(route(moved, {{.inverse = job.fft.inverse}, moved.shape(), moved.dtype()}),
+                     last, first);
+  };
+  FftJob others = job;
+  --others.fft.rank;
+  return job.fft.inverse ? route(between(lines(x)), others) : lines(between(route(x, others)));
+}
+
 Value ThroughComplex(const Value& x, const FftJob& job, FftRouter route) {
   const int last = x.rank() - 1;
   const int64_t length = job.length();

@@ -33,6 +33,9 @@ Value Hermitian(const Value& bins, const FftJob& job);
 
 // For a transform of several axes.
 Value LastAxisApart(const Value& x, const FftJob& job, FftRouter route);
+// The same, with `between` applied to the half-done data, whose axes are in their own order.
+Value FirstAxisApart(const Value& x, const FftJob& job, FftRouter route,
+                     absl::FunctionRef<Value(const Value&)> between);
 // For a real transform of one axis.
 Value ThroughComplex(const Value& x, const FftJob& job, FftRouter route);
 

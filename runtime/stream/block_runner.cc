@@ -141,6 +141,13 @@ absl::Status BlockRunner::Start(const Block& block, const TensorMap& inputs,
   return started_.size() > 1 ? HandOver() : absl::OkStatus();
 }
 
+absl::StatusOr<TensorMap> BlockRunner::Compute(const Block& block, const TensorMap& inputs,
+                                               DeviceTensorMap& carried) {
+  absl::StatusOr<TensorMap> results = Enqueue(block, inputs, carried);
+  WK_RETURN_IF_ERROR(stream_.Synchronize());
+  return results;
+}
+
 absl::Status BlockRunner::HandOver() {
   WK_RETURN_IF_ERROR(started_.front().done.Synchronize());
   WK_RETURN_IF_ERROR(AwaitConsumer());

@@ -31,6 +31,9 @@ class BlockRunner {
   // carries. Consumers are called in order, on another thread or in Drain.
   absl::Status Start(const Block& block, const TensorMap& inputs, DeviceTensorMap& carried,
                      Consumer consumer);
+  // The same for a block whose results are waited for.
+  absl::StatusOr<TensorMap> Compute(const Block& block, const TensorMap& inputs,
+                                    DeviceTensorMap& carried);
   // Waits until every consumer has returned.
   absl::Status Drain();
   // Drains, and frees the device memory of all that it has compiled.

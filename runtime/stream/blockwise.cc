@@ -21,17 +21,19 @@ struct Blockwise::State {
     bool operator==(const Key&) const = default;
   };
 
-  State(const Graph& graph, const Device& device, BlockOptions options)
+  State(const Graph& graph, const std::vector<Device>& devices, BlockOptions options)
       : graph(graph),
-        compiles(device.backend().compiles()),
-        driver(graph, device, std::move(options)) {}
+        compiles(std::ranges::any_of(devices,
+                                     [](const Device& each) { return each.backend().compiles(); })),
+        driver(graph, devices, std::move(options)) {}
 
   absl::StatusOr<EndlessPattern> MakePattern(const TypeMap& types, const SourceMap& inputs,
                                              const SinkMap& outputs) const {
     WK_ASSIGN_OR_RETURN(Program endless, driver.ProgramFor(types, outputs));
     WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(endless, outputs));
-    WK_ASSIGN_OR_RETURN(std::vector<Pass> passes,
-                        driver.PassesFor(endless, Driver::SourcesOf(endless, inputs), sinks));
+    WK_ASSIGN_OR_RETURN(
+        std::vector<Pass> passes,
+        driver.planner().PassesFor(endless, Driver::SourcesOf(endless, inputs), sinks));
     return EndlessPattern{std::move(endless), std::move(passes)};
   }
 
@@ -71,7 +73,12 @@ struct Blockwise::State {
 };
 
 Blockwise::Blockwise(const Graph& graph, const Device& device, BlockOptions options)
-    : state_(std::make_unique<State>(graph, device, std::move(options))) {}
+    : Blockwise(graph, device, {}, std::move(options)) {}
+Blockwise::Blockwise(const Graph& graph, const Device& device, std::vector<Device> others,
+                     BlockOptions options) {
+  others.insert(others.begin(), device);
+  state_ = std::make_unique<State>(graph, others, std::move(options));
+}
 Blockwise::Blockwise(Blockwise&&) noexcept = default;
 Blockwise::~Blockwise() = default;
 
@@ -95,7 +102,8 @@ absl::Status Blockwise::RunSharing(const SourceMap& inputs, const SinkMap& outpu
   WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));
   Sources sources = Driver::SourcesOf(program, inputs);
   if (pattern != nullptr && !pattern->passes.empty())
-    return driver.RunPasses(program, &pattern->endless, pattern->passes, std::move(sources), sinks);
+    return driver.RunPasses({std::move(program), std::move(sources), sinks, pattern->passes},
+                            &pattern->endless);
   return driver.Run(program, std::move(sources), sinks);
 }
 
@@ -119,20 +127,23 @@ absl::StatusOr<TensorMap> Blockwise::Run(const TensorMap& inputs, const std::str
 
 absl::StatusOr<std::vector<PassPlan>> Blockwise::Plans(const TypeMap& inputs) const {
   SourceMap sources;
-  for (const auto& [name, type] : inputs) sources[name].type = type;
+  for (const auto& [name, type] : inputs) sources[name] = TensorSource::Flat(type, {});
   SinkMap outputs;
   for (const GraphData::Output& output : state_->graph.data().outputs) outputs[output.name] = {};
-  Driver& driver = state_->driver;
-  WK_ASSIGN_OR_RETURN(const Program program, driver.ProgramFor(inputs, outputs));
+  const Driver& driver = state_->driver;
+  WK_ASSIGN_OR_RETURN(Program program, driver.ProgramFor(inputs, outputs));
   WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(program, outputs));
   const Sources given = Driver::SourcesOf(program, sources);
-  absl::StatusOr<std::vector<Pass>> passes = driver.PassesFor(program, given, sinks);
-  if (absl::IsResourceExhausted(passes.status()))
-    passes = driver.SpillingPassesFor(program, given, sinks);
+  absl::StatusOr<std::vector<Pass>> passes = driver.planner().PassesFor(program, given, sinks);
+  if (absl::IsResourceExhausted(passes.status())) {
+    WK_ASSIGN_OR_RETURN(Itinerary itinerary, driver.planner().WithSpills(program, given, sinks));
+    program = std::move(itinerary.program);
+    passes = std::move(itinerary.passes);
+  }
   WK_RETURN_IF_ERROR(passes.status());
   std::vector<PassPlan> plans;
   for (const Pass& pass : *passes) {
-    WK_ASSIGN_OR_RETURN(Plan plan, PlanOfUsualPatch(program, pass, driver.runner().budget()));
+    WK_ASSIGN_OR_RETURN(Plan plan, PlanOfUsualPatch(program, pass, driver.budget()));
     plans.push_back({pass.PatchCount(), std::move(plan)});
   }
   return plans;
@@ -140,5 +151,7 @@ absl::StatusOr<std::vector<PassPlan>> Blockwise::Plans(const TypeMap& inputs) co
 
 void Blockwise::set_params(Attrs params) { state_->driver.options().params = std::move(params); }
 int64_t Blockwise::peak_device_bytes() const { return state_->driver.peak_bytes(); }
+
+std::vector<int64_t> Blockwise::blocks_by_device() const { return state_->driver.crew().blocks(); }
 
 }  // namespace wavekiln

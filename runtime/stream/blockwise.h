@@ -22,10 +22,14 @@ struct BlockOptions {
   bool fuse = true;
   // The most device memory to use, in bytes. The default is half of the device's.
   std::optional<int64_t> memory = {};
-  // Told the share of the work that is done, before each block. An error stops the run.
+  // Told the share of the work that is done, before each block or long step. An error stops the
+  // run.
   std::function<absl::Status(double)> progress = {};
   // Told once of each reason why runs with a `varying` input cannot share their kernels.
   std::function<void(const std::string&)> on_notice = {};
+  // The most of the host's memory for blocks and for what waits between passes. The rest waits in
+  // temporary files. docs/streams.md has the default.
+  std::optional<int64_t> host_memory = {};
 };
 
 struct TensorSink {
@@ -57,6 +61,10 @@ struct PassPlan {
 class Blockwise {
  public:
   Blockwise(const Graph& graph, const Device& device, BlockOptions options = {});
+  // Blocks go to whichever device is idle, and each has the cap on memory to itself. A job that is
+  // not cut runs on the first.
+  Blockwise(const Graph& graph, const Device& device, std::vector<Device> others,
+            BlockOptions options);
   Blockwise(Blockwise&&) noexcept;
   ~Blockwise();
 
@@ -75,8 +83,10 @@ class Blockwise {
 
   // For the runs from now on.
   void set_params(Attrs params);
-  // The most device memory that was in use at one time.
+  // The most memory that was in use on a device at one time.
   int64_t peak_device_bytes() const;
+  // How many each has run.
+  std::vector<int64_t> blocks_by_device() const;
 
  private:
   struct State;

@@ -26,12 +26,6 @@ std::optional<Block> Cutter::Cut(const Region& patch) && {
   return has_failed_ ? std::nullopt : std::optional(std::move(block_));
 }
 
-Coords Cutter::Relative(Coords coords, const Region& region) {
-  for (int axis = 0; axis < region.rank(); ++axis)
-    coords[axis] = Clamp(coords[axis] - region.start[axis], region.shape[axis]);
-  return coords;
-}
-
 std::pair<std::string, Value> Cutter::AddInput(const TensorType& type) {
   std::string name = absl::StrCat("in", block_.program.signature.inputs.size());
   block_.program.signature.inputs.emplace(name, type);

@@ -32,7 +32,6 @@ class Cutter {
     std::optional<Value> more = {};  // If those differ: an int32 to add to the least.
   };
 
-  static Coords Relative(Coords coords, const Region& region);
   std::pair<std::string, Value> AddInput(const TensorType& type);
   Value AddTable(Tensor table);
   Value AddMovingTable(TableMaker make);

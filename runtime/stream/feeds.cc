@@ -78,7 +78,7 @@ SourceMap Feeds::Sources(std::optional<int64_t> ticks) const {
   for (const auto& [name, feed] : feeds_) {
     const TensorType type = WithLength(feed.block, ticks ? *ticks * feed.rate : feed.received);
     sources[name] =
-        feed.whole ? TensorSource{type, feed.whole} : Driver::SourceOf(type, feed.samples);
+        feed.whole ? TensorSource{type, feed.whole} : Spool::SourceOf(type, feed.samples);
   }
   return sources;
 }

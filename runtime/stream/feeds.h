@@ -9,6 +9,7 @@
 
 #include "wavekiln/runtime/stream/driver.h"
 #include "wavekiln/runtime/stream/lane.h"
+#include "wavekiln/runtime/stream/spool.h"
 
 namespace wavekiln {
 

@@ -75,13 +75,13 @@ int64_t Lane::OldestOf(ValueId id, int axis) const {
   return part ? part->start[axis] : INT64_MAX;
 }
 
-absl::Status Lane::Step(const Sources& sources, BlockRunner& runner) {
+absl::Status Lane::Step(const Sources& sources, Crew& crew) {
   const bool is_steady = sweep_.done() >= course_.first_steady;
   std::optional<Block> early;
   if (is_steady) course_.blocks[0].MoveTo(next_);
   if (!is_steady) early = CutBlock(endless_, pass_, next_.patch, next_);
   WK_RETURN_IF_ERROR(
-      sweep_.Start(is_steady ? course_.blocks[0] : *early, next_, pass_.domain, sources, runner));
+      sweep_.Start(is_steady ? course_.blocks[0] : *early, next_, pass_.domain, sources, crew));
   if (is_steady && !course_.motions->sways()) {
     ShiftNeeds();
   } else {

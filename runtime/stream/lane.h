@@ -25,7 +25,7 @@ struct Course {
   std::optional<Motions> motions = {};
 };
 
-// The program must outlive it, and it must stay where it is until its runner has been drained.
+// The program must outlive it, and it must stay where it is until its crew has been drained.
 class Lane {
  public:
   Lane(const Program& endless, Course course, std::vector<RegionWriter> writers);
@@ -35,7 +35,7 @@ class Lane {
   Sweep& sweep() { return sweep_; }
   // Where on that axis the part starts that it may yet need of a value.
   int64_t OldestOf(ValueId id, int axis) const;
-  absl::Status Step(const Sources& sources, BlockRunner& runner);
+  absl::Status Step(const Sources& sources, Crew& crew);
 
  private:
   void ShiftNeeds();

@@ -10,7 +10,7 @@ namespace wavekiln {
 class LiveRun::State {
  public:
   State(const Graph& graph, const Device& device, LiveOptions options)
-      : graph_(graph.data()), options_(std::move(options)), driver_(graph, device, options_.run) {
+      : graph_(graph.data()), options_(std::move(options)), driver_(graph, {device}, options_.run) {
     for (const GraphData::Output& output :
          options_.outputs.empty() ? graph.data().outputs : std::vector<GraphData::Output>()) {
       options_.outputs[output.name].write = [&spool = waiting_[output.name]](const Region& region,
@@ -21,7 +21,7 @@ class LiveRun::State {
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() { driver_.runner().Abandon(); }
+  ~State() { driver_.crew().Abandon(); }
 
   absl::Status Plan() { return plan_.Make(graph_); }
 
@@ -33,9 +33,9 @@ class LiveRun::State {
     WK_ASSIGN_OR_RETURN(const Sinks sinks, Driver::SinksOf(plan_.endless, options_.outputs));
     sources_ = plan_.SourcesFor(plan_.endless, feeds_.EndlessTicks());
     for (const Course& course : plan_.courses) {
-      lanes_.emplace_back(plan_.endless, course,
-                          Driver::WritersOf(course.pass, plan_.passes, sinks, spools_));
-      if (plan_.why_unprepared.empty()) WK_RETURN_IF_ERROR(driver_.runner().Prepare(course.blocks));
+      lanes_.emplace_back(plan_.endless, course, WritersOf(course.pass, sinks));
+      if (plan_.why_unprepared.empty())
+        WK_RETURN_IF_ERROR(driver_.crew().first().Prepare(course.blocks));
     }
     return controls_.Apply(0);
   }
@@ -46,13 +46,13 @@ class LiveRun::State {
     for (Lane& lane : lanes_) {
       while (lane.course().DueAt(feeds_.TicksFor(plan_.endless, lane.next())) <=
              feeds_.ReceivedTicks())
-        WK_RETURN_IF_ERROR(lane.Step(sources_, driver_.runner()));
+        WK_RETURN_IF_ERROR(lane.Step(sources_, driver_.crew()));
     }
     if (!plan_.keeps_all) feeds_.Trim(plan_.endless, lanes_);
     if (lanes_.size() == plan_.passes.size() && !plan_.keeps_all) controls_.Trim(lanes_);
     // Totals are not wanted before the end, so the device may go on with them.
     const auto stores = [](const Course& course) { return !course.pass.stored.empty(); };
-    return std::ranges::any_of(plan_.courses, stores) ? driver_.runner().Drain() : absl::OkStatus();
+    return std::ranges::any_of(plan_.courses, stores) ? driver_.crew().Drain() : absl::OkStatus();
   }
 
   // It goes on in the true program.
@@ -69,13 +69,13 @@ class LiveRun::State {
         return Bug("the graph changed with the length of the stream");
       for (const auto& [id, source] : sources) pass->given[id] = true;
       while (sweep.done() < pass->PatchCount())
-        WK_RETURN_IF_ERROR(sweep.Step(program, *pass, sources, driver_.runner()));
-      WK_RETURN_IF_ERROR(driver_.runner().Drain());
+        WK_RETURN_IF_ERROR(sweep.Step(program, *pass, sources, driver_.crew()));
+      WK_RETURN_IF_ERROR(driver_.crew().Drain());
       sweep.Finish(program, *pass, results);
       for (size_t i = 0; i < pass->stored.size(); ++i) {
         sinks.erase(pass->stored[i]);
         if (const auto spool = spools_.find(lane.course().pass.stored[i]); spool != spools_.end())
-          results[pass->stored[i]] = Driver::SourceOf(program[pass->stored[i]].type, spool->second);
+          results[pass->stored[i]] = Spool::SourceOf(program[pass->stored[i]].type, spool->second);
       }
     }
     sources.merge(results);
@@ -96,6 +96,19 @@ class LiveRun::State {
   Controls& controls() { return controls_; }
 
  private:
+  // One for each value that the pass stores. Those that other passes read go to spools.
+  std::vector<RegionWriter> WritersOf(const Pass& pass, Sinks sinks) {
+    std::vector<RegionWriter> writers;
+    for (const ValueId id : pass.stored) {
+      if (!pass.given[id] &&
+          std::ranges::any_of(plan_.passes, [&](const Pass& other) { return other.given[id]; }))
+        AddSink(sinks, id,
+                {std::bind_front(&Spool::Write, spools_[id] = std::make_shared<Spool>())});
+      writers.push_back(sinks.at(id).write);
+    }
+    return writers;
+  }
+
   const GraphData& graph_;
   LiveOptions options_;
   std::map<std::string, Spool> waiting_;
@@ -105,7 +118,7 @@ class LiveRun::State {
   LivePlan plan_{options_, driver_, feeds_, controls_};
   Sources sources_;  // Of the endless program.
   std::list<Lane> lanes_;
-  Driver::Spools spools_;
+  std::map<ValueId, std::shared_ptr<Spool>> spools_;
 };
 
 absl::StatusOr<std::map<std::string, int64_t>> LiveLatencies(const Graph& graph,

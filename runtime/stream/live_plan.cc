@@ -83,7 +83,8 @@ absl::Status LivePlan::Make(const GraphData& graph) {
 
 // If there can be no such passes, it keeps those that it has.
 absl::Status LivePlan::PlanCourses(const Sources& sources, const Sinks& sinks, int64_t shares) {
-  absl::StatusOr<std::vector<Pass>> found = driver.PassesFor(endless, sources, sinks, shares);
+  absl::StatusOr<std::vector<Pass>> found =
+      driver.planner().PassesFor(endless, sources, sinks, shares);
   if (!found.ok())
     return absl::IsResourceExhausted(found.status()) ? absl::OkStatus() : found.status();
   passes = *std::move(found);

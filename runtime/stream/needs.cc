@@ -9,15 +9,6 @@
 namespace wavekiln {
 namespace {
 
-Region Reach(const Coords& coords) {
-  Region region;
-  for (const Index& index : coords) {
-    region.start.push_back(index.min());
-    region.shape.push_back(index.max() - index.min() + 1);
-  }
-  return region;
-}
-
 // The least that can be computed so as to have `wanted`.
 Region Computed(const Program& program, const Pass& pass, ValueId id, Region wanted) {
   const int first = pass.given[id] ? wanted.rank() : FirstWholeAxis(program, id);
@@ -136,6 +127,21 @@ int FirstWholeAxis(const Program& program, ValueId id) {
   return node.type.rank() - (gives_states || node.is_shuffle() ? 1 : 0);
 }
 
+Region Reach(const Coords& coords) {
+  Region region;
+  for (const Index& index : coords) {
+    region.start.push_back(index.min());
+    region.shape.push_back(index.max() - index.min() + 1);
+  }
+  return region;
+}
+
+Coords Relative(Coords coords, const Region& region) {
+  for (int axis = 0; axis < region.rank(); ++axis)
+    coords[axis] = Clamp(coords[axis] - region.start[axis], region.shape[axis]);
+  return coords;
+}
+
 prim::View ViewOf(const prim::View& view, const Region& region) {
   Coords at = AxesOf(region.shape);
   for (int axis = 0; axis < region.rank(); ++axis) at[axis] = at[axis] + region.start[axis];
@@ -219,6 +225,15 @@ double WeightOf(const Program& program, const Needs& needs) {
       weight += static_cast<double>(needs.of[id]->elements()) * SizeOf(program[id].type.dtype);
   }
   return weight;
+}
+
+Shape DomainIn(const Program& program, const Pass& pass) {
+  return program[pass.stored.empty() ? program[pass.folds[0]].inputs[0] : pass.stored[0]]
+      .type.shape;
+}
+
+Needs AllNeeds(const Program& program, const Pass& pass) {
+  return FindNeeds(program, pass, Region::Whole(DomainIn(program, pass)));
 }
 
 ValueId Culprit(const Program& program, const Needs& needs) {

@@ -26,8 +26,7 @@ struct Pass {
   int level = 0;                     // Passes of one level do not depend on each other.
   std::optional<int> only_axis = {};  // If set, no other is cut.
   Shape patch = {};
-  int inner_axis = 0;                   // Patches move along it first.
-  std::map<ValueId, Region> kept = {};  // Of stored values, if later passes read only a part.
+  int inner_axis = 0;                            // Patches move along it first.
   std::set<std::pair<ValueId, int>> whole = {};  // Axes of values that no patch takes a part of.
 };
 
@@ -61,6 +60,9 @@ Starts StartsOf(const Program& program, const Needs& needs);
 
 // From this axis on, the value's primitive can only compute all of it.
 int FirstWholeAxis(const Program& program, ValueId id);
+// The box around all that coordinates can be; and the same coordinates in a part of their tensor.
+Region Reach(const Coords& coords);
+Coords Relative(Coords coords, const Region& region);
 // A view's coordinates in its source and its guard, for the elements of a region.
 prim::View ViewOf(const prim::View& view, const Region& region);
 // What a value that is computed in `region` reads of its input number `i`, if anything.
@@ -69,6 +71,10 @@ std::optional<Region> RegionRead(const Program& program, ValueId id, const Regio
 
 // The bytes of all that is needed, except views that are computed: a guide to work and memory.
 double WeightOf(const Program& program, const Needs& needs);
+// The shape that the pass sweeps in a program with the same nodes as its own; and what all of that
+// needs.
+Shape DomainIn(const Program& program, const Pass& pass);
+Needs AllNeeds(const Program& program, const Pass& pass);
 // The last node that needs much: the one to blame if the patch is small.
 ValueId Culprit(const Program& program, const Needs& needs);
 

@@ -62,16 +62,7 @@ absl::StatusOr<Partition::Result> Partition::Run(const Task& task, const TensorM
   for (const auto& [key, totals] : carried) {
     WK_ASSIGN_OR_RETURN(on_device[key], runner.stream().Upload(totals));
   }
-  TensorMap outputs;
-  absl::Status status = runner.Start(block, reads, on_device, [&](const TensorMap& given) {
-    outputs = given;
-    return absl::OkStatus();
-  });
-  if (status.ok()) status = runner.Drain();
-  if (!status.ok()) {
-    runner.Abandon();
-    return status;
-  }
+  WK_ASSIGN_OR_RETURN(const TensorMap outputs, runner.Compute(block, reads, on_device));
 
   Result result;
   for (size_t i = 0; i < pass.stored.size(); ++i)

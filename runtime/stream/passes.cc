@@ -11,95 +11,110 @@ namespace {
 
 // A reduction with results that each need more than this share of the budget gets its own pass.
 constexpr double kMostShare = 1.0 / 8;
-constexpr size_t kMostSpills = 64;
 
-// The value whose reading, in place of computing, would lighten the patch most, if by much. Only a
-// few can: those that compute more than is asked of them, and those that share an input, since a
-// patch takes all that lies between the parts that its readers need.
-std::optional<ValueId> ValueToSpill(const Program& program, Pass pass, const Misfit& misfit) {
-  const Needs needs = misfit.NeedsIn(program, pass);
-  std::vector<int> readers(program.size());
-  for (ValueId id = 0; id < program.size(); ++id) {
+std::vector<bool> Needed(const Program& program, const std::vector<ValueId>& roots,
+                         const std::vector<bool>& given) {
+  std::vector<bool> needed(program.size());
+  for (const ValueId id : roots) needed[id] = true;
+  for (ValueId id = program.size() - 1; id >= 0; --id) {
     for (const ValueId input : program[id].inputs)
-      readers[input] += needs.of[id] && !pass.given[id] ? 1 : 0;
+      needed[input] = needed[input] || (needed[id] && !given[id]);
   }
-  std::vector<std::pair<int64_t, ValueId>> suspects;  // With the elements that each may save.
-  for (ValueId id = 0; id < program.size(); ++id) {
-    if (!needs.of[id] || pass.given[id] || std::ranges::count(pass.stored, id) > 0 ||
-        program[id].as<prim::Loop>() != nullptr)
-      continue;
-    const bool rounds_up = RunningAxis(program[id]) || program[id].as<prim::Fft>() != nullptr ||
-                           program[id].as<prim::Trace>() != nullptr || program[id].is_shuffle();
-    int64_t at_stake = rounds_up ? needs.of[id]->elements() : 0;
-    for (const ValueId input : program[id].inputs) {
-      if (readers[input] > 1 && needs.of[input])
-        at_stake = std::max(at_stake, needs.of[input]->elements());
-    }
-    if (at_stake > 0) suspects.emplace_back(at_stake, id);
-  }
-  std::ranges::sort(suspects, std::greater());
-  suspects.resize(std::min(suspects.size(), kMostSpills));
-
-  std::optional<ValueId> best;
-  double least = WeightOf(program, needs) * 2 / 3;
-  for (const auto& [at_stake, id] : suspects) {
-    pass.given[id] = true;
-    const double weight = WeightOf(program, misfit.NeedsIn(program, pass));
-    pass.given[id] = false;
-    if (weight < least) std::tie(best, least) = std::pair(id, weight);
-  }
-  return best;
+  return needed;
 }
+
+// Passes that do the same work, as those of an iteration do, have the same patches.
+class PatchChooser {
+ public:
+  PatchChooser(const Program& program, const Budget& budget) : program_(program), budget_(budget) {}
+
+  absl::StatusOr<std::optional<Misfit>> Choose(Pass& pass) {
+    Program work = WorkOf(pass);
+    for (const auto& [other_work, other] : chosen_) {
+      if (other.only_axis != pass.only_axis || other.folds.size() != pass.folds.size() ||
+          !HaveSameWork(work, other_work))
+        continue;
+      std::tie(pass.patch, pass.inner_axis) = std::tie(other.patch, other.inner_axis);
+      return std::nullopt;
+    }
+    WK_ASSIGN_OR_RETURN(std::optional<Misfit> misfit, ChoosePatch(program_, pass, budget_));
+    if (!misfit) chosen_.emplace_back(std::move(work), pass);
+    return misfit;
+  }
+
+ private:
+  // It is only for comparing.
+  Program WorkOf(const Pass& pass) const {
+    std::vector<ValueId> roots = pass.stored;
+    roots.insert(roots.end(), pass.folds.begin(), pass.folds.end());
+    std::vector<bool> given = pass.given;
+    for (const ValueId fold : pass.folds) given[fold] = false;
+    const std::vector<bool> needed = Needed(program_, roots, given);
+    Program work;
+    std::vector<ValueId> renamed(program_.size());
+    for (ValueId id = 0; id < program_.size(); ++id) {
+      if (!needed[id]) continue;
+      renamed[id] = work.size();
+      work.nodes.push_back(given[id] ? Program::Node{prim::Input(), {}, program_[id].type, 0}
+                                     : program_[id]);
+      for (ValueId& input : work.nodes.back().inputs) input = renamed[input];
+    }
+    for (const ValueId id : roots) work.outputs.push_back({"", renamed[id]});
+    return work;
+  }
+
+  const Program& program_;
+  const Budget& budget_;
+  std::vector<std::pair<Program, Pass>> chosen_;
+};
 
 class PassPlanner {
  public:
-  PassPlanner(const Program& program, const std::vector<bool>& given, const Budget& budget)
-      : program_(program), budget_(budget), given_(given), levels_(program.size()) {}
+  PassPlanner(const Program& program, const std::vector<bool>& given, const Budget& budget,
+              const Spills& spills)
+      : program_(program),
+        budget_(budget),
+        spills_(spills),
+        given_(given),
+        levels_(program.size()) {}
 
   // Their patches are not yet chosen.
-  absl::StatusOr<std::vector<Pass>> Plan(std::map<ValueId, std::optional<int>> results,
-                                         const std::set<ValueId>& spilled) && {
-    const std::vector<bool> needed = Needed(results);
+  absl::StatusOr<std::vector<Pass>> Plan(std::map<ValueId, std::optional<int>> results) && {
+    std::vector<ValueId> roots;
+    for (const auto& entry : results) roots.push_back(entry.first);
+    const std::vector<bool> needed = Needed(program_, roots, given_);
+    std::set<ValueId> computed;  // Of those that are spilled.
     for (ValueId id = 0; id < program_.size(); ++id) {
-      if (!needed[id] || given_[id]) continue;
+      if (!needed[id]) continue;
       for (const ValueId input : program_[id].inputs)
-        levels_[id] = std::max(levels_[id], levels_[input]);
-      if (spilled.contains(id)) {
+        levels_[id] = std::max(levels_[id], given_[id] ? 0 : levels_[input]);
+      given_[id] = given_[id] || spills_.IsFetched(id);
+      if (!given_[id] && NeedsOwnPass(id)) {
+        WK_RETURN_IF_ERROR(Within(program_.OriginOf(id).description, CheckFold(id)));
+        PassFor(id, InputShape(id), levels_[id]++, std::nullopt).folds.push_back(id);
+        given_[id] = true;
+      } else if (spills_.IsStored(id)) {
         const auto result = results.extract(id);
-        PassFor(program_[id].type.shape, levels_[id]++, result ? result.mapped() : std::nullopt)
+        PassFor(id, program_[id].type.shape, levels_[id]++, result ? result.mapped() : std::nullopt)
             .stored.push_back(id);
+        if (!given_[id]) computed.insert(id);
         given_[id] = true;
       }
-      if (given_[id] || !NeedsOwnPass(id)) continue;
-      WK_RETURN_IF_ERROR(Within(program_.OriginOf(id).description, CheckFold(id)));
-      PassFor(InputShape(id), levels_[id]++, std::nullopt).folds.push_back(id);
-      given_[id] = true;
     }
     for (const auto& [id, axis] : results)
-      PassFor(program_[id].type.shape, levels_[id], axis).stored.push_back(id);
+      PassFor(id, program_[id].type.shape, levels_[id], axis).stored.push_back(id);
     std::ranges::stable_sort(passes_, {}, &Pass::level);
     for (Pass& pass : passes_) {
       pass.given = given_;
-      for (const ValueId id : pass.stored) pass.given[id] = given_[id] && !spilled.contains(id);
+      for (const ValueId id : pass.stored) pass.given[id] = given_[id] && !computed.contains(id);
     }
     KeepWhatWasFolded();
-    for (const ValueId id : spilled) KeepOnlyWhatIsRead(id);
     return std::move(passes_);
   }
 
  private:
   const Shape& InputShape(ValueId fold) const {
     return program_[program_[fold].inputs[0]].type.shape;
-  }
-
-  std::vector<bool> Needed(const std::map<ValueId, std::optional<int>>& results) const {
-    std::vector<bool> needed(program_.size());
-    for (const auto& entry : results) needed[entry.first] = true;
-    for (ValueId id = program_.size() - 1; id >= 0; --id) {
-      for (const ValueId input : program_[id].inputs)
-        needed[input] = needed[input] || (needed[id] && !given_[id]);
-    }
-    return needed;
   }
 
   bool NeedsOwnPass(ValueId id) const {
@@ -124,9 +139,10 @@ class PassPlanner {
                      " has too many totals to keep between blocks in memory; the limit is 2^26");
   }
 
-  Pass& PassFor(const Shape& domain, int level, std::optional<int> axis) {
+  Pass& PassFor(ValueId id, const Shape& domain, int level, std::optional<int> axis) {
     for (Pass& pass : passes_) {
-      if (pass.domain != domain || pass.level != level ||
+      if (pass.domain != domain || pass.level != level || spills_.IsApart(id) ||
+          spills_.IsApart(pass.stored.empty() ? pass.folds[0] : pass.stored[0]) ||
           (axis && pass.only_axis.value_or(*axis) != axis))
         continue;
       if (axis) pass.only_axis = axis;
@@ -144,7 +160,7 @@ class PassPlanner {
           continue;
         for (Pass& later : passes_) {
           if (later.level <= pass.level || later.given[folded] ||
-              !FindNeeds(program_, later, Region::Whole(later.domain)).of[folded])
+              !AllNeeds(program_, later).of[folded])
             continue;
           later.given[folded] = true;
           if (std::ranges::count(pass.stored, folded) == 0) pass.stored.push_back(folded);
@@ -153,19 +169,9 @@ class PassPlanner {
     }
   }
 
-  void KeepOnlyWhatIsRead(ValueId spilled) {
-    std::optional<Region> read;
-    for (const Pass& pass : passes_) {
-      const auto part = FindNeeds(program_, pass, Region::Whole(pass.domain)).of[spilled];
-      if (part && pass.given[spilled]) read = Hull(read.value_or(*part), *part);
-    }
-    for (Pass& pass : passes_) {
-      if (read && !pass.given[spilled]) pass.kept.emplace(spilled, *read);
-    }
-  }
-
   const Program& program_;
   const Budget& budget_;
+  const Spills& spills_;
   std::vector<bool> given_;
   std::vector<int> levels_;  // Of the first pass that can compute or read each value.
   std::vector<Pass> passes_;
@@ -175,25 +181,22 @@ class PassPlanner {
 
 absl::StatusOr<std::vector<Pass>> PlanPasses(const Program& program, const std::vector<bool>& given,
                                              const std::map<ValueId, std::optional<int>>& results,
-                                             const Budget& budget, Spills spills) {
-  for (std::set<ValueId> spilled;;) {
-    WK_ASSIGN_OR_RETURN(std::vector<Pass> passes,
-                        PassPlanner(program, given, budget).Plan(results, spilled));
+                                             const Budget& budget, std::optional<Spills> spills) {
+  for (PatchChooser chooser(program, budget);;) {
+    WK_ASSIGN_OR_RETURN(
+        std::vector<Pass> passes,
+        PassPlanner(program, given, budget, spills.value_or(Spills())).Plan(results));
     std::optional<Misfit> misfit;
     auto pass = passes.begin();
     for (; pass != passes.end(); ++pass) {
-      WK_ASSIGN_OR_RETURN(misfit, ChoosePatch(program, *pass, budget));
+      WK_ASSIGN_OR_RETURN(misfit, chooser.Choose(*pass));
       if (misfit) break;
     }
     if (!misfit) return passes;
-    const std::optional<ValueId> value = spills == Spills::kAllowed && spilled.size() < kMostSpills
-                                             ? ValueToSpill(program, *pass, *misfit)
-                                             : std::nullopt;
-    if (!value)
+    if (!spills || !spills->Relieve(program, *pass, *misfit))
       return PastLimit(
           program.OriginOf(Culprit(program, misfit->NeedsIn(program, *pass))).description,
           ": it cannot be split to fit in ", FormatBytes(budget.bytes));
-    spilled.insert(*value);
   }
 }
 

@@ -3,23 +3,20 @@
 #ifndef WAVEKILN_RUNTIME_STREAM_PASSES_H_
 #define WAVEKILN_RUNTIME_STREAM_PASSES_H_
 
-#include "wavekiln/runtime/stream/patches.h"
+#include "wavekiln/runtime/stream/spills.h"
 
 namespace wavekiln {
-
-// Whether a value that makes patches too large may get a pass of its own, and wait on the disk.
-// That is for a recording whose length is known.
-enum class Spills { kForbidden, kAllowed };
 
 // `given` marks the values that can be read; inputs are among them. Each key of `results` is a
 // value to compute, with the one axis that it may be cut along, if there is such a rule.
 //
 // A reduction whose every result needs much gets a pass, and later ones read its result. What it
-// folds is stored too if they need that. The passes come in an order in which they can run.
+// folds is stored too if they need that. If there are `spills`, more are added as they are needed.
+// The passes come in an order in which they can run.
 absl::StatusOr<std::vector<Pass>> PlanPasses(const Program& program, const std::vector<bool>& given,
                                              const std::map<ValueId, std::optional<int>>& results,
                                              const Budget& budget,
-                                             Spills spills = Spills::kForbidden);
+                                             std::optional<Spills> spills = {});
 
 }  // namespace wavekiln
 

@@ -35,8 +35,10 @@ Misfit OnItsOwn(const Program& program, const Pass& pass, const Region& patch) {
 
 absl::StatusOr<Plan> PlanOf(const Program& program, const Pass& pass, const Misfit& step,
                             const Budget& budget) {
-  return PlanWithin(CutBlock(program, pass, step.patch, step.NeedsIn(program, pass)).program,
-                    budget);
+  const Program block = CutBlock(program, pass, step.patch, step.NeedsIn(program, pass)).program;
+  for (const DeviceLimits& limits : budget.others)
+    WK_RETURN_IF_ERROR(PlanWithin(block, {limits, budget.fuse, budget.bytes}).status());
+  return PlanWithin(block, budget);
 }
 
 // The bytes of the usual patch, if it fits.
@@ -62,12 +64,32 @@ absl::StatusOr<std::optional<int64_t>> BytesIfItFits(const Program& program, con
   return BytesOf(*plan);
 }
 
+// 1, unless the host would read or write such a patch in many short runs, as it may a transposed
+// one.
+double EaseOf(const Program& program, const Pass& pass, const Shape& patch) {
+  constexpr double kManyRuns = 64;
+  constexpr double kLongRun = 4096;
+  double elements = 0;
+  double runs = 0;
+  const auto add = [&](const Shape& part, const Shape& whole) {
+    const auto cut = std::mismatch(part.rbegin(), part.rend(), whole.rbegin()).first;
+    elements += static_cast<double>(Elements(part));
+    runs += static_cast<double>(cut == part.rend() ? 1 : Elements({cut + 1, part.rend()}));
+  };
+  const Needs needs = FindNeeds(program, pass, Middle(pass.domain, patch));
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (needs.of[id] && pass.given[id]) add(needs.of[id]->shape, program[id].type.shape);
+  }
+  if (!pass.stored.empty()) add(patch, pass.domain);
+  return runs > kManyRuns ? std::min(std::pow(elements / runs / kLongRun, 0.25), 1.0) : 1;
+}
+
 // The axis whose halving saves the most. Among equals, the outermost that is long keeps reads
 // together. A patch that needs all of a value may have to be halved a few times before it does not.
 std::optional<int> AxisToHalve(const Program& program, const Pass& pass) {
   const double weight = Weigh(program, pass, pass.patch);
   std::optional<int> best;
-  double most = kLeastSaving;
+  double most = 0;
   for (int64_t parts = 2; !best && parts <= kMostParts; parts *= 4) {
     for (int axis = 0; axis < std::ssize(pass.patch); ++axis) {
       if (pass.patch[axis] == 1 || pass.only_axis.value_or(axis) != axis) continue;
@@ -75,7 +97,8 @@ std::optional<int> AxisToHalve(const Program& program, const Pass& pass) {
       part[axis] = CeilDiv(part[axis], parts);
       const double saving =
           (1 - Weigh(program, pass, part) / weight) * (pass.patch[axis] < 16 ? 0.75 : 1);
-      if (saving > most) std::tie(best, most) = std::pair(axis, 1.1 * saving);
+      const double merit = saving > kLeastSaving ? saving * EaseOf(program, pass, part) : 0;
+      if (merit > most) std::tie(best, most) = std::pair(axis, 1.1 * merit);
     }
   }
   return best;

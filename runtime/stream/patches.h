@@ -18,6 +18,8 @@ struct Budget {
   Choices::Recall recall = {};
   // If set, unusual patches may take more than `bytes`, but no more than this.
   std::optional<int64_t> cap = {};
+  // Those of the other devices that may get a patch.
+  std::vector<DeviceLimits> others = {};
 };
 
 // Of device memory, together with what VkFFT may add.

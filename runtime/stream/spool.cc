@@ -4,6 +4,10 @@
 
 namespace wavekiln {
 
+TensorSource Spool::SourceOf(const TensorType& type, const std::shared_ptr<Spool>& spool) {
+  return {type, [spool](const Region& region) { return spool->Read(region); }};
+}
+
 absl::Status Spool::Write(const Region& region, const Tensor& block) {
   dtype_ = block.dtype();
   if (block.type().bytes() <= room_) {

@@ -1,4 +1,4 @@
-// Blocks of one tensor that wait to be read.
+// Blocks that wait to be read, of one tensor whose shape is not yet known.
 
 #ifndef WAVEKILN_RUNTIME_STREAM_SPOOL_H_
 #define WAVEKILN_RUNTIME_STREAM_SPOOL_H_
@@ -17,6 +17,8 @@ class Spool {
  public:
   static constexpr int64_t kUsualRoom = 8 << 20;
   explicit Spool(int64_t room = kUsualRoom) : room_(room) {}
+
+  static TensorSource SourceOf(const TensorType& type, const std::shared_ptr<Spool>& spool);
 
   // Blocks do not overlap.
   absl::Status Write(const Region& region, const Tensor& block);

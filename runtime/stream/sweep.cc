@@ -24,8 +24,15 @@ bool StaysInside(const Program& actual, const Needs& needs) {
 
 }  // namespace
 
+absl::StatusOr<Tensor> ReadChecked(const TensorSource& source, const Region& region) {
+  const TensorType type = {source.type.dtype, region.shape};
+  WK_ASSIGN_OR_RETURN(Tensor part, region.elements() > 0 ? source.read(region) : Tensor(type));
+  if (part.type() == type) return part;
+  return Invalid("a source gave ", ToString(part.type()), " for ", ToString(type));
+}
+
 Sweep::Sweep(const Program& program, const Pass& pass, std::vector<RegionWriter> writers)
-    : writers_(std::move(writers)) {
+    : writers_(std::move(writers)), keeps_order_(pass.only_axis.has_value()) {
   for (const ValueId fold : pass.folds)
     totals_.emplace_back(*program[fold].as<prim::Reduce>(), program[fold].type.shape);
 }
@@ -42,13 +49,13 @@ Needs Sweep::NextNeeds(const Program& program, const Pass& pass) const {
 }
 
 absl::Status Sweep::Step(const Program& program, const Pass& pass, const Sources& sources,
-                         BlockRunner& runner) {
+                         Crew& crew) {
   const Needs needs = NextNeeds(program, pass);
-  return Start(CutBlock(program, pass, needs.patch, needs), needs, pass.domain, sources, runner);
+  return Start(CutBlock(program, pass, needs.patch, needs), needs, pass.domain, sources, crew);
 }
 
 absl::Status Sweep::StepPadded(const Program& endless, const Program& actual, const Pass& pass,
-                               const Shape& domain, const Sources& sources, BlockRunner& runner) {
+                               const Shape& domain, const Sources& sources, Crew& crew) {
   Pass own = pass;
   own.domain = domain;
   Region patch = own.PatchAt(done_);
@@ -65,38 +72,34 @@ absl::Status Sweep::StepPadded(const Program& endless, const Program& actual, co
   // Away from the end, the actual program's patches are the same for every length, and need no
   // tables.
   if (!block || (done_ > 0 && patch.shape == pass.patch && StaysInside(actual, needs)))
-    return Step(actual, own, sources, runner);
-  return Start(*block, needs, domain, sources, runner);
+    return Step(actual, own, sources, crew);
+  return Start(*block, needs, domain, sources, crew);
 }
 
 absl::Status Sweep::Start(const Block& block, const Needs& needs, const Shape& domain,
-                          const Sources& sources, BlockRunner& runner) {
+                          const Sources& sources, Crew& crew) {
   TensorMap inputs;
   for (const auto& [name, read] : block.reads) {
     const TensorSource& source = sources.at(read.value);
     const Region present = Overlap(*needs.of[read.value], Region::Whole(source.type.shape));
     const TensorType type = {source.type.dtype, present.shape};
-    if (type.bytes() > runner.budget().bytes)
-      return PlanWithin(block.program, runner.budget()).status();
-    WK_ASSIGN_OR_RETURN(const Tensor part,
-                        present.elements() > 0 ? source.read(present) : Tensor(type));
-    if (part.type() != type)
-      return Invalid("a source gave ", ToString(part.type()), " for ", ToString(type));
+    if (type.bytes() > crew.budget().bytes)
+      return PlanWithin(block.program, crew.budget()).status();
+    WK_ASSIGN_OR_RETURN(const Tensor part, ReadChecked(source, present));
     inputs.emplace(name, Reframed(part, present, read.region));
   }
   ++done_;
   carried_to_ = needs.carries;
-  return runner.Start(
-      block, inputs, carried_,
-      [this, patch = needs.patch,
-       real = Overlap(needs.patch, Region::Whole(domain))](const TensorMap& results) {
-        for (size_t i = 0; i < writers_.size(); ++i)
-          WK_RETURN_IF_ERROR(
-              writers_[i](real, Reframed(results.at(Block::StoredName(i)), patch, real)));
-        for (size_t i = 0; i < totals_.size(); ++i)
-          totals_[i].Add(patch, Block::TotalsIn(results, i));
-        return absl::OkStatus();
-      });
+  return crew.Start(block, inputs, carried_, keeps_order_,
+                    [this, patch = needs.patch,
+                     real = Overlap(needs.patch, Region::Whole(domain))](const TensorMap& results) {
+                      for (size_t i = 0; i < writers_.size(); ++i)
+                        WK_RETURN_IF_ERROR(writers_[i](
+                            real, Reframed(results.at(Block::StoredName(i)), patch, real)));
+                      for (size_t i = 0; i < totals_.size(); ++i)
+                        totals_[i].Add(patch, Block::TotalsIn(results, i));
+                      return absl::OkStatus();
+                    });
 }
 
 void Sweep::Finish(const Program& program, const Pass& pass, Sources& sources) const {

@@ -89,7 +89,13 @@ absl::Status HostRunner::Record() {
 absl::Status HostRunner::Run(const backend::HostPorts& ports) {
   for (size_t i = 0; const Transfer& input : inputs_)
     std::memcpy(input.host, ports.inputs[i++].get(), input.device.range);
-  WK_RETURN_IF_ERROR(commands_->SubmitAndWait(run_));
+  const size_t at_once = ports.progress ? 1 : run_.size();
+  for (size_t done = 0; done < run_.size(); done += at_once) {
+    if (ports.progress)
+      WK_RETURN_IF_ERROR(
+          ports.progress(static_cast<double>(done) / static_cast<double>(run_.size())));
+    WK_RETURN_IF_ERROR(commands_->SubmitAndWait(std::span(run_).subspan(done, at_once)));
+  }
   for (size_t i = 0; const Transfer& check : checks_)
     WK_RETURN_IF_ERROR(backend::ReadCheck(plan_.checks[i++].name, check.host));
   for (size_t i = 0; const Transfer& output : outputs_)

@@ -156,3 +156,13 @@ def test_dim_frames_are_better_not_whitened(noise):
         for whiten in [False, True]
     ]
     assert right[0] >= 90 and right[1] <= 60
+
+
+def test_tiles_overlap_and_join_again(noise):
+    x = noise("f4", 2, 11, 7)
+    tiles = wk.split_tiles(x, 4, overlap=1)
+    want = [[x[:, i : i + 6, j : j + 6] for j in [0, 1]] for i in [0, 3, 5]]
+    np.testing.assert_array_equal(tiles, want)
+    np.testing.assert_array_equal(wk.join_tiles(x, tiles, 4, overlap=1), x)
+    with pytest.raises(wk.Error, match="the tiles of"):
+        wk.join_tiles(x, tiles, 4)

@@ -65,6 +65,14 @@ def test_chunks_of_a_dask_array_and_of_a_file(client, graph, noise, tmp_path):
     np.testing.assert_allclose(graph(x), expected(x), atol=1e-5)
 
 
+def test_what_cannot_be_spread_runs_on_one_worker(client, noise, tmp_path):
+    x = noise("c8", 1 << 16)
+    np.save(tmp_path / "x.npy", x)
+    for source in [da.from_array(x, 7001), tmp_path / "x.npy"]:
+        y = cluster.map_chunks(wk.jit(wk.fft).trace(x), source, chunk_bytes=200_000)
+        np.testing.assert_allclose(y.compute(), np.fft.fft(x), atol=1e-3)
+
+
 def test_a_fault_in_the_data_reaches_the_client(client):
     graph = wk.jit(lambda x: wk.require(x, x < 5, message="too large")).trace(np.arange(9))
     with pytest.raises(wk.Error, match="too large"):

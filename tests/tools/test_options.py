@@ -33,7 +33,7 @@ def test_a_quantity_that_is_none_is_a_wrong_command_line(wavekiln, flag):
 @pytest.mark.cpu
 @pytest.mark.parametrize("size", ["1.5M", "1536 KiB", "1536kb", "1572864"])
 def test_memory_may_be_a_fraction(wavekiln, size):
-    graph = wavekiln.chain(node("all", "fft", "x"))
+    graph = wavekiln.chain(node("all", "histogram", "x", bins=1 << 20, range=[0, 1]))
     assert (
         "fit in 1.5 MiB"
         in wavekiln("explain", graph, "--shape=9000000", "--memory", size, status=1).stderr

@@ -59,9 +59,8 @@ def test_explain_shows_the_passes_of_a_huge_recording(wavekiln):
 
 
 def test_what_cannot_be_split_is_named_with_its_need(wavekiln, noise):
-    args = wavekiln.graph(
-        {"x": noise("c8", 1 << 19)}, [node("all of it", "fft", "x")], ["all of it"]
-    )
+    nodes = [node("all of it", "histogram", "x", bins=1 << 19, range=[-1, 1])]
+    args = wavekiln.graph({"x": noise("f4", 999)}, nodes, ["all of it"])
     said = wavekiln.refusal(*args, "--memory=1M")
     assert "'all of it'" in said and "1 MiB" in said
     wavekiln.result(*args, "--memory", re.search(r"needs about (.*) of device memory", said)[1])

@@ -42,10 +42,14 @@ absl::Status Multiply(const MultiplyOptions& options, const DeviceOptions& on);
 
 absl::Status RunSelfTest(const DeviceOptions& options);
 
-// Both warn of options that the device does not take. The second also says if it is a software
-// driver.
+// These warn of options that the device does not take. All but the first also say if it is a
+// software driver.
 absl::StatusOr<Device> OpenDeviceToPlan(const DeviceOptions& options);
 absl::StatusOr<Device> OpenDevice(const DeviceOptions& options);
+absl::StatusOr<std::vector<Device>> OpenDevicesToRun(const DeviceOptions& options);
+// How much each did, if there are several.
+void SayShares(const std::vector<Device>& devices, const std::vector<int64_t>& counts,
+               const std::string& unit);
 absl::Status PrintDevices();
 // All of them in brief, if `name` is empty.
 absl::Status PrintOps(const std::string& name);

@@ -108,7 +108,7 @@ class CommandLine {
     command
         ->add_option("--device", job_.device.selector,
                      "A device's index, part of its name, vulkan, cpu, or auto: a GPU if there is "
-                     "one, else cpu")
+                     "one, else cpu. run also takes a list such as 0,1, or all")
         ->type_name("N|NAME");
     command
         ->add_option("--threads", job_.device.threads,
@@ -192,6 +192,11 @@ class CommandLine {
     run->add_flag("--axes", job_.with_axes,
                   "Give a CSV file a heading, and a first column of frequencies or times");
     AddMemory(run);
+    run->add_option(
+           "--host-memory", job_.host_memory,
+           "The most of the host's memory for what waits between passes; the rest is on disk")
+        ->transform(Bytes())
+        ->option_text("SIZE");
     AddBlock(run);
     run->add_option("--duration", run_.duration, "End a pipe or a radio after so long")
         ->type_name("SECONDS")

@@ -109,14 +109,12 @@ absl::Status CheckSpace(const OutputFile& file, const TensorType& type) {
   const OutputOpener open = OpenerFor(file.path);
   if (open == OpenSummary || open == OpenPicture || file.path == "-") return absl::OkStatus();
   const int64_t least = open == OpenArray || open == OpenStack ? type.bytes() : type.elements();
-  std::error_code error;
-  const auto free =
-      std::filesystem::space(std::filesystem::absolute(file.path, error).parent_path(), error).free;
-  // Some file systems report nothing.
-  if (error || free == 0 || static_cast<uint64_t>(least) <= free) return absl::OkStatus();
+  std::error_code ignored;
+  const std::optional<int64_t> free =
+      FreeBytes(std::filesystem::absolute(file.path, ignored).parent_path());
+  if (least <= free.value_or(least)) return absl::OkStatus();
   return PastLimit("output '", file.name, "' is ", ToString(type), " and takes at least ",
-                   FormatBytes(least), ", but the disk has ",
-                   FormatBytes(static_cast<int64_t>(free)), " free");
+                   FormatBytes(least), ", but the disk has ", FormatBytes(*free), " free");
 }
 
 // An error of the system names the file by itself.

@@ -9,6 +9,7 @@
 #include "wavekiln/graph/npy.h"
 #include "wavekiln/graph/open_file.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/stream/store.h"
 #include "wavekiln/tools/cli/axes.h"
 #include "wavekiln/tools/cli/formats.h"
 #include "wavekiln/tools/cli/timeline.h"
@@ -58,27 +59,29 @@ class Array : public Output {
   std::optional<OpenFile> file_;
 };
 
-// Gathers the whole in memory.
+// Gathers the whole before it writes any.
 class Gathered : public Output {
  public:
-  using Writer = std::function<absl::Status(const Tensor&, PendingFile&)>;
+  using Writer = std::function<absl::Status(const TensorSource&, PendingFile&)>;
 
   static absl::StatusOr<std::unique_ptr<Output>> Open(const OutputRequest& request, Writer write) {
+    constexpr int64_t kMostInMemory = 128 << 20;
     WK_ASSIGN_OR_RETURN(PendingFile * file, request.pending.Add(request.file.path));
-    return std::make_unique<Gathered>(request.type, *file, std::move(write));
+    WK_ASSIGN_OR_RETURN(
+        auto store, Store::Create(request.type, Region::Whole(request.type.shape), kMostInMemory));
+    return std::make_unique<Gathered>(std::move(store), *file, std::move(write));
   }
-  Gathered(const TensorType& type, PendingFile& file, Writer write)
-      : whole_(type), file_(file), write_(std::move(write)) {}
+  Gathered(std::shared_ptr<Store> store, PendingFile& file, Writer write)
+      : store_(std::move(store)), file_(file), write_(std::move(write)) {}
 
   absl::Status Write(const Region& region, const Tensor& block) override {
-    CopyOverlap(block, region, whole_, Region::Whole(whole_.shape()));
-    return absl::OkStatus();
+    return store_->Write(region, block);
   }
 
-  absl::Status Close() override { return write_(whole_, file_); }
+  absl::Status Close() override { return write_(Store::SourceOf(store_), file_); }
 
  private:
-  Tensor whole_;
+  std::shared_ptr<Store> store_;
   PendingFile& file_;
   Writer write_;
 };
@@ -216,16 +219,18 @@ absl::StatusOr<std::unique_ptr<Output>> OpenArray(const OutputRequest& request) 
 }
 absl::StatusOr<std::unique_ptr<Output>> OpenTable(const OutputRequest& request) {
   WK_RETURN_IF_ERROR(CheckCsv(request.type));
-  if (!request.job.with_axes) return Gathered::Open(request, WriteCsv);
-  const TableAxis axis = TableAxisFor(request.job, request.file.name, request.type.shape);
-  return Gathered::Open(request, [axis](const Tensor& whole, PendingFile& file) {
-    return WriteCsvWithAxis(whole, axis.heading, axis.place, file);
+  std::optional<TableAxis> axis;
+  if (request.job.with_axes)
+    axis = TableAxisFor(request.job, request.file.name, request.type.shape);
+  return Gathered::Open(request, [axis](const TensorSource& source, PendingFile& file) {
+    WK_ASSIGN_OR_RETURN(const Tensor whole, source.read(Region::Whole(source.type.shape)));
+    return axis ? WriteCsvWithAxis(whole, axis->heading, axis->place, file) : WriteCsv(whole, file);
   });
 }
 absl::StatusOr<std::unique_ptr<Output>> OpenStack(const OutputRequest& request) {
   WK_RETURN_IF_ERROR(CheckTiff(request.type));
   return Gathered::Open(request, [layout = LayoutFor(request.job, request.type.shape)](
-                                     const Tensor& whole, PendingFile& file) {
+                                     const TensorSource& whole, PendingFile& file) {
     return WriteTiff(whole, layout, file);
   });
 }

@@ -12,7 +12,9 @@ namespace wavekiln::cli {
 namespace {
 
 // Both give the peak of device memory.
-absl::StatusOr<int64_t> RunFiles(const Job& job, const Device& device, const SinkMap& sinks) {
+absl::StatusOr<int64_t> RunFiles(const Job& job, const DeviceOptions& on, const SinkMap& sinks,
+                                 bool stats) {
+  WK_ASSIGN_OR_RETURN(const std::vector<Device> devices, OpenDevicesToRun(on));
   const std::optional<std::string> recording = RecordingOf(job);
   const double samples =
       recording ? static_cast<double>(job.options.inputs.at(*recording).elements()) : 1;
@@ -22,8 +24,9 @@ absl::StatusOr<int64_t> RunFiles(const Job& job, const Device& device, const Sin
     progress.Show(share * samples);
     return absl::OkStatus();
   };
-  Blockwise runner(*job.graph, device, options);
+  Blockwise runner(*job.graph, devices[0], {devices.begin() + 1, devices.end()}, options);
   WK_RETURN_IF_ERROR(runner.Run(job.sources, sinks));
+  if (stats) SayShares(devices, runner.blocks_by_device(), "blocks");
   return runner.peak_device_bytes();
 }
 
@@ -40,9 +43,10 @@ LiveOptions LiveOptionsOf(const Job& job, const SinkMap& sinks, int64_t block) {
 }
 
 // Blocks are short only if somebody is listening, or if a radio cannot wait.
-absl::StatusOr<int64_t> RunPipes(Job& job, const Device& device, const SinkMap& sinks,
+absl::StatusOr<int64_t> RunPipes(Job& job, const DeviceOptions& on, const SinkMap& sinks,
                                  const std::vector<OutputFile>& files,
                                  std::optional<double> seconds, std::optional<double> duration) {
+  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(on));
   const auto listener = std::ranges::find(files, "-", &OutputFile::path);
   const bool has_radio =
       std::ranges::any_of(job.pipes, [](const auto& entry) { return entry.second.is_radio; });
@@ -99,11 +103,10 @@ absl::Status Run(const JobOptions& options, const RunOptions& run) {
        files.empty() ? NamesOf(job.graph->data().outputs) : std::vector<std::string>())
     files.push_back({name, ""});
   WK_ASSIGN_OR_RETURN(Outputs outputs, Outputs::Open(files, job));
-  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
-  WK_ASSIGN_OR_RETURN(const int64_t peak, job.pipes.empty()
-                                              ? RunFiles(job, device, outputs.Sinks())
-                                              : RunPipes(job, device, outputs.Sinks(), files,
-                                                         options.block_seconds, run.duration));
+  WK_ASSIGN_OR_RETURN(const int64_t peak,
+                      job.pipes.empty() ? RunFiles(job, options.device, outputs.Sinks(), run.stats)
+                                        : RunPipes(job, options.device, outputs.Sinks(), files,
+                                                   options.block_seconds, run.duration));
   if (run.stats) SayPeak(peak);
   return outputs.Finish();
 }

@@ -119,12 +119,12 @@ std::vector<OutputFile> Named(std::vector<OutputFile> endings, const std::string
 // another.
 class Batch {
  public:
-  Batch(Job job, const JobOptions& options, const RunOptions& run, const Device& device,
+  Batch(Job job, const JobOptions& options, const RunOptions& run, std::vector<Device> devices,
         std::vector<OutputFile> endings, std::string input)
       : job_(std::move(job)),
         options_(options),
         run_(run),
-        device_(device),
+        devices_(std::move(devices)),
         endings_(std::move(endings)),
         input_(std::move(input)) {}
 
@@ -135,11 +135,13 @@ class Batch {
     inputs_.Add(run_.list);
     for (const fs::path& file : corpus.files)
       Plan(file, run_.outputs[0] / FileOf(file).lexically_relative(corpus.root));
-    WorkInThreads(std::clamp<int64_t>(
-        std::min<int64_t>(std::thread::hardware_concurrency() + 1, std::ssize(waiting_)), 1,
-        kMostThreads));
+    WorkInThreads(
+        std::clamp<int64_t>(std::min<int64_t>(std::thread::hardware_concurrency() + 1,
+                                              CeilDiv(std::ssize(waiting_), std::ssize(devices_))),
+                            1, kMostThreads));
     waiting_ = std::move(too_large_);
     WorkInThreads(1);
+    if (run_.stats) SayShares(devices_, files_, "files");
     if (skipped_ + failed_ < std::ssize(corpus.files)) {
       Job whole = job_;
       whole.used.Add(used_);
@@ -184,23 +186,26 @@ class Batch {
                          .message()));
   }
 
+  // So many for each device.
   void WorkInThreads(int64_t count) {
-    std::vector<std::future<int64_t>> peaks(count);
-    for (auto& peak : peaks) peak = std::async(std::launch::async, &Batch::Work, this, count);
-    int64_t total = 0;
-    for (auto& peak : peaks) total += peak.get();
-    peak_ = std::max(peak_, total);
+    std::vector<std::future<int64_t>> peaks(count * devices_.size());
+    for (size_t i = 0; i < peaks.size(); ++i)
+      peaks[i] = std::async(std::launch::async, &Batch::Work, this, i % devices_.size(), count);
+    std::vector<int64_t> totals(devices_.size());
+    for (size_t i = 0; i < peaks.size(); ++i) totals[i % devices_.size()] += peaks[i].get();
+    peak_ = std::max(peak_, std::ranges::max(totals));
   }
 
   // With one share of the memory. A file that needs more is left for later.
-  int64_t Work(int64_t shares) {
+  int64_t Work(size_t device, int64_t shares) {
     BlockOptions options = BlockOptionsOf(job_);
-    options.memory = options.memory.value_or(device_.info().memory_bytes / 2) / shares;
+    options.memory = options.memory.value_or(devices_[device].info().memory_bytes / 2) / shares;
+    if (options.host_memory) *options.host_memory /= shares * std::ssize(devices_);
     options.on_notice = [this](const std::string& notice) {
       const std::lock_guard lock(mutex_);
       if (notices_.insert(notice).second) Say(notice);
     };
-    Blockwise runner(*job_.graph, device_, options);
+    Blockwise runner(*job_.graph, devices_[device], options);
     std::unique_lock lock(mutex_);
     while (!waiting_.empty()) {
       const Item item = std::move(waiting_.front());
@@ -210,6 +215,7 @@ class Batch {
       const absl::Status status = RunFile(item, job, runner);
       lock.lock();
       used_.Add(job.used);
+      files_[device] += status.ok() ? 1 : 0;
       shares > 1 && absl::IsResourceExhausted(status) ? too_large_.push_back(item)
                                                       : Report(item.path, status);
     }
@@ -230,7 +236,7 @@ class Batch {
   const Job job_;
   const JobOptions& options_;
   const RunOptions& run_;
-  const Device device_;
+  const std::vector<Device> devices_;
   const std::vector<OutputFile> endings_;
   const std::string input_;
   FileSet inputs_;
@@ -243,6 +249,7 @@ class Batch {
   std::deque<Item> too_large_;
   std::set<std::string> notices_;
   UsedOptions used_;
+  std::vector<int64_t> files_ = std::vector<int64_t>(devices_.size());  // That each has done.
   std::optional<Progress> progress_;
   double done_ = 0;
   int64_t failed_ = 0;
@@ -275,8 +282,8 @@ absl::Status RunMany(const JobOptions& options, const RunOptions& run) {
   std::error_code error;
   if (fs::create_directories(run.outputs[0], error); error)
     return absl::ErrnoToStatus(error.value(), "cannot make " + run.outputs[0]);
-  WK_ASSIGN_OR_RETURN(const Device device, OpenDevice(options.device));
-  return Batch(std::move(job), options, run, device, std::move(endings), open[0]).Run(corpus);
+  WK_ASSIGN_OR_RETURN(const std::vector<Device> devices, OpenDevicesToRun(options.device));
+  return Batch(std::move(job), options, run, devices, std::move(endings), open[0]).Run(corpus);
 }
 
 }  // namespace wavekiln::cli

@@ -82,6 +82,12 @@ std::vector<SelfTest> LibraryTests() {
        {kFloat32, {5000}},
        [](G, X x) { return Tanh(x * 3) + Erf(x * 2) + Log1p(Expm1(x)); }},
       {"order", "sort", {kFloat32, {3, 999}}, [](G, X x) { return Argsort(x); }},
+      {"tiles",
+       "split",
+       {kFloat32, {40, 50}},
+       [](G, X x) {
+         return SplitTiles(x, {16, 3});
+       }},
       {"image", "median", {kFloat32, {40, 50}}, [](G, X x) { return MedianFilter(x, {3}); }},
       {"splines",
        "between samples",

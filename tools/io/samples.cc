@@ -157,6 +157,19 @@ SampleFile SamplesIn(std::shared_ptr<OpenFile> file, int64_t offset, int64_t byt
   };
   SampleFile recording = {.source = Interleaved(decoder, bytes / width, read),
                           .is_paired = decoder.intake.iq};
+  // One channel lies in the file as it will in memory.
+  if (decoder.channels == 1) {
+    const TensorType type = recording.source.type;
+    recording.source = TensorSource::Flat(
+        type, [all = recording.source.read, type](int64_t first, std::span<std::byte> samples) {
+          const int size = SizeOf(type.dtype);
+          WK_ASSIGN_OR_RETURN(const Tensor part, all(Region::Whole(type.shape)
+                                                         .With(type.rank() - 1, first / size,
+                                                               std::ssize(samples) / size)));
+          std::ranges::copy(part.bytes(), samples.begin());
+          return absl::OkStatus();
+        });
+  }
   if (bytes % width != 0) recording.warnings.push_back(DescribeLeftover(bytes % width));
   return recording;
 }

@@ -18,7 +18,8 @@ absl::StatusOr<SampleFile> OpenTiff(const std::string& path, const std::optional
 
 // Without a layout, the last two axes are a grey page.
 absl::Status CheckTiff(const TensorType& type);
-absl::Status WriteTiff(const Tensor& tensor, const std::optional<PictureLayout>& layout,
+// The source is flat.
+absl::Status WriteTiff(const TensorSource& source, const std::optional<PictureLayout>& layout,
                        PendingFile& file);
 
 }  // namespace wavekiln

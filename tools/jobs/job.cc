@@ -221,6 +221,7 @@ absl::StatusOr<Job> LoadJob(const JobOptions& options, bool takes_pipe) {
              .output_rate = options.output_rate,
              .with_axes = options.with_axes,
              .memory = options.memory,
+             .host_memory = options.host_memory,
              .warn = options.warn,
              .tuning = options.tuning};
   for (const std::string& text : options.input_rates) {
@@ -296,7 +297,10 @@ std::map<std::string, int64_t> TicksOf(const Job& job) {
 }
 
 BlockOptions BlockOptionsOf(const Job& job) {
-  return {job.options.params, job.options.fuse, job.memory};
+  return {.params = job.options.params,
+          .fuse = job.options.fuse,
+          .memory = job.memory,
+          .host_memory = job.host_memory};
 }
 
 }  // namespace wavekiln

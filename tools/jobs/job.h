@@ -38,6 +38,7 @@ struct JobOptions {
   Tuning tuning = {};                         // Of a radio, but for its rate.
   std::vector<std::string> input_rates = {};  // NAME=HZ, for pipes.
   std::optional<double> block_seconds = {};
+  std::optional<int64_t> host_memory = {};
 };
 
 struct Job {
@@ -56,6 +57,7 @@ struct Job {
   std::optional<SampleFormat> output_format = {};
   bool with_axes = false;
   std::optional<int64_t> memory = {};
+  std::optional<int64_t> host_memory = {};
   Warner warn = {};
   Tuning tuning = {};
   std::map<std::string, double> input_rates = {};

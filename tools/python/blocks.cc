@@ -37,15 +37,11 @@ struct Locked {
 };
 
 TensorSource SourceOf(const TensorType& type, const Bytes& bytes) {
-  return {type, [type, bytes, from = bytes.For(type).data()](const Region& region) {
-            Tensor part = Tensor::Uninitialized({type.dtype, region.shape});
-            const int width = SizeOf(type.dtype);
-            ForEachRun(region, Region::Whole(type.shape), region,
-                       [&, to = part.mutable_bytes().data()](int64_t a, int64_t b, int64_t count) {
-                         std::memcpy(to + b * width, from + a * width, count * width);
-                       });
-            return part;
-          }};
+  return TensorSource::Flat(
+      type, [bytes, from = bytes.For(type).data()](int64_t offset, std::span<std::byte> part) {
+        std::memcpy(part.data(), from + offset, part.size());
+        return absl::OkStatus();
+      });
 }
 
 TensorSink SinkOf(const TensorType& type, const Bytes& bytes) {

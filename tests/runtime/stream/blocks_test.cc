@@ -6,7 +6,6 @@
 namespace wavekiln {
 namespace {
 
-using testing::AllOf;
 using testing::HasSubstr;
 
 class RandomChainTest : public testing::TestWithParam<int> {};
@@ -93,14 +92,20 @@ TEST(BlockwiseTest, SplitsBatchesAndBothAxesOfAProduct) {
   }
 }
 
-TEST(BlockwiseTest, WhatCannotBeSplitIsNamed) {
+TEST(BlockwiseTest, WhatNeedsAWholeAxisIsDoneInPasses) {
   const Tensor x = Noise({DType::kComplex64, {1 << 16}});
   for (const auto op :
        {+[](Operand in) { return Fft(in); }, +[](Operand in) { return Roll(in, 5); }}) {
-    const Graph graph = GraphOf(x.type(), [&](Operand in) { return Abs(op(-in).Named("whole")); });
-    EXPECT_THAT(
-        ErrorOf(Blockwise(graph, TestDevice(), {.memory = 1 << 17}).Run({{"x", x}})),
-        AllOf(HasSubstr("'whole'"), HasSubstr("iB of device memory"), HasSubstr("128 KiB")));
+    const Graph graph = GraphOf(x.type(), [&](Operand in) { return Abs(op(-in)); });
+    double done = 0;
+    const auto progress = [&](double share) {
+      EXPECT_GE(share, std::exchange(done, share));
+      return absl::OkStatus();
+    };
+    Blockwise run(graph, TestDevice(), {.memory = 1 << 19, .progress = progress});
+    ExpectAgrees(Must(run.Run({{"x", x}})), graph, x);
+    EXPECT_LE(run.peak_device_bytes(), 1 << 19);
+    EXPECT_EQ(done, 1);
   }
 }
 

@@ -13,13 +13,14 @@ from functools import partial
 from typing import Any
 
 import dask.array as da
+from dask.delayed import delayed
 from dask.highlevelgraph import HighLevelGraph
 from distributed import Client, Future
 
 from . import _core
 from ._device import all_devices, get_device, set_device
 from ._dtypes import DTYPES, Array, Type, as_array, empty, from_tensor, to_tensor, type_of
-from ._errors import Error
+from ._errors import Error, LimitError
 from ._files import Recording, in_file_order
 from ._graph import Graph, Values
 
@@ -76,7 +77,8 @@ def map_chunks(graph: Graph, *args: Any, chunk_bytes: int = 64 << 20, **kwargs: 
     """As a call of the graph, but its results are Dask arrays that are yet to be computed.
 
     Inputs are Dask arrays, NumPy arrays, or files that the workers can see. Each task takes about
-    `chunk_bytes` of device memory. Halos, reductions and carried state follow from the graph.
+    `chunk_bytes` of device memory. Halos, reductions and carried state follow from the graph. A job
+    that cannot be cut so, such as one long FFT, is a single task, and its worker holds the results.
     """
     inputs, params = graph.bind(args, kwargs)
     for name, x in inputs.items():
@@ -86,7 +88,11 @@ def map_chunks(graph: Graph, *args: Any, chunk_bytes: int = 64 << 20, **kwargs: 
             raise Error(f"the shape of '{name}' is not known; call its compute_chunk_sizes()")
     types = {name: type_of(x) for name, x in inputs.items()}
     job = _Job(uuid.uuid4().hex, graph, types, params, chunk_bytes)
-    return graph.unwrap(in_file_order(inputs, _Planner(job, inputs).outputs()))
+    try:
+        outputs = _Planner(job, inputs).outputs()
+    except LimitError:
+        return graph.unwrap(_on_one_worker(job, inputs))
+    return graph.unwrap(in_file_order(inputs, outputs))
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,26 @@ def _run_task(number: int, job: _Job, carried: dict[str, Array], *reads: Array) 
         [list(map(from_tensor, fields)) for fields in totals],
         {key: from_tensor(x) for key, x in seeds.items()},
     )
+
+
+def _run_whole(job: _Job, files: Values, names: list[str], *arrays: Array) -> Values:
+    return job.graph.run(files | dict(zip(names, arrays, strict=True)), job.params)
+
+
+def _on_one_worker(job: _Job, inputs: Values) -> dict[str, da.Array]:
+    files = {name: x for name, x in inputs.items() if isinstance(x, Recording)}
+    arrays = {name: x for name, x in inputs.items() if name not in files}
+    run = delayed(partial(_run_whole, job, files, list(arrays)), name=f"wavekiln-{job.token}")
+    results = run(*arrays.values())
+    types = job.graph.core.infer(job.types, job.params)
+    likes = {
+        name: da.empty(shape, dtype=DTYPES[dtype], chunks=-1)
+        for name, (dtype, shape) in types.items()
+    }
+    return {
+        name: da.from_delayed(results[name], like.shape, like.dtype)
+        for name, like in in_file_order(inputs, likes).items()
+    }
 
 
 def _finish(fold: int, numbers: list[int], job: _Job, *totals: list[Array]) -> Array:
