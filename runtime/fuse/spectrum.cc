@@ -138,7 +138,7 @@ absl::StatusOr<Kernel::Rows> HostSpectrum(const Program& program, const Kernel& 
                                           ValueId spectrum, ValueId fft,
                                           const std::vector<Need>& needs, const Target& target) {
   if (kernel.is<Kernel::Scan>()) return Invalid("goes to a scan");
-  if (kernel.is<Kernel::Lines>()) return Invalid("goes to a cascade");
+  if (kernel.is<Kernel::Lines>()) return Invalid("goes to a cascade, a sort or a scatter");
   if (kernel.rows()) WK_RETURN_IF_ERROR(CheckChain(program, *kernel.rows(), fft, needs));
   Coords row;
   Coords bins;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/cleanup/cleanup.h"
+#include "wavekiln/graph/host_memory.h"
 #include "wavekiln/graph/lower.h"
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/spelling.h"
@@ -146,6 +147,7 @@ int64_t Driver::HostRoom(const Itinerary& itinerary) const {
 
 absl::Status Driver::RunPasses(const Itinerary& itinerary, const Program* endless) {
   const Program& program = itinerary.program;
+  const Recycling recycling;
   Keeper keeper(program, itinerary.passes, itinerary.sources, itinerary.sinks, HostRoom(itinerary));
   WK_RETURN_IF_ERROR(keeper.CheckSpace());
   std::vector<double> work = {0};

@@ -26,7 +26,6 @@ Keeper::Keeper(const Program& program, const std::vector<Pass>& passes, Sources 
       passes_(passes),
       sources_(std::move(sources)),
       sinks_(std::move(sinks)),
-      room_(room),
       reads_(passes.size()) {
   for (int number = 0; const Pass& pass : passes) {
     // A pass that was planned for a longer recording may read what this one's end does not need.
@@ -43,6 +42,22 @@ Keeper::Keeper(const Program& program, const std::vector<Pass>& passes, Sources 
     ++number;
   }
   std::erase_if(kept_, [](const auto& entry) { return !entry.second.region; });
+  ShareOut(room);
+}
+
+// What lives long is written once and read often, which a file's cache serves well.
+void Keeper::ShareOut(int64_t room) {
+  std::vector<std::pair<int, ValueId>> by_life;
+  for (const auto& [id, kept] : kept_) by_life.emplace_back(kept.last_read_by - kept.stored_by, id);
+  std::ranges::sort(by_life);
+  std::vector<int64_t> left(passes_.size(), room);
+  for (const auto& [life, id] : by_life) {
+    Kept& kept = kept_.at(id);
+    const std::span during = std::span(left).subspan(kept.stored_by, life + 1);
+    kept.room =
+        std::min(std::ranges::min(during), Store::BytesFor(program_[id].type, *kept.region));
+    for (int64_t& bytes : during) bytes -= kept.room;
+  }
 }
 
 void Keeper::NoteRead(ValueId id, const Region& region, int pass) {
@@ -60,11 +75,12 @@ absl::Status Keeper::CheckSpace() const {
   for (const auto& [id, kept] : kept_) {
     for (int pass = kept.stored_by; pass <= kept.last_read_by; ++pass)
       totals[pass] +=
-          static_cast<double>(kept.region->elements()) * SizeOf(program_[id].type.dtype);
+          static_cast<double>(kept.region->elements()) * SizeOf(program_[id].type.dtype) -
+          static_cast<double>(kept.room);
   }
   const auto most = std::ranges::max_element(totals);
-  if (most == totals.end() || *most <= static_cast<double>(room_)) return absl::OkStatus();
-  const int64_t needed = std::llround(std::min(*most, 0x1p62)) - room_;
+  if (most == totals.end() || *most <= 0) return absl::OkStatus();
+  const int64_t needed = std::llround(std::min(*most, 0x1p62));
   const std::optional<int64_t> free = FreeBytes(OpenFile::ScratchFolder());
   if (needed <= free.value_or(needed)) return absl::OkStatus();
   const Pass& pass = passes_[most - totals.begin()];
@@ -95,8 +111,8 @@ absl::StatusOr<std::vector<RegionWriter>> Keeper::WritersFor(int pass) {
   for (const ValueId id : passes_[pass].stored) {
     if (const auto kept = kept_.find(id); kept != kept_.end() && kept->second.stored_by == pass) {
       std::shared_ptr<Store>& store = kept->second.store;
-      WK_ASSIGN_OR_RETURN(store, Store::Create(program_[id].type, *kept->second.region, room_));
-      room_ -= store->memory_bytes();
+      WK_ASSIGN_OR_RETURN(
+          store, Store::Create(program_[id].type, *kept->second.region, kept->second.room));
       AddSink(sinks_, id, {std::bind_front(&Store::Write, store)});
     }
     const auto sink = sinks_.extract(id);
@@ -111,7 +127,7 @@ void Keeper::Finish(int pass, Sources folds) {
   for (auto& [id, kept] : kept_) {
     if (kept.stored_by == pass) sources_[id] = Store::SourceOf(kept.store);
     if (kept.last_read_by != pass) continue;
-    room_ += std::exchange(kept.store, nullptr)->memory_bytes();
+    kept.store = nullptr;
     sources_.erase(id);
   }
 }

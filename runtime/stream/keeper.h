@@ -37,17 +37,18 @@ class Keeper {
     int stored_by;
     int last_read_by = -1;
     std::optional<Region> region = {};  // What is read of it.
+    int64_t room = 0;                   // Its share of the memory.
     std::shared_ptr<Store> store = {};
   };
 
   void NoteRead(ValueId id, const Region& region, int pass);
+  void ShareOut(int64_t room);
   TensorSource SourceOf(ValueId id) const;
 
   const Program& program_;
   const std::vector<Pass>& passes_;
   Sources sources_;
   Sinks sinks_;
-  int64_t room_;
   std::vector<std::vector<ValueId>> reads_;  // Of each pass.
   std::map<ValueId, Kept> kept_;
 };

@@ -8,21 +8,23 @@
 
 namespace wavekiln {
 
+int64_t Store::BytesFor(const TensorType& type, const Region& kept) {
+  int64_t reach = 0;
+  for (int axis = 0; axis < type.rank(); ++axis)
+    reach = reach * type.shape[axis] + kept.shape[axis] - 1;
+  return kept.elements() > 0 ? (reach + 1) * SizeOf(type.dtype) : 0;
+}
+
 absl::StatusOr<std::shared_ptr<Store>> Store::Create(const TensorType& type, const Region& kept,
                                                      int64_t room) {
   const std::shared_ptr<Store> store(new Store(type, kept));
-  int64_t first = 0;
-  int64_t last = 0;
-  for (int axis = 0; axis < type.rank(); ++axis) {
-    first = first * type.shape[axis] + kept.start[axis];
-    last = last * type.shape[axis] + kept.end(axis) - 1;
-  }
-  store->start_ = first * SizeOf(type.dtype);
-  store->end_ = kept.elements() > 0 ? (last + 1) * SizeOf(type.dtype) : store->start_;
-  store->file_start_ = store->start_ + std::clamp<int64_t>(room, 0, store->end_ - store->start_);
-  store->memory_ = AllocateHostBytes(store->memory_bytes(), Contents::kUnset);
-  if (store->memory_ == nullptr)
-    return PastLimit("the host has no room for ", FormatBytes(store->memory_bytes()));
+  for (int axis = 0; axis < type.rank(); ++axis)
+    store->start_ = store->start_ * type.shape[axis] + kept.start[axis] * SizeOf(type.dtype);
+  store->end_ = store->start_ + BytesFor(type, kept);
+  room = std::clamp<int64_t>(room, 0, store->end_ - store->start_);
+  store->file_start_ = store->start_ + room;
+  store->memory_ = AllocateHostBytes(room, Contents::kUnset);
+  if (store->memory_ == nullptr) return PastLimit("the host has no room for ", FormatBytes(room));
   if (store->file_start_ < store->end_) {
     WK_ASSIGN_OR_RETURN(store->file_, OpenFile::Scratch());
   }

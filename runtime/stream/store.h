@@ -16,11 +16,12 @@ class Store {
   // It keeps what is written to `kept`, and takes at most `room` bytes of memory.
   static absl::StatusOr<std::shared_ptr<Store>> Create(const TensorType& type, const Region& kept,
                                                        int64_t room);
+  // The room that spares it the file.
+  static int64_t BytesFor(const TensorType& type, const Region& kept);
   // What was not kept has any value.
   static TensorSource SourceOf(const std::shared_ptr<Store>& store);
 
   absl::Status Write(const Region& region, const Tensor& block);
-  int64_t memory_bytes() const { return file_start_ - start_; }
 
  private:
   Store(TensorType type, Region kept) : type_(std::move(type)), kept_(std::move(kept)) {}

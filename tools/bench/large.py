@@ -100,9 +100,10 @@ def deconvolution(program: list[str], device: str) -> None:
     print(f"deconvolve, {stack.shape}, 10 iterations; scikit-image takes {peer:.1f} s")
     print("| Flags | Seconds | Speed ratio | Device (MiB) | Resident (MiB) | Greatest error |")
     print("|---" * 6 + "|")
-    tiles = [["--set=tile=128", f"--set=overlap={overlap}"] for overlap in [16, 32]]
-    for flags in [[], ["--memory=600M"], *tiles]:
-        cost = run([*job, f"--device={device}", *flags, "-oy.npy"])
+    tiles = [["--memory=600M", "--set=tile=256", f"--set=overlap={n}"] for n in [4, 16]]
+    for flags in [[], ["--memory=128M", "--host-memory=700M"], *tiles]:
+        costs = [run([*job, f"--device={device}", *flags, "-oy.npy"]) for _ in range(2)]
+        cost = min(costs, key=lambda cost: cost.seconds)
         print(
             f"| {' '.join(flags)} | {cost.seconds:.1f} | {peer / cost.seconds:.2f} "
             f"| {cost.device_mib:.0f} | {cost.host_mib:.0f} "

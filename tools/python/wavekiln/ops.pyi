@@ -129,6 +129,8 @@ __all__ = [
     "fftshift",
     "ifftshift",
     "gather",
+    "split_tiles",
+    "join_tiles",
     "compress",
     "argwhere",
     "take_along_axis",
@@ -2232,6 +2234,38 @@ def gather(data: _Input, indices: _Input, *, axis: b.int | Param | None = 0) -> 
 
     axis (an integer; default 0)
         The axis to work along.
+    """
+
+def split_tiles(x: _Input, size: b.int | Param, *, overlap: b.int | Param | None = 0, axes: b.int | Sequence[b.int] | Param | None = (-2, -1), axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """Overlapping tiles of one shape, which all lie inside x. Their numbers are new first axes, one for each that is cut.
+
+    size (an integer from 0 to 2^56; required)
+        What each tile gives to the result, on each axis. With 0, nothing is cut.
+
+    overlap (an integer from 0 to 2^56; default 0)
+        How much more it holds on each side.
+
+    axes (a list of integers; default [-2, -1])
+        The axes to cut.
+
+    axis
+        Another name for axes.
+    """
+
+def join_tiles(like: _Input, tiles: _Input, size: b.int | Param, *, overlap: b.int | Param | None = 0, axes: b.int | Sequence[b.int] | Param | None = (-2, -1), axis: b.int | Sequence[b.int] | Param | None = None) -> Any:
+    """Puts together the middles of tiles that split_tiles cut from something of the shape of like, with the same attributes.
+
+    size (an integer from 0 to 2^56; required)
+        What each tile gives to the result, on each axis. With 0, nothing is cut.
+
+    overlap (an integer from 0 to 2^56; default 0)
+        How much more it holds on each side.
+
+    axes (a list of integers; default [-2, -1])
+        The axes to cut.
+
+    axis
+        Another name for axes.
     """
 
 def compress(condition: _Input, x: _Input, *, size: b.int | Param | None = None, axis: b.int | Param | None = -1) -> Any:
