@@ -18,6 +18,7 @@
 #include "wavekiln/ops/feedback.h"
 #include "wavekiln/ops/fft.h"
 #include "wavekiln/ops/filter_design.h"
+#include "wavekiln/ops/gradient.h"
 #include "wavekiln/ops/iir.h"
 #include "wavekiln/ops/image.h"
 #include "wavekiln/ops/layout.h"

@@ -33,6 +33,8 @@ constexpr std::array<Traits, kDTypeCount> kTraits = {{
     {"cint16", 4, kInt16},
     {"cint32", 8, kInt32},
     {"cint64", 16, kInt64},
+    {"float16", 2, kFloat16},
+    {"bfloat16", 2, kBfloat16},
 }};
 
 // Whether NumPy counts a cast between two real types as safe.
@@ -64,7 +66,9 @@ std::optional<DType> ComplexOf(DType part) {
   return std::nullopt;
 }
 
-bool IsFloating(DType dtype) { return PartOf(dtype) == kFloat32 || PartOf(dtype) == kFloat64; }
+bool IsFloating(DType dtype) {
+  return PartOf(dtype) == kFloat32 || PartOf(dtype) == kFloat64 || IsHalf(dtype);
+}
 bool IsSigned(DType dtype) { return PartOf(dtype) >= kInt8 && PartOf(dtype) <= kInt64; }
 bool IsUnsigned(DType dtype) { return dtype >= kUint8 && dtype <= kUint64; }
 
@@ -74,6 +78,8 @@ DType UnsignedOf(DType dtype) {
 }
 
 DType Promote(DType a, DType b) {
+  if (IsHalf(a)) return a == b || SizeOf(b) == 1 ? a : Promote(b, kFloat32);
+  if (IsHalf(b)) return Promote(b, a);
   constexpr std::array kNarrowestFirst = {kBool,  kUint8,  kInt8,  kUint16,  kInt16,  kUint32,
                                           kInt32, kUint64, kInt64, kFloat32, kFloat64};
   const DType part = *std::find_if(kNarrowestFirst.begin(), kNarrowestFirst.end(), [&](DType t) {

@@ -29,8 +29,11 @@ enum class DType : uint8_t {
   kCint16,
   kCint32,
   kCint64,
+  // These are for storage. Arithmetic on them is in float32.
+  kFloat16,
+  kBfloat16,
 };
-inline constexpr int kDTypeCount = 16;
+inline constexpr int kDTypeCount = 18;
 
 std::string Name(DType dtype);
 absl::StatusOr<DType> ParseDType(absl::string_view name);
@@ -44,6 +47,7 @@ DType PartOf(DType dtype);
 std::optional<DType> ComplexOf(DType part);
 
 inline bool IsComplex(DType dtype) { return PartOf(dtype) != dtype; }
+inline bool IsHalf(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBfloat16; }
 // These three look at the part: complex64 is floating and cint16 is a signed integer.
 bool IsFloating(DType dtype);
 bool IsSigned(DType dtype);
@@ -54,7 +58,7 @@ DType UnsignedOf(DType dtype);
 
 // The type of `a + b`.
 DType Promote(DType a, DType b);
-// The type of `sqrt(a)`: the least floating type that holds it.
+// The type of `sqrt(a)`: the least floating type of 32 bits or more that holds it.
 inline DType Floating(DType dtype) { return Promote(dtype, DType::kFloat32); }
 
 // The elements of cint16, cint32 and cint64.

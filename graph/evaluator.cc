@@ -399,7 +399,8 @@ std::optional<Tensor> EvaluateConstant(const Program& program, ValueId id) {
   for (ValueId other = 0; other <= id; ++other) {
     if (!needed[other]) continue;
     work += HostWork(program, other);
-    if (work > kConstantWorkBudget || program[other].as<prim::Input>() != nullptr) {
+    if (work > kConstantWorkBudget || program[other].as<prim::Input>() != nullptr ||
+        program[other].is_variable()) {
       return std::nullopt;
     }
   }

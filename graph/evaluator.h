@@ -21,7 +21,7 @@ int64_t HostWork(const Program& program, ValueId id);
 // The most HostWork that compiling spends on constants at one time.
 inline constexpr int64_t kConstantWorkBudget = int64_t{1} << 22;
 
-// The value, if it depends on no input and is within that budget.
+// The value, if it depends on no input or variable and is within that budget.
 std::optional<Tensor> EvaluateConstant(const Program& program, ValueId id);
 
 }  // namespace wavekiln

@@ -5,6 +5,32 @@
 #include "absl/container/flat_hash_map.h"
 
 namespace wavekiln {
+namespace {
+
+Terms TermsOfCode(const Expr& expr, Expr::Replacer replace) {
+  Terms values;
+  for (const Instruction& instruction : expr.code) {
+    const auto& [opcode, dtype, from, immediate] = instruction;
+    Terms operands;
+    for (int i = 0; i < InfoOf(opcode).arity; ++i) operands.push_back(values[from[i]]);
+    const std::optional<Term> other = replace(instruction, operands);
+    values.push_back(
+        other                         ? *other
+        : opcode == Opcode::kArgument ? Term::Argument(static_cast<int>(immediate.re), dtype)
+        : opcode == Opcode::kLiteral  ? Term::Literal(immediate, dtype)
+        : opcode == Opcode::kPosition ? Term::Position()
+                                      : Term::Apply(opcode, dtype, std::move(operands)));
+  }
+  return values;
+}
+
+Terms ResultsAmong(const Terms& values, const Expr& expr) {
+  Terms terms;
+  for (const int result : expr.results) terms.push_back(values[result]);
+  return terms;
+}
+
+}  // namespace
 
 struct Term::Node {
   Instruction instruction;
@@ -64,20 +90,23 @@ Expr Expr::Of(const Terms& results) {
   return expr;
 }
 
+Terms Expr::ApplyEach(const Terms& arguments, const Term& position) const {
+  return TermsOfCode(*this, [&](const Instruction& each, const Terms&) -> std::optional<Term> {
+    if (each.opcode == Opcode::kArgument) return arguments[each.immediate.re];
+    return each.opcode == Opcode::kPosition ? std::optional(position) : std::nullopt;
+  });
+}
+
 Terms Expr::Apply(const Terms& arguments, const Term& position) const {
-  Terms values;
-  for (const auto& [opcode, dtype, from, immediate] : code) {
-    Terms operands;
-    for (int i = 0; i < InfoOf(opcode).arity; ++i) operands.push_back(values[from[i]]);
-    values.push_back(opcode == Opcode::kArgument  ? arguments[immediate.re]
-                     : opcode == Opcode::kLiteral ? Term::Literal(immediate, dtype)
-                     : opcode == Opcode::kPosition
-                         ? position
-                         : Term::Apply(opcode, dtype, std::move(operands)));
-  }
-  Terms terms;
-  for (const int result : results) terms.push_back(values[result]);
-  return terms;
+  return ResultsAmong(ApplyEach(arguments, position), *this);
+}
+
+Expr Expr::Rewritten(Replacer replace) const {
+  return Of(ResultsAmong(TermsOfCode(*this, replace), *this));
+}
+
+bool Expr::Has(Opcode opcode) const {
+  return std::ranges::find(code, opcode, &Instruction::opcode) != code.end();
 }
 
 int Expr::Cost() const {

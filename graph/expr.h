@@ -4,9 +4,11 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "wavekiln/graph/opcode.h"
 
 namespace wavekiln {
@@ -57,6 +59,12 @@ struct Expr {
   int Cost() const;
   // Its results for these arguments.
   Terms Apply(const Terms& arguments, const Term& position = Term::Position()) const;
+  // The same for each instruction.
+  Terms ApplyEach(const Terms& arguments, const Term& position) const;
+  // `replace` gets an instruction and its new operands, and gives its term, or nothing for a copy.
+  using Replacer = absl::FunctionRef<std::optional<Term>(const Instruction&, const Terms&)>;
+  Expr Rewritten(Replacer replace) const;
+  bool Has(Opcode opcode) const;
 
   bool operator==(const Expr&) const = default;
   template <typename H>

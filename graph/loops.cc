@@ -111,6 +111,20 @@ Value TraceOf(const Value& loop, int output, std::optional<int64_t> step,
                             Repeated(body[body.outputs[output].value].type, extent));
 }
 
+Values Inlined(const Program& step, const Values& items, ProgramBuilder& builder) {
+  Values values;
+  for (const Program::Node& node : step.nodes) {
+    Values operands;
+    for (const ValueId input : node.inputs) operands.push_back(values[input]);
+    const auto* input = node.as<prim::Input>();
+    values.push_back(input != nullptr ? items[InputNumber(*input)]
+                                      : builder.Add(node.primitive, operands, node.type));
+  }
+  Values results;
+  for (const Program::Named& output : step.outputs) results.push_back(values[output.value]);
+  return results;
+}
+
 absl::StatusOr<Values> LoopedCascade(const Values& inputs) {
   const Value& x = inputs[0];
   const int64_t sections = inputs[1].size(0);

@@ -28,6 +28,9 @@ absl::StatusOr<Values> Looped(ProgramBuilder& builder, const LoopInputs& inputs,
 Value TraceOf(const Value& loop, int output, std::optional<int64_t> step = {},
               const std::optional<Value>& offset = {});
 
+// The results of one step, for these items.
+Values Inlined(const Program& step, const Values& items, ProgramBuilder& builder);
+
 // A prim::Cascade as a loop. The traces are of its states, and of its results.
 absl::StatusOr<Values> LoopedCascade(const Values& inputs);
 

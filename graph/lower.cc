@@ -4,7 +4,9 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "wavekiln/graph/binder.h"
+#include "wavekiln/graph/halves.h"
 #include "wavekiln/graph/op_call.h"
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln {
@@ -37,6 +39,33 @@ std::vector<bool> NeededNodes(const GraphData& graph,
   }
   return needed;
 }
+
+// Makes a variable of each value that a gradient is taken with respect to.
+class Varier {
+ public:
+  Varier(const GraphData& graph, const std::vector<bool>& needed) {
+    for (size_t i = 0; i < needed.size(); ++i) {
+      const GraphData::Node& node = graph.nodes[i];
+      if (!needed[i] || node.op == nullptr ||
+          node.op->varied.value_or(INT32_MAX) >= std::ssize(node.inputs))
+        continue;
+      if (const int* varied = std::get_if<int>(&node.inputs[*node.op->varied]))
+        nodes_.insert(*varied);
+    }
+  }
+
+  OpCall::Input operator()(int node, const OpCall::Input& given) const {
+    if (!nodes_.contains(node)) return given;
+    const Value variable = Variable(given.value);
+    std::map<ValueId, Timeline>& timelines = variable.builder().timelines();
+    if (timelines.contains(given.value.id()))
+      timelines[variable.id()] = timelines[given.value.id()];
+    return {variable, false};
+  }
+
+ private:
+  std::set<int> nodes_;
+};
 
 // A node and those that it needs, as far back as they lack values.
 std::set<int> Unexpanded(const GraphData& graph, const NodeValues& values, int node) {
@@ -133,7 +162,7 @@ absl::StatusOr<Value> ExpandOnce(const GraphData::Node& node, std::vector<OpCall
     }
   }
   const OpCall call(builder, std::move(inputs), std::move(attrs));
-  WK_ASSIGN_OR_RETURN(const Value result, node.op->expand(call));
+  WK_ASSIGN_OR_RETURN(const Value result, ExpandInFloat32(*node.op, call));
   FollowTimeline(*node.op, call, result);
   return result;
 }
@@ -179,17 +208,18 @@ absl::StatusOr<Values> ExpandBody(const GraphData& body, const OpCall& call, con
                                   bool keeps_names) {
   Bindings bindings = {.params = params};
   NodeValues values(body.nodes.size());
+  const std::vector<bool> needed = NeededNodes(body, body.outputs);
+  const Varier vary(body, needed);
   for (int i = 0; const auto& [spec, node] : body.inputs) {
     if (spec.rate && call.builder().nesting().rate && call.Has("rate") &&
         call.Get("rate").AsNumber() != spec.rate)
       return Invalid("input '", spec.name, "' needs a sample rate of ", *spec.rate,
                      " Hz, but gets ", call.Get("rate").ToString(), "; resample it first");
     bindings.inputs.emplace(spec.name, call.input(i).type());
-    values[node] = {call.input(i), call.IsNumber(i)};
+    values[node] = vary(node, {call.input(i), call.IsNumber(i)});
     ++i;
   }
   WK_ASSIGN_OR_RETURN(const Binder binder, Binder::Create(body, bindings));
-  const std::vector<bool> needed = NeededNodes(body, body.outputs);
   for (size_t i = 0; i < body.nodes.size(); ++i) {
     const GraphData::Node& node = body.nodes[i];
     if (!needed[i] || node.op == nullptr) continue;
@@ -197,7 +227,7 @@ absl::StatusOr<Values> ExpandBody(const GraphData& body, const OpCall& call, con
       call.builder().set_origin({node.name, DescribeNode(node.name, node.op, node.location)});
     const absl::StatusOr<OpCall::Input> value = Expand(node, binder, values, call.builder());
     if (!value.ok()) return Within(DescribeNodeAt(body, i), value.status());
-    values[i] = *value;
+    values[i] = vary(static_cast<int>(i), *value);
   }
   Values results;
   for (const GraphData::Output& output : body.outputs)
@@ -254,6 +284,7 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings, cons
     program.signature.inputs.emplace(ControlInput(param), control.type());
   }
   NodeValues values(data.nodes.size());
+  const Varier vary(data, needed);
   for (const auto& [spec, node] : data.inputs) {
     if (!needed[node]) {
       program.signature.unused_inputs.insert(spec.name);
@@ -262,6 +293,7 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings, cons
     builder.set_origin(node);
     WK_ASSIGN_OR_RETURN(values[node], Within(program.origins[node].description,
                                              ExpandInput(spec, binder, builder)));
+    values[node] = vary(node, *values[node]);
     program.signature.inputs.emplace(spec.name, values[node]->value.type());
   }
   for (int node = 0; node < std::ssize(data.nodes); ++node) {
@@ -269,6 +301,7 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings, cons
     builder.set_origin(node);
     WK_ASSIGN_OR_RETURN(values[node], Within(program.origins[node].description,
                                              Expand(data.nodes[node], binder, values, builder)));
+    values[node] = vary(node, *values[node]);
   }
   for (const GraphData::Output& output : outputs) {
     const Value& value = values[output.node]->value;
@@ -277,7 +310,7 @@ absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings, cons
     if (builder.timelines().contains(value.id()))
       program.timelines.emplace(output.name, builder.timelines().at(value.id()));
   }
-  return program;
+  return WithoutStandIns(std::move(program));
 }
 
 absl::StatusOr<TensorType> Typer::TypeOf(int node) {

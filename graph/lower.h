@@ -21,7 +21,7 @@ struct Liveness {
 };
 inline std::string ControlInput(const std::string& param) { return "$" + param; }
 
-// Binds what is open, and expands the nodes that the outputs need. No pass has run on the result.
+// Binds what is open, and expands the nodes that the outputs need. The result is not optimized.
 absl::StatusOr<Program> Lower(const Graph& graph, const Bindings& bindings,
                               const Liveness& live = {});
 

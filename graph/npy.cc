@@ -28,8 +28,11 @@ struct Header {
   bool fortran_order = false;
 };
 
-// NumPy's code without the byte order, such as "f4".
-std::string TypeCode(DType dtype) { return absl::StrCat(Name(dtype).substr(0, 1), SizeOf(dtype)); }
+// NumPy's code without the byte order, such as "f4". It has none for bfloat16, which ml_dtypes and
+// JAX save as two opaque bytes.
+std::string TypeCode(DType dtype) {
+  return absl::StrCat(dtype == DType::kBfloat16 ? "V" : Name(dtype).substr(0, 1), SizeOf(dtype));
+}
 
 // What follows `'key':` in the header, which is a Python dict literal.
 absl::string_view ValueOf(absl::string_view dict, absl::string_view key) {
@@ -38,8 +41,9 @@ absl::string_view ValueOf(absl::string_view dict, absl::string_view key) {
 }
 
 absl::StatusOr<DType> ParseTypeCode(absl::string_view code) {
-  for (int i = 0; i <= static_cast<int>(DType::kComplex128); ++i) {
-    if (code == TypeCode(static_cast<DType>(i))) return static_cast<DType>(i);
+  for (int i = 0; i < kDTypeCount; ++i) {
+    const auto dtype = static_cast<DType>(i);
+    if (code == TypeCode(dtype) && (IsFloating(dtype) || !IsComplex(dtype))) return dtype;
   }
   return Invalid("its element type '", code.substr(0, 20),
                  "' is not supported; convert the array first, as with astype('float32')");

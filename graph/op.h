@@ -83,6 +83,11 @@ struct OpDef {
   int optional_inputs = 0;
   // Internal. Inputs whose values shape the expansion, so that an eager call makes them constants.
   std::vector<std::string> settings = {};
+  // Internal. The input that a gradient is taken with respect to.
+  std::optional<int> varied = {};
+  // Internal. Unless it takes halves as they are given, the expansion sees them as float32. Its
+  // result then stays so, or is rounded to the type that all its floating inputs share.
+  enum class Halves { kAsGiven, kWidened, kRestored } halves = Halves::kAsGiven;
 
   absl::StatusOr<const AttrDef*> FindAttr(const std::string& attr) const;
   // Checks all that needs no types. Attributes that hold parameters are checked by name alone.

@@ -11,7 +11,7 @@ namespace {
 
 // A number lifts a tensor to its own kind, but never to its own width.
 DType PromoteByNumber(DType tensor, DType number) {
-  if (IsFloating(tensor)) return IsComplex(number) ? *ComplexOf(PartOf(tensor)) : tensor;
+  if (IsFloating(tensor)) return IsComplex(number) ? Promote(tensor, DType::kComplex64) : tensor;
   return IsFloating(number) || tensor == DType::kBool ? Promote(tensor, number) : tensor;
 }
 

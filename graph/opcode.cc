@@ -42,6 +42,8 @@ constexpr std::array<OpcodeInfo, kOpcodeCount> kOpcodes = {{
     {kComplex, "complex", 2, 0},
     {kReal, "real", 1, 0},
     {kImag, "imag", 1, 0},
+    {kBitcast, "bitcast", 1, 0},
+    {kStandIn, "stand_in", 2, 0},
     {kAdd, "add", 2, 1, kSum, kSum},
     {kSub, "sub", 2, 1, kDifference, kDifference},
     {kMul, "mul", 2, 1, [](F a, F b) { return a * b; }, WrappingProduct},
@@ -95,6 +97,11 @@ Scalar Apply(Opcode opcode, DType operand, DType result, Scalar a, Scalar b, Sca
       return {a.re};
     case kImag:
       return {a.im};
+    case kBitcast:
+      return IsFloating(result) ? Scalar::Float(std::bit_cast<float>(static_cast<uint32_t>(a.re)))
+                                : Scalar{std::bit_cast<uint32_t>(static_cast<float>(a.real()))};
+    case kStandIn:
+      return a;
     default:
       break;
   }

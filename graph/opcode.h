@@ -19,6 +19,8 @@ enum class Opcode : uint8_t {
   kComplex,
   kReal,
   kImag,
+  kBitcast,  // Between float32 and uint32.
+  kStandIn,  // Its first operand; but its derivative is that of the second.
   // On real operands of one type. Complex arithmetic is written in these: see term_math.h.
   kAdd,
   kSub,

@@ -9,6 +9,14 @@ bool prim::Loop::operator==(const Loop& other) const {
          (step == other.step || HaveSameWork(*step, *other.step));
 }
 
+std::vector<Expr*> ExprsOf(Primitive& primitive) {
+  if (auto* map = std::get_if<prim::Map>(&primitive)) return {&map->expr};
+  prim::Folding* fold = std::get_if<prim::Reduce>(&primitive);
+  if (fold == nullptr) fold = std::get_if<prim::Scan>(&primitive);
+  if (fold == nullptr) return {};
+  return {&fold->term, &fold->identity, &fold->combine, &fold->finish};
+}
+
 std::vector<ValueId> ResultsOf(const Program& program) {
   std::vector<ValueId> results;
   for (const auto* list : {&program.outputs, &program.checks}) {

@@ -185,6 +185,11 @@ struct Program {
       return as<prim::Sort>() != nullptr || as<prim::Scatter>() != nullptr;
     }
     bool is_data() const { return as<prim::Input>() != nullptr || as<prim::Constant>() != nullptr; }
+    // Whether it stands in for itself: see Variable.
+    bool is_variable() const {
+      const auto* map = as<prim::Map>();
+      return map != nullptr && map->expr.code.size() == 2 && map->expr.Has(Opcode::kStandIn);
+    }
     bool is_fill() const { return as<prim::Map>() != nullptr && inputs.empty(); }
   };
 
@@ -213,6 +218,8 @@ struct Program {
   // Lower sets those of the outputs that come from an input.
   std::map<std::string, Timeline> timelines = {};
 };
+
+std::vector<Expr*> ExprsOf(Primitive& primitive);
 
 // The values of the outputs and the checks.
 std::vector<ValueId> ResultsOf(const Program& program);

@@ -31,6 +31,14 @@ struct PrimitiveHash {
   }
 };
 
+bool HasStandIns(const Program::Node& node) {
+  if (const auto* loop = node.as<prim::Loop>())
+    return std::ranges::any_of(loop->step->nodes, HasStandIns);
+  if (const prim::Folding* fold = node.folding())
+    return fold->term.Has(Opcode::kStandIn) || fold->finish.Has(Opcode::kStandIn);
+  return node.as<prim::Map>() != nullptr && node.as<prim::Map>()->expr.Has(Opcode::kStandIn);
+}
+
 std::vector<bool> FoldableNodes(const Program& program) {
   // The size of the largest constant behind each node that the host can afford, or else 0.
   std::vector<int64_t> footprint(program.size());
@@ -121,6 +129,28 @@ Program RemoveDeadNodes(const Program& program) {
     // Only dead nodes read a dead node, so its replacement is never looked at.
     return live[old] ? std::nullopt : std::optional(Value(builder, -1));
   });
+}
+
+Program WithoutStandIns(Program program) {
+  if (std::ranges::none_of(program.nodes, HasStandIns)) return program;
+  const auto own_value = [](const Instruction& each, const Terms& operands) {
+    return each.opcode == Opcode::kStandIn ? std::optional(operands[0]) : std::nullopt;
+  };
+  Program plain = Rewrite(
+      program,
+      [&](ValueId id, const Values& inputs, ProgramBuilder& builder) -> std::optional<Value> {
+        if (!HasStandIns(program[id])) return std::nullopt;
+        Primitive primitive = program[id].primitive;
+        for (Expr* expr : ExprsOf(primitive)) *expr = expr->Rewritten(own_value);
+        if (const auto* map = std::get_if<prim::Map>(&primitive))
+          return Map(inputs, [&](const Terms& t) { return map->expr.Apply(t)[0]; });
+        if (auto* loop = std::get_if<prim::Loop>(&primitive))
+          loop->step =
+              std::make_shared<const Program>(RemoveDeadNodes(WithoutStandIns(*loop->step)));
+        return builder.Add(std::move(primitive), inputs, program[id].type);
+      });
+  plain.timelines = std::move(program.timelines);
+  return plain;
 }
 
 absl::StatusOr<Program> Optimize(Program program) {

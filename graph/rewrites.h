@@ -17,6 +17,9 @@ Program FoldConstants(const Program& program);
 Program Intern(const Program& program);
 Program RemoveDeadNodes(const Program& program);
 
+// For when no more gradients will be taken. It may leave dead nodes.
+Program WithoutStandIns(Program program);
+
 // Builds a new program node by node. `replace` gets an old node and its inputs in the new program,
 // and gives its replacement, or nothing to have it copied.
 using Replacer =

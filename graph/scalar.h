@@ -40,7 +40,7 @@ Scalar Lowest(DType dtype);
 Scalar Highest(DType dtype);
 
 // Converts part by part. Integers wrap. A float becomes an integer by truncation; it saturates, and
-// NaN gives 0. Conversion to float32 rounds.
+// NaN gives 0. Conversion to a narrower float rounds.
 Scalar Convert(Scalar value, DType from, DType to);
 
 Scalar LoadScalar(DType dtype, const std::byte* elements, int64_t index);

@@ -5,6 +5,7 @@
 
 #include "wavekiln/graph/loops.h"
 #include "wavekiln/graph/rewrites.h"
+#include "wavekiln/graph/scatters.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/graph/term_math.h"
 #include "wavekiln/graph/views.h"
@@ -18,12 +19,6 @@ constexpr int64_t kMostPoints = 1024;
 
 absl::Status TooLong() {
   return PastLimit("its step expands to more than ", kMostPrimitives, " primitives");
-}
-
-// The positions along an axis, as int32 in that shape.
-Value PositionsIn(ProgramBuilder& builder, const Shape& shape, int axis) {
-  return Viewed(CastTo(builder.Iota(shape[axis]), DType::kInt32), shape,
-                [&](const Coords& at) { return Coords{at[axis]}; });
 }
 
 // Each round folds in the total that ends twice as far back.
@@ -138,17 +133,9 @@ absl::StatusOr<Values> Unrolled(const Program::Node& node, const Values& inputs,
       given[i] = ItemOf(inputs[i], {extent.begin(), extent.end() - 1}, turn / extent.back());
     for (int i = loop.states; i < loop.states + loop.streams; ++i)
       given[i] = ItemOf(inputs[i], extent, turn);
-    Values values;
-    for (const Program::Node& inner : step.nodes) {
-      Values operands;
-      for (const ValueId input : inner.inputs) operands.push_back(values[input]);
-      const auto* input = inner.as<prim::Input>();
-      values.push_back(input != nullptr ? given[InputNumber(*input)]
-                                        : builder.Add(inner.primitive, operands, inner.type));
-    }
-    for (int i = 0; const Program::Named& output : step.outputs) {
-      if (i < loop.states) given[i] = values[output.value];
-      parts[i++].push_back(WithUnitAxis(values[output.value], 0));
+    for (int i = 0; const Value& result : Inlined(step, given, builder)) {
+      if (i < loop.states) given[i] = result;
+      parts[i++].push_back(WithUnitAxis(result, 0));
     }
   }
   Values traces;
@@ -169,7 +156,9 @@ absl::StatusOr<Program> Expanded(const Program& step) {
     const Program::Node& node = step[id];
     if (const auto* scan = node.as<prim::Scan>()) return ScanAsTree(*scan, inputs);
     if (const auto* trace = node.as<prim::Trace>()) return traces.at(node.inputs[0])[trace->output];
-    if (node.is_shuffle()) return Invalid("a step cannot hold a sort or a scatter");
+    if (const auto* scatter = node.as<prim::Scatter>())
+      return ScatterAsSum(*scatter, inputs, node.type.shape.back());
+    if (node.as<prim::Sort>() != nullptr) return Invalid("a step cannot hold a sort");
     if (node.is_ragged()) return RaggedAsWhole(*node.as<prim::Reduce>(), inputs, node.type);
     if (node.as<prim::Fft>() != nullptr) return FftAsProducts(step, id, inputs[0]);
     if (node.as<prim::Cascade>() != nullptr) {

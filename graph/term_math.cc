@@ -35,6 +35,20 @@ Term SaturatingCast(const Term& x, DType to) {
                 Select(Less(x, Cast(highest, x.dtype())), inside, highest));
 }
 
+// By way of float32, which must not turn a float64 that is near a tie into one.
+Term CastToHalf(const Term& x, DType to) {
+  const auto rounded = [&](const Term& y) { return Term::Apply(kCast, to, {y}); };
+  if (x.literal() != nullptr) return rounded(x);
+  const Term single = Cast(x, DType::kFloat32);
+  if (x.dtype() != DType::kFloat64) return rounded(single);
+  const Term back = Cast(single, DType::kFloat64);
+  const Term bits = Term::Apply(kBitcast, DType::kUint32, {single});
+  // Of the two floats around it, the odd one is never a tie.
+  const Term odd = BitOr(Sub(bits, Cast(Less(Abs(x), Abs(back)), bits.dtype())),
+                         Cast(Not(Equal(x, back)), bits.dtype()));
+  return rounded(StandIn(Term::Apply(kBitcast, DType::kFloat32, {odd}), single));
+}
+
 // Small whole exponents multiply, which is faster than the general form and exact more often.
 std::optional<Term> PowerByLiteral(const Term& base, const Term& exponent) {
   if (exponent.literal() == nullptr) return std::nullopt;
@@ -63,15 +77,21 @@ Term Number(double value, const Term& like) {
 
 Term Cast(const Term& x, DType to) {
   if (x.dtype() == to) return x;
+  if (IsHalf(x.dtype())) return Cast(Term::Apply(kCast, DType::kFloat32, {x}), to);
   if (to == DType::kBool) return Not(IsZero(x));
   if (wavekiln::IsComplex(to)) return Complex(Cast(Real(x), PartOf(to)), Cast(Imag(x), PartOf(to)));
   if (IsComplex(x)) return Cast(Real(x), to);
+  if (IsHalf(to)) return CastToHalf(x, to);
   if (IsFloating(x.dtype()) && !IsFloating(to)) return SaturatingCast(x, to);
   return Term::Apply(kCast, to, {x});
 }
 
 Term Select(const Term& condition, const Term& if_true, const Term& if_false) {
   return Term::Apply(kSelect, if_true.dtype(), {condition, if_true, if_false});
+}
+
+Term StandIn(const Term& value, const Term& model) {
+  return Term::Apply(kStandIn, value.dtype(), {value, model});
 }
 
 Term Complex(const Term& re, const Term& im) {
@@ -219,14 +239,16 @@ Term Sqrt(const Term& x) {
   const Term large = Sqrt(Add(Mul(Abs(x), half), Mul(Abs(re), half)));
   const Term small = Select(IsZero(large), large, Div(Mul(Abs(Imag(x)), half), large));
   const Term left = Less(re, Number(0, re));
-  return Complex(Select(left, small, large), Op(kCopySign, {Select(left, large, small), Imag(x)}));
+  const Term root =
+      Complex(Select(left, small, large), Op(kCopySign, {Select(left, large, small), Imag(x)}));
+  return StandIn(root, Mul(Add(root, Div(x, root)), half));
 }
 
 Term Exp(const Term& x) {
   if (!IsComplex(x)) return Op(kExp, {x});
   const Term size = Exp(Real(x));
-  return Complex(Mul(size, Cos(Imag(x))),
-                 Select(IsZero(Imag(x)), Imag(x), Mul(size, Sin(Imag(x)))));
+  const Term im = Mul(size, Sin(Imag(x)));
+  return Complex(Mul(size, Cos(Imag(x))), StandIn(Select(IsZero(Imag(x)), Imag(x), im), im));
 }
 
 Term Log(const Term& x) { return IsComplex(x) ? Complex(Log(Abs(x)), Angle(x)) : Op(kLog, {x}); }

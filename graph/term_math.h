@@ -17,6 +17,10 @@ Term Number(double value, const Term& like);
 Term Cast(const Term& x, DType to);
 Term Select(const Term& condition, const Term& if_true, const Term& if_false);
 
+// `value`, with the derivative of `model`. That is for a formula whose own is wrong at some points,
+// as where it chooses an exact result or counts in integers.
+Term StandIn(const Term& value, const Term& model);
+
 Term Complex(const Term& re, const Term& im);
 Term Real(const Term& x);
 Term Imag(const Term& x);

@@ -21,6 +21,18 @@ Terms TermsFor(const Values& inputs, Values& arguments) {
   return terms;
 }
 
+void DropUnread(Expr& expr, Values& arguments) {
+  if (std::ranges::count(expr.code, Opcode::kArgument, &Instruction::opcode) ==
+      std::ssize(arguments))
+    return;
+  Values read;
+  for (Instruction& each : expr.code) {
+    if (each.opcode == Opcode::kArgument)
+      read.push_back(arguments[std::exchange(each.immediate.re, read.size())]);
+  }
+  arguments = std::move(read);
+}
+
 Terms ArgumentsLike(const Terms& like, int first) {
   Terms arguments;
   for (const Term& term : like) arguments.push_back(Term::Argument(first++, term.dtype()));
@@ -88,6 +100,7 @@ Value Map(const Values& inputs, absl::FunctionRef<Term(const Terms&)> function) 
   if (result.literal() != nullptr) return builder.Fill(result, inputs[0].shape());
   Expr expr = Expr::Of({result});
   if (expr.code.size() == 1) return arguments[expr.code[0].immediate.re];
+  DropUnread(expr, arguments);
   return builder.Add(prim::Map{std::move(expr)}, arguments, {result.dtype(), inputs[0].shape()});
 }
 
@@ -103,6 +116,15 @@ Value Scaled(const Value& input, double scale) {
   if (scale == 1) return input;
   return Map(input,
              [&](const Term& x) { return term::Mul(x, term::Number(scale, term::Real(x))); });
+}
+
+Value Variable(const Value& input) {
+  const Term x = Term::Argument(0, input.dtype());
+  return input.builder().Add(prim::Map{Expr::Of({term::StandIn(x, x)})}, {input}, input.type());
+}
+
+Value StandIn(const Value& value, const Value& model) {
+  return Map({value, model}, [](const Terms& t) { return term::StandIn(t[0], t[1]); });
 }
 
 Fold Fold::With(Term (*operation)(const Term&, const Term&), const Term& identity) {

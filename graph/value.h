@@ -95,6 +95,12 @@ Value Map(const Value& input, absl::FunctionRef<Term(const Term&)> function);
 Value CastTo(const Value& input, DType dtype);
 Value Scaled(const Value& input, double scale);
 
+// The same elements as a node of its own, which no expansion takes for a constant. A gradient with
+// respect to it leaves out the other readers of `input`.
+Value Variable(const Value& input);
+// As term::StandIn.
+Value StandIn(const Value& value, const Value& model);
+
 // The parts of a prim::Folding, as functions on Terms.
 struct Fold {
   std::function<Terms(const Terms& elements)> term;

@@ -18,13 +18,17 @@ absl::Status VerifyInstruction(const Instruction& instruction, const Types& from
   const OpcodeInfo& info = InfoOf(instruction.opcode);
   if (info.opcode == Opcode::kSelect) {
     WK_VERIFY(from == Types{DType::kBool, to, to});
+  } else if (info.opcode == Opcode::kStandIn) {
+    WK_VERIFY(from == Types{to, to});
+  } else if (info.opcode == Opcode::kBitcast) {
+    WK_VERIFY(SizeOf(to) == 4 && SizeOf(from[0]) == 4);
   } else if (info.opcode == Opcode::kReal || info.opcode == Opcode::kImag) {
     WK_VERIFY(ComplexOf(to) == from[0]);
   } else if (info.arity > 0) {
     WK_VERIFY(!IsComplex(from[0]) && from.front() == from.back());
     if (info.opcode == Opcode::kCast || info.opcode == Opcode::kComplex) return absl::OkStatus();
     WK_VERIFY(IsFloating(from[0]) ? info.on_floats != nullptr : info.on_integers != nullptr);
-    WK_VERIFY(to == from[0] || to == DType::kBool);
+    WK_VERIFY(!IsHalf(from[0]) && (to == from[0] || to == DType::kBool));
   }
   return absl::OkStatus();
 }

@@ -149,6 +149,11 @@ Value Padded(const Value& source, int axis, int64_t before, int64_t after, PadMo
   });
 }
 
+Value PositionsIn(ProgramBuilder& builder, const Shape& shape, int axis) {
+  return Viewed(CastTo(builder.Iota(shape[axis]), DType::kInt32), shape,
+                [&](const Coords& at) { return Coords{at[axis]}; });
+}
+
 Value Resized(const Value& source, int axis, int64_t size) {
   const int64_t missing = size - source.size(axis);
   return missing > 0 ? Padded(source, axis, 0, missing) : Sliced(source, axis, 0, size);

@@ -38,6 +38,9 @@ enum class PadMode { kConstant, kReflect, kEdge, kWrap, kSymmetric };
 Value Padded(const Value& source, int axis, int64_t before, int64_t after,
              PadMode mode = PadMode::kConstant);
 
+// The positions along an axis, as int32 in that shape.
+Value PositionsIn(ProgramBuilder& builder, const Shape& shape, int axis);
+
 // Crops, or pads with zeros, at the end.
 Value Resized(const Value& source, int axis, int64_t size);
 // The elements from `start` on, and zeros where that passes either end.

@@ -26,6 +26,7 @@ std::vector<OpDef> EstimationOps();
 std::vector<OpDef> FeedbackOps();
 std::vector<OpDef> FftOps();
 std::vector<OpDef> FilterDesignOps();
+std::vector<OpDef> GradientOps();
 std::vector<OpDef> IirOps();
 std::vector<OpDef> ImageOps();
 std::vector<OpDef> LayoutOps();

@@ -89,12 +89,7 @@ absl::StatusOr<Value> ApplyBands(const Bands& bands, const Value& data, int axis
   return Reduce({picked, weights}, {axis + 1}, SumOfProducts(dtype), counts);
 }
 
-absl::StatusOr<Value> Product(const Value& a, const Value& b, DType dtype) {
-  if (const std::optional<Bands> bands = FindBands(a))
-    return ApplyBands(*bands, b, b.rank() - 2, dtype);
-  if (const std::optional<Bands> bands = FindBands(MovedAxis(b, b.rank() - 1, 0))) {
-    return ApplyBands(*bands, a, a.rank() - 1, dtype);
-  }
+absl::StatusOr<Value> DenseProduct(const Value& a, const Value& b, DType dtype) {
   const Value left = WithUnitAxis(a, a.rank());
   const Value right = WithUnitAxis(b, b.rank() - 2);
   const absl::StatusOr<Shape> terms = BroadcastShapes(left.shape(), right.shape());
@@ -105,6 +100,17 @@ absl::StatusOr<Value> Product(const Value& a, const Value& b, DType dtype) {
   WK_RETURN_IF_ERROR(terms.status());
   return Reduce({Broadcast(left, *terms), Broadcast(right, *terms)},
                 {static_cast<int>(terms->size()) - 2}, SumOfProducts(dtype));
+}
+
+absl::StatusOr<Value> Product(const Value& a, const Value& b, DType dtype) {
+  const std::optional<Bands> rows = FindBands(a);
+  const std::optional<Bands> bands = rows ? rows : FindBands(MovedAxis(b, b.rank() - 1, 0));
+  if (!bands) return DenseProduct(a, b, dtype);
+  WK_ASSIGN_OR_RETURN(const Value banded, rows ? ApplyBands(*bands, b, b.rank() - 2, dtype)
+                                               : ApplyBands(*bands, a, a.rank() - 1, dtype));
+  // The adjoint of the bands would be a scatter.
+  const absl::StatusOr<Value> dense = DenseProduct(a, b, dtype);
+  return dense.ok() ? StandIn(banded, *dense) : banded;
 }
 
 absl::StatusOr<Value> ExpandMatmul(const OpCall& call) {

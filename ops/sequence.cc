@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "wavekiln/ops/algebra.h"
 #include "wavekiln/ops/signal_parts.h"
 
 namespace wavekiln {
@@ -10,10 +11,6 @@ namespace {
 // One value for each signal, at each of its samples.
 Value Spread(const Value& values, const Shape& shape) {
   return Broadcast(Reshaped(values, WithLast(shape, {1})), shape);
-}
-
-Value Minus(const Value& a, const Value& b) {
-  return Map({a, b}, [](const Terms& t) { return term::Sub(t[0], t[1]); });
 }
 
 Value Differences(const Value& x) {
@@ -60,11 +57,12 @@ absl::StatusOr<Value> ExpandUnwrap(const OpCall& call, const Value& given) {
 }
 
 // A turn is 2^64, so that a phase wraps as an integer does.
-Term Oscillator(const Term& phase, DType part) {
+Term AngleOf(const Term& phase, DType part) {
   const Term turns = term::Cast(phase, part);
-  const Term angle = term::Mul(turns, term::Number(std::ldexp(std::numbers::pi, -63), turns));
-  return term::Complex(term::Cos(angle), term::Sin(angle));
+  return term::Mul(turns, term::Number(std::ldexp(std::numbers::pi, -63), turns));
 }
+
+Term Oscillator(const Term& angle) { return term::Complex(term::Cos(angle), term::Sin(angle)); }
 
 Value AsComplex(const Value& x) { return CastTo(x, *ComplexOf(PartOf(Inexact(x.dtype())))); }
 
@@ -75,13 +73,17 @@ Value Mixed(const Value& x, const Value& frequency, double fs, int64_t hold) {
     const Term least = term::Sub(turns, term::Round(turns, term::Rounding::kEven));
     return term::ShiftLeft(term::Cast(term::Mul(least, term::Number(0x1p63, f)), DType::kInt64), 1);
   });
-  const Value held = each.rank() > 0 ? each : WithUnitAxis(each, 0);
-  const Value steps = ViewedAlong(held, LastAxis(held), LengthOf(x), [&](const Index& n) {
-    return Min(n / hold, LengthOf(held) - 1);
-  });
-  const Value sums = Scan({steps}, LastAxis(steps), Fold::Sum(DType::kInt64));
-  return Times(x, Map({sums, steps}, [&](const Terms& t) {
-                 return Oscillator(term::Sub(t[0], t[1]), PartOf(x.dtype()));
+  const auto sums_before = [&](const Value& values) {
+    const Value held = values.rank() > 0 ? values : WithUnitAxis(values, 0);
+    const Value steps = ViewedAlong(held, LastAxis(held), LengthOf(x), [&](const Index& n) {
+      return Min(n / hold, LengthOf(held) - 1);
+    });
+    return Scan({steps}, LastAxis(steps), Fold::Sum(steps.dtype())) - steps;
+  };
+  const DType part = PartOf(x.dtype());
+  const Value angles = sums_before(CastTo(frequency, part) * (2 * std::numbers::pi / fs));
+  return Times(x, Map({sums_before(each), angles}, [&](const Terms& t) {
+                 return Oscillator(term::StandIn(AngleOf(t[0], part), t[1]));
                }));
 }
 
@@ -95,8 +97,8 @@ absl::StatusOr<Value> ExpandFrequencyShift(const OpCall& call, const Value& give
   const auto step = static_cast<uint64_t>(static_cast<__int128>(std::round(std::ldexp(turns, 64))));
   if (step == 0) return x;
   return Times(x, Map(call.builder().Iota(LengthOf(x)), [&](const Term& n) {
-                 return Oscillator(term::Mul(n, Term::Literal({step}, DType::kInt64)),
-                                   PartOf(x.dtype()));
+                 return Oscillator(AngleOf(term::Mul(n, Term::Literal({step}, DType::kInt64)),
+                                           PartOf(x.dtype())));
                }));
 }
 
@@ -160,8 +162,7 @@ absl::StatusOr<Value> ExpandPositions(const OpCall& call, const Value& x) {
 absl::StatusOr<Value> Detrended(const Value& x, const std::string& kind) {
   if (kind == "none" || x.elements() == 0) return x;
   const int64_t n = LengthOf(x);
-  const Value level =
-      Minus(x, Spread(Reduce({x}, {LastAxis(x)}, Fold::Mean(x.dtype(), n)), x.shape()));
+  const Value level = x - Spread(Reduce({x}, {LastAxis(x)}, Fold::Mean(x.dtype(), n)), x.shape());
   if (kind == "constant" || n == 1) return level;
 
   // A ramp with a mean of 0 and a length of 1.
@@ -172,7 +173,7 @@ absl::StatusOr<Value> Detrended(const Value& x, const std::string& kind) {
     values[i] =
         (static_cast<double>(i) - (count - 1) / 2) / std::sqrt(count * (count * count - 1) / 12);
   WK_ASSIGN_OR_RETURN(const Value ramp, FloatTable(x.builder(), values, {PartOf(x.dtype()), {n}}));
-  return Minus(level, Times(Spread(Dot(x, ramp), x.shape()), ramp));
+  return level - Times(Spread(Dot(x, ramp), x.shape()), ramp);
 }
 
 std::vector<OpDef> SequenceOps() {

@@ -25,8 +25,9 @@ Term Log1pOf(const Term& x) {
         term::Complex(Log1pOf(term::Real(x) * 2 + term::Abs2(x)) * 0.5, term::Angle(sum));
     return Choose(term::Abs2(x) < 0.25, near, term::Log(sum));
   }
-  return Choose(Equals(sum, 1), x,
-                Choose(term::Abs2(x) < 1, term::Log(sum) * (x / (sum - 1)), term::Log(sum)));
+  const Term plain = term::Log(sum);
+  return term::StandIn(
+      Choose(Equals(sum, 1), x, Choose(term::Abs2(x) < 1, plain * (x / (sum - 1)), plain)), plain);
 }
 
 // A power of two gives a whole number.
@@ -34,8 +35,8 @@ Term Log2Of(const Term& x) {
   const Term power = term::Log(x) * std::numbers::log2e;
   if (IsComplex(x.dtype())) return power;
   const Term whole = term::Round(power, term::Rounding::kEven);
-  return Choose(term::Abs(power - whole) <= term::Abs(whole) * (IsSingle(x) ? 0x1p-23 : 0x1p-52),
-                whole, power);
+  const Term slack = term::Abs(whole) * (IsSingle(x) ? 0x1p-23 : 0x1p-52);
+  return term::StandIn(Choose(term::Abs(power - whole) <= slack, whole, power), power);
 }
 
 Term TanhOf(const Term& x) {

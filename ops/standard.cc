@@ -30,19 +30,26 @@ constexpr char kFirstOps[] =
 const OpTable& StandardOps() {
   static const OpTable* const kTable = [] {
     std::vector<OpDef> ops;
-    for (const auto family :
-         {FftOps,          SpectralOps,  EstimationOps,  MelOps,          WaveletOps,
-          TransformOps,    WindowOps,    ConvolutionOps, MultirateOps,    IirOps,
-          FilterDesignOps, SmoothingOps, FeedbackOps,    RecurrentOps,    SequenceOps,
-          ImageOps,        SplineOps,    NufftOps,       RegistrationOps, DetectionOps,
-          OrderOps,        LayoutOps,    TileOps,        SelectionOps,    ArithmeticOps,
-          SpecialOps,      RoundingOps,  ScaledOps,      BitwiseOps,      ThresholdOps,
-          MatmulOps,       EinsumOps,    LinalgOps,      ReductionOps,    MetricOps,
-          ModularOps,      NttOps,       ProductOps,     ConstantOps}) {
-      for (OpDef& op : family()) ops.push_back(std::move(op));
-    }
+    const auto add = [&](OpDef::Halves halves,
+                         std::initializer_list<std::vector<OpDef> (*)()> families) {
+      for (const auto family : families) {
+        for (OpDef& op : family()) ops.emplace_back(std::move(op)).halves = halves;
+      }
+    };
+    // SciPy's functions of halves give float32, and NumPy's give halves.
+    using enum OpDef::Halves;
+    add(kWidened, {FftOps,          SpectralOps,  EstimationOps,  MelOps,          WaveletOps,
+                   TransformOps,    WindowOps,    ConvolutionOps, MultirateOps,    IirOps,
+                   FilterDesignOps, SmoothingOps, FeedbackOps,    RecurrentOps,    SequenceOps,
+                   ImageOps,        SplineOps,    NufftOps,       RegistrationOps, DetectionOps});
+    add(kRestored,
+        {OrderOps, LayoutOps, TileOps, SelectionOps, ArithmeticOps, SpecialOps, RoundingOps,
+         ScaledOps, BitwiseOps, ThresholdOps, MatmulOps, EinsumOps, LinalgOps, ReductionOps});
+    add(kWidened, {MetricOps, ModularOps, NttOps, ProductOps});
+    add(kAsGiven, {GradientOps, ConstantOps});
     for (OpDef& op : ops) {
       AddTimelineRule(op);
+      if (op.name == "cast") op.halves = kAsGiven;
       op.yields_its_name = !absl::StrContains(kFirstOps, " " + op.name + " ");
     }
     return new OpTable(std::move(ops));

@@ -25,3 +25,6 @@ uint mul_high(uint a, uint b) {
   umulExtended(a, b, high, low);
   return high;
 }
+
+uint bitcast(float x) { return floatBitsToUint(x); }
+float bitcast(uint x) { return uintBitsToFloat(x); }

@@ -1,5 +1,6 @@
 """Seeded inputs whose answers are known, for the gallery and the tests."""
 
+import pickle
 from pathlib import Path
 from typing import Any
 
@@ -132,3 +133,9 @@ def blurred(truth: Array) -> tuple[Array, Array]:
     psf = np.exp(-(offsets**2).sum(0) / 6) * (1 + 0.1 * offsets[-1])
     light = signal.fftconvolve(truth, psf / psf.sum(), "same")
     return np.random.default_rng(4).poisson(20 * light).astype("uint16"), psf.astype("float32")
+
+
+def photo() -> Array:
+    """The public-domain picture of a staircase that Debian's SciPy has, at half its size."""
+    path = Path("/usr/lib/python3/dist-packages/scipy/misc/ascent.dat")
+    return np.array(pickle.loads(path.read_bytes()), "f4").reshape(256, 2, 256, 2).mean((1, 3))

@@ -33,6 +33,8 @@ class Buffer {
   virtual ~Buffer() = default;
 
   const Device& device() const { return *device_; }
+  // Null, unless it is the host's own memory.
+  virtual std::byte* host_bytes() const { return nullptr; }
   Address AddressOf(int64_t offset) const { return {address_.first, address_.second + offset}; }
 
  private:

@@ -15,15 +15,14 @@ namespace wavekiln::cpu {
 class HostBuffer final : public backend::Buffer {
  public:
   static std::shared_ptr<std::byte> At(const backend::Span& span) {
-    return {span.buffer, StartOf(*span.buffer) + span.offset};
-  }
-  static std::byte* StartOf(const backend::Buffer& buffer) {
-    return static_cast<const HostBuffer&>(buffer).memory_.get();
+    return {span.buffer, span.buffer->host_bytes() + span.offset};
   }
 
   HostBuffer(std::shared_ptr<backend::Device> device, std::shared_ptr<std::byte> memory)
       : backend::Buffer(std::move(device), {0, reinterpret_cast<intptr_t>(memory.get())}),
         memory_(std::move(memory)) {}
+
+  std::byte* host_bytes() const override { return memory_.get(); }
 
  private:
   std::shared_ptr<std::byte> memory_;
@@ -41,14 +40,14 @@ class Queue final : public backend::Queue {
   absl::Status Upload(const std::byte* source, const backend::Transfer& transfer) override {
     const std::lock_guard lock(mutex_);
     for (const auto& [host, own, bytes] : transfer.pieces)
-      std::memmove(HostBuffer::StartOf(*transfer.buffer) + own, source + host, bytes);
+      std::memmove(transfer.buffer->host_bytes() + own, source + host, bytes);
     return absl::OkStatus();
   }
 
   absl::Status Download(backend::Transfer transfer, std::byte* target) override {
     const std::lock_guard lock(mutex_);
     for (const auto& [host, own, bytes] : transfer.pieces)
-      std::memmove(target + host, HostBuffer::StartOf(*transfer.buffer) + own, bytes);
+      std::memmove(target + host, transfer.buffer->host_bytes() + own, bytes);
     return absl::OkStatus();
   }
 

@@ -81,6 +81,8 @@ class CpuTarget final : public Target {
 
   // The loop for sums of products takes only what is in memory.
   double most_repeats() const override { return 4; }
+  // A branch is taken once for a whole tile.
+  double widest_read() const override { return 1.5; }
 
   // A later pass reads a few columns at a time.
   int64_t PitchOf(const TensorType& type) const override {

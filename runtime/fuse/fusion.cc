@@ -109,7 +109,7 @@ class Fuser {
       const bool is_lone = SavesNoPass(draft.kernel) && !strided.contains(root);
       kernels.push_back(is_lone ? LibraryKernel(root) : std::move(draft.kernel));
     }
-    return {std::move(kernels), std::move(home_)};
+    return {std::move(kernels), std::move(home_), {}, target_.widest_read()};
   }
 
  private:

@@ -157,6 +157,7 @@ struct Fusion {
   std::vector<ValueId> home;
   // For the values that those hold.
   std::map<ValueId, Strided> strided = {};
+  double widest_read = 1;  // As Target's.
 };
 
 }  // namespace wavekiln

@@ -31,6 +31,8 @@ class CodeBuilder {
         lines.push_back(arguments[immediate.re]);
       } else if (opcode == Opcode::kLiteral) {
         lines.push_back(Add({ir::Literal{immediate}, dtype}));
+      } else if (opcode == Opcode::kStandIn) {
+        lines.push_back(lines[operands[0]]);
       } else if (opcode == Opcode::kPosition) {
         lines.push_back(Add({ir::Number{position}, dtype}));
       } else {
@@ -156,7 +158,8 @@ class Puller : public CodeBuilder {
     const int holds = Add({ir::Guard{guard}, DType::kBool});
     // A narrow margin is read and then replaced, which keeps unrolled loads free of branches.
     if (program_[node.inputs[1]].is_fill() &&
-        4 * program_[node.inputs[0]].type.elements() >= node.type.elements()) {
+        static_cast<double>(node.type.elements()) <=
+            fusion_.widest_read * static_cast<double>(program_[node.inputs[0]].type.elements())) {
       return Add({ir::Apply{Opcode::kSelect},
                   node.type.dtype,
                   {holds, ReadSource(node, at), Read(node.inputs[1], at)}});

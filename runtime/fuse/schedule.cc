@@ -4,12 +4,14 @@
 #include <map>
 #include <set>
 
+#include "wavekiln/graph/halves.h"
 #include "wavekiln/graph/loops.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/graph/verify.h"
 #include "wavekiln/runtime/fuse/fusion.h"
 #include "wavekiln/runtime/fuse/memory.h"
 #include "wavekiln/runtime/fuse/ports.h"
+#include "wavekiln/runtime/fuse/spectrum.h"
 
 namespace wavekiln {
 namespace {
@@ -27,7 +29,6 @@ class Scheduler {
       WK_RETURN_IF_ERROR(Within(program_.OriginOf(Culprit(kernel)).description, AddKernel(kernel)));
     }
     const MemoryPlan memory = PlanMemory(slots_, limits_);
-    plan_.signature = program_.signature;
     plan_.arenas = memory.arenas;
     for (size_t step = 0; step < uses_.size(); ++step) {
       for (const auto& [slot, is_written] : uses_[step]) {
@@ -215,12 +216,14 @@ void PadRows(const Program& program, const Target& target, Fusion& fusion) {
 absl::StatusOr<Plan> Schedule(const Program& program, const Target& target, bool fuse,
                               const Placement& placement) {
   WK_RETURN_IF_ERROR(CheckPlacement(placement, program.signature));
-  Program routed = target.Route(TrimTraces(ViewInputs(program, placement)), fuse);
+  Program plain = TrimTraces(WithHalvesAsBits(ViewInputs(program, placement)));
+  Program routed = target.Route(fuse ? WithFoldsByRow(std::move(plain)) : std::move(plain), fuse);
   WK_RETURN_IF_ERROR(Verify(routed));
   Fusion fusion = Fuse(routed, target, fuse, StridedResults(routed, placement));
   PlaceOutputs(placement, routed, fusion);
   PadRows(routed, target, fusion);
   WK_ASSIGN_OR_RETURN(Plan plan, Scheduler(routed, fusion, target).Run());
+  plan.signature = program.signature;
   plan.placement = placement;
   plan.backend = target.limits().backend;
   target.Finish(plan);

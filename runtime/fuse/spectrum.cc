@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/status.h"
 
 namespace wavekiln {
 namespace {
+
+// A fold of fewer rows is not worth a second kernel.
+constexpr int64_t kLeastFoldedRows = 16;
 
 // The one reader of each value that has just one and is not a result.
 std::vector<std::optional<ValueId>> SoleReaders(const Program& program) {
@@ -125,6 +129,38 @@ std::vector<std::optional<ValueId>> FindSpectra(const Program& program, const Ta
     }
   }
   return spectra;
+}
+
+Program WithFoldsByRow(Program program) {
+  std::vector<bool> has_bins(program.size());
+  std::set<ValueId> split;
+  for (ValueId id = 0; id < program.size(); ++id) {
+    const Program::Node& node = program[id];
+    const bool reads_bins =
+        std::ranges::any_of(node.inputs, [&](ValueId input) -> bool { return has_bins[input]; });
+    const auto* fft = node.as<prim::Fft>();
+    has_bins[id] = fft != nullptr ? fft->rank == 1 : node.as<prim::Map>() != nullptr && reads_bins;
+    const auto* reduce = node.as<prim::Reduce>();
+    if (reads_bins && reduce != nullptr && !reduce->ragged &&
+        reduce->identity.results.size() == 1 && !reduce->term.Has(Opcode::kPosition) &&
+        reduce->axes.size() > 1 && reduce->axes.back() == program[node.inputs[0]].type.rank() - 1 &&
+        Elements(FoldedShape(program, id)) >= kLeastFoldedRows * FoldedShape(program, id).back())
+      split.insert(id);
+  }
+  if (split.empty()) return program;
+  return Rewrite(
+      program,
+      [&](ValueId id, const Values& inputs, ProgramBuilder& builder) -> std::optional<Value> {
+        if (!split.contains(id)) return std::nullopt;
+        prim::Reduce of_row = *program[id].as<prim::Reduce>();
+        prim::Reduce of_totals = of_row;
+        TensorType totals = {of_row.identity.result_type(), inputs[0].shape()};
+        of_row.finish = of_totals.term = Expr::Of({Term::Argument(0, totals.dtype)});
+        of_row.axes = {of_totals.axes.back()};
+        of_totals.axes.pop_back();
+        totals.shape.pop_back();
+        return builder.Add(of_totals, {builder.Add(of_row, inputs, totals)}, program[id].type);
+      });
 }
 
 Coords BinCoords(const Program& program, ValueId spectrum, Coords at) {

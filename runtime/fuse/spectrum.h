@@ -17,6 +17,10 @@ namespace wavekiln {
 std::vector<std::optional<ValueId>> FindSpectra(const Program& program, const Target& target,
                                                 bool fuse);
 
+// A reduction of many rows of bins becomes one of each row, which a row kernel can host, and one of
+// those totals.
+Program WithFoldsByRow(Program program);
+
 // The coordinates in the FFT's result that a spectrum's element at `at` comes from.
 Coords BinCoords(const Program& program, ValueId spectrum, Coords at);
 

@@ -67,6 +67,8 @@ class Target {
   virtual bool FoldsFit(const Program& program, std::span<const Kernel::Fold> folds) const = 0;
   // How often the terms of a fold may compute a cheap value again, before it is better stored.
   virtual double most_repeats() const { return std::numeric_limits<double>::infinity(); }
+  // A padding to at most so many times its source is read and then replaced, with no branch.
+  virtual double widest_read() const { return 4; }
   // How many elements apart the rows of an intermediate between row kernels are to lie.
   virtual int64_t PitchOf(const TensorType& type) const { return type.shape.back(); }
   // The most elements of a tensor in memory, as a power of two.

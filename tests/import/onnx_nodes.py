@@ -25,12 +25,16 @@ class Case:
         self.opset = self.model.opset_import[0].version
 
     def arrays(self, kind):
-        return {
-            f"{self.name}/{value.name}": numpy_helper.to_array(
+        arrays = {}
+        for i, value in enumerate(getattr(self.model.graph, kind)):
+            x = numpy_helper.to_array(
                 onnx.load_tensor(self.path.parent / f"test_data_set_0/{kind}_{i}.pb")
             )
-            for i, value in enumerate(getattr(self.model.graph, kind))
-        }
+            if value.name == "like":  # Some of these do not have the shape that is declared.
+                x = np.resize(x, [axis.dim_value for axis in value.type.tensor_type.shape.dim])
+            is_brain = value.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16
+            arrays[f"{self.name}/{value.name}"] = x.view("V2") if is_brain else x
+        return arrays
 
 
 def cases():
@@ -59,8 +63,11 @@ def run_together(wavekiln, group):
     for name, got in wavekiln.results("all.onnx", inputs, outputs).items():
         want = outputs[name]
         assert (got.dtype, got.shape) == (want.dtype, want.shape), name
-        # The windows were made with pi = 3.1415, and the transforms in single precision.
-        share = 1e-4 if "window" in name else 1e-5
+        if want.dtype == "V2":
+            got, want = ((x.view("u2").astype("u4") << 16).view("f4") for x in [got, want])
+        # The windows were made with pi = 3.1415, the transforms in single precision, and bfloat16
+        # by cutting off digits.
+        share = 2**-7 if "to_BFLOAT16" in name else 1e-4 if "window" in name else 1e-5
         floor = share * np.abs(want[np.isfinite(want)].astype(float)).max(initial=0)
         np.testing.assert_allclose(
             got * 1.0, want * 1.0, 1e-5, floor * (want.dtype.kind == "f"), err_msg=name

@@ -8,7 +8,6 @@ from conftest import ROOT
 
 # For each pattern of names, a word of the refusal.
 EXCEPTIONS = {
-    "FLOAT16|float16": "FLOAT16",
     "STRING|string": "STRING",
     "(identity|if)_(seq|opt)": "sequence|Sequence|Optional",
     "batchnorm.*training": "training mode",

@@ -224,8 +224,8 @@ def test_errors_point_at_the_users_line(noise):
         wrong(noise("f4", 3))
     with pytest.raises(wk.Error, match="norm"):
         wk.fft(noise("f4", 3), norm="orthogonal")
-    with pytest.raises(wk.Error, match="float16"):
-        wk.fft(noise("f2", 3))
+    with pytest.raises(wk.Error, match="float128"):
+        wk.fft(noise("g", 3))
     with pytest.raises(wk.Error, match="out of range"):
         wk.gather(noise("f4", 3), [3])
     with pytest.raises(wk.Error, match="logmel"):
@@ -336,3 +336,14 @@ def test_every_op_has_a_function_and_the_stubs_are_current(wavekiln):
     assert "nperseg" in wk.welch.__doc__ and "hop" in inspect.signature(wk.frame).parameters
     stubs = (ROOT / "tools/python/wavekiln/ops.pyi").read_text()
     assert python((ROOT / "tools/write_stubs.py").read_text()) == stubs
+
+
+def test_results_and_device_arrays_export_dlpack(noise):
+    x = noise("c8", 3, 4)
+    there = wk.conj(wk.to_device(x))
+    first, second = np.from_dlpack(there), np.from_dlpack(there)
+    assert np.shares_memory(first, second) == there.device.info.is_cpu
+    there.__dlpack__()  # Nobody takes this one.
+    del there
+    np.testing.assert_array_equal(first, np.from_dlpack(wk.conj(x)), strict=True)
+    assert np.from_dlpack(wk.to_device(x[:0])).shape == (0, 4)

@@ -33,6 +33,10 @@ def test_the_gallery_has_each_picture(folder):
     }
 
 
+def test_phase_retrieval_finds_the_photo(folder):
+    assert error(np.load(folder / "found.npy"), scenes.photo()) <= 1e-4
+
+
 def test_psd_is_welchs(folder):
     want = signal.welch(
         scenes.radio().astype("c16"), scenes.RADIO_RATE, nperseg=1024, return_onesided=False

@@ -10,6 +10,7 @@
 #include "wavekiln/tools/cli/terminal.h"
 #include "wavekiln/tools/cli/timeline.h"
 #include "wavekiln/tools/io/sigmf.h"
+#include "wavekiln/tools/jobs/fitting.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -50,15 +51,41 @@ class InFileOrder : public Output {
   std::unique_ptr<Output> output_;
 };
 
+class InFloat32 : public Output {
+ public:
+  explicit InFloat32(std::unique_ptr<Output> output) : output_(std::move(output)) {
+    in_order_along = output_->in_order_along;
+  }
+
+  absl::Status Write(const Region& region, const Tensor& block) override {
+    WK_ASSIGN_OR_RETURN(const Tensor wide, ConvertedTo(DType::kFloat32, block));
+    return output_->Write(region, wide);
+  }
+  absl::Status Close() override { return output_->Close(); }
+
+ private:
+  std::unique_ptr<Output> output_;
+};
+
+// Of the files, only NPY gets halves as they are.
+absl::StatusOr<std::unique_ptr<Output>> OpenFormat(OutputRequest request) {
+  const std::string& path = request.file.path;
+  if (!IsHalf(request.type.dtype) || path.empty() || HasExtension(path, ".npy"))
+    return OpenerFor(path)(request);
+  request.type.dtype = DType::kFloat32;
+  WK_ASSIGN_OR_RETURN(std::unique_ptr<Output> output, OpenerFor(path)(request));
+  return std::make_unique<InFloat32>(std::move(output));
+}
+
 absl::StatusOr<std::unique_ptr<Output>> OpenOutput(OutputRequest request) {
   const OutputOpener open = OpenerFor(request.file.path);
   const InputFile* picture = MainFileOf(request.job);
   if (picture == nullptr || !picture->arrangement ||
       !picture->arrangement->Covers(request.type.shape) || open == OpenPicture || open == OpenWav ||
       open == OpenSamples)
-    return open(request);
+    return OpenFormat(request);
   request.type.shape = picture->arrangement->Restored(request.type.shape);
-  WK_ASSIGN_OR_RETURN(std::unique_ptr<Output> output, open(request));
+  WK_ASSIGN_OR_RETURN(std::unique_ptr<Output> output, OpenFormat(request));
   return std::make_unique<InFileOrder>(*picture->arrangement, std::move(output));
 }
 
@@ -75,7 +102,7 @@ class Deferred : public Output {
   absl::Status Close() override {
     WK_ASSIGN_OR_RETURN(const Signature signature, CheckJob(job_));
     const TensorType& type = signature.outputs.at(file_.name);
-    WK_ASSIGN_OR_RETURN(output_, OpenerFor(file_.path)({file_, job_, type, pending_}));
+    WK_ASSIGN_OR_RETURN(output_, OpenFormat({file_, job_, type, pending_}));
     if (output_->in_order_along && type.elements() > 0) {
       WK_ASSIGN_OR_RETURN(const Tensor whole, spool_.Read(Region::Whole(type.shape)));
       WK_RETURN_IF_ERROR(output_->Write(Region::Whole(type.shape), whole));
@@ -98,7 +125,7 @@ absl::StatusOr<std::unique_ptr<Output>> OpenForPipe(const OutputFile& file, cons
   const OutputOpener open = OpenerFor(file.path);
   const absl::StatusOr<TensorType> type = TypeForLength(job, file.name, kLongRecording);
   if ((open == OpenWav || open == OpenSamples) && type.ok())
-    return open({file, job, *type, pending});
+    return OpenFormat({file, job, *type, pending});
   if (!file.path.empty() && file.path != "-")
     WK_RETURN_IF_ERROR(PendingFile::Create(file.path).status());
   return std::make_unique<Deferred>(file, job, pending);

@@ -13,3 +13,9 @@ foreach(name from_clfft from_npp own_vulkan power_spectrum saved_graph)
   endif()
 endforeach()
 target_compile_options(example_own_vulkan PRIVATE -Wno-missing-field-initializers)
+
+# The gallery runs this one, on its picture.
+add_executable(example_phase_retrieval phase_retrieval.cc)
+target_link_libraries(example_phase_retrieval PRIVATE wavekiln::wavekiln)
+target_compile_options(example_phase_retrieval PRIVATE -O0)
+set_target_properties(example_phase_retrieval PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -11,6 +11,13 @@ Sym ResultAt(const std::vector<Outcome>& outcomes, const Network::Port& port) {
 }
 
 Sym Call::operator[](int input) const {
+  const Sym x = AsGiven(input);
+  if (!IsHalf(x.dtype())) return x;
+  real_type_ = x.dtype();
+  return sketch_.Op("cast", {x}, {{"dtype", DType::kFloat32}});
+}
+
+Sym Call::AsGiven(int input) const {
   if (!Has(input)) Refuse("its input ", input, " is missing");
   return ResultAt(outcomes_, *node_.inputs[input]);
 }

@@ -28,7 +28,11 @@ class Call {
 
   int count() const { return static_cast<int>(node_.inputs.size()); }
   bool Has(int input) const { return input >= 0 && input < count() && node_.inputs[input]; }
+  // A half is given as float32, so that a node rounds only once, at its end.
   Sym operator[](int input) const;
+  // What its results of float32 are then rounded to.
+  DType real_type() const { return real_type_; }
+  Sym AsGiven(int input) const;
   std::optional<Sym> Optional(int input) const {
     return Has(input) ? std::optional((*this)[input]) : std::nullopt;
   }
@@ -63,6 +67,7 @@ class Call {
   const Network& network_;
   const Network::Node& node_;
   const std::vector<Outcome>& outcomes_;
+  mutable DType real_type_ = DType::kFloat32;
 };
 
 // The error of an earlier node, which already says where it is.

@@ -18,11 +18,10 @@ constexpr int kFirstWithScalarPlaceholders = 22;
 absl::StatusOr<DType> TensorFlowType(int code) {
   using enum DType;
   const std::map<int, DType> types = {
-      {1, kFloat32},     {2, kFloat64},   {3, kInt32},  {4, kUint8}, {5, kInt16},
-      {6, kInt8},        {8, kComplex64}, {9, kInt64},  {10, kBool}, {17, kUint16},
-      {18, kComplex128}, {22, kUint32},   {23, kUint64}};
-  std::map<int, std::string> others = {
-      {7, "string"}, {14, "bfloat16"}, {19, "half"}, {20, "resource"}, {21, "variant"}};
+      {1, kFloat32},     {2, kFloat64},   {3, kInt32},   {4, kUint8},     {5, kInt16},
+      {6, kInt8},        {8, kComplex64}, {9, kInt64},   {10, kBool},     {17, kUint16},
+      {18, kComplex128}, {22, kUint32},   {23, kUint64}, {14, kBfloat16}, {19, kFloat16}};
+  std::map<int, std::string> others = {{7, "string"}, {20, "resource"}, {21, "variant"}};
   code %= 100;  // References add 100.
   if (types.contains(code)) return types.at(code);
   return absl::UnimplementedError("the type " +
@@ -82,6 +81,9 @@ class GraphDefReader {
     switch (dtype) {
       case DType::kFloat32:
         return from(proto.floats());
+      case DType::kFloat16:
+      case DType::kBfloat16:
+        return from(proto.halves());
       case DType::kFloat64:
         return from(proto.doubles());
       case DType::kComplex64:

@@ -21,6 +21,8 @@ absl::StatusOr<DType> OnnxType(int64_t code) {
   using enum DType;
   const std::map<int64_t, DType> types = {{Proto::FLOAT, kFloat32},
                                           {Proto::DOUBLE, kFloat64},
+                                          {Proto::FLOAT16, kFloat16},
+                                          {Proto::BFLOAT16, kBfloat16},
                                           {Proto::BOOL, kBool},
                                           {Proto::INT8, kInt8},
                                           {Proto::INT16, kInt16},

@@ -234,7 +234,7 @@ ForeignOps Arithmetic() {
          return Op("angle", {Op("complex", {in[1], in[0]})});
        }},
       {"BiasAdd", BiasAdd, "", "Channels last."},
-      {"Cast", [](In in) { return Cast(in[0], in.Type("DstT")); }},
+      {"Cast", [](In in) { return Cast(in.AsGiven(0), in.Type("DstT")); }},
       {"Ceil", As("ceil")},
       {"Complex", As("complex")},
       {"ComplexAbs", As("abs")},

@@ -30,7 +30,12 @@ std::string Objection(const Network& network, const Network::Node& node) {
 Outcome Translated(const Call& call, const Network::Node& node, const ForeignOp& op) {
   try {
     call.sketch().set_name(node.name);
-    return Syms(op.translate(call));
+    Syms results = op.translate(call);
+    for (Sym& y : results) {
+      if (IsHalf(call.real_type()) && y.dtype() == DType::kFloat32)
+        y = call.sketch().Op("cast", {y}, {{"dtype", call.real_type()}});
+    }
+    return results;
   } catch (const EarlierRefusal& refusal) {
     return refusal.status;
   } catch (const Refusal& refusal) {

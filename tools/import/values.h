@@ -23,8 +23,8 @@ inline absl::StatusOr<Tensor> FromBytes(const TensorType& type, const std::strin
   return tensor;
 }
 
-// Complex values take two entries each. If `repeats`, a short list goes on with its last value, and
-// an empty one is zeros.
+// Complex values take two entries each, and halves are given by their bits. If `repeats`, a short
+// list goes on with its last value, and an empty one is zeros.
 template <typename List>
 absl::StatusOr<Tensor> FromList(const TensorType& type, const List& list, bool repeats = false) {
   const int64_t width = IsComplex(type.dtype) ? 2 : 1;
@@ -33,14 +33,15 @@ absl::StatusOr<Tensor> FromList(const TensorType& type, const List& list, bool r
     return Invalid(ToString(type), " takes ", count, " numbers, but the file has ", list.size());
   Tensor tensor(type);
   std::byte* bytes = tensor.mutable_bytes().data();
+  const DType part_type = IsHalf(type.dtype) ? DType::kUint16 : PartOf(type.dtype);
   for (int64_t i = 0; i < count && !list.empty(); ++i) {
     const auto value =
         list[static_cast<int>(i < list.size() ? i : list.size() - width + i % width)];
     const Scalar part =
-        IsFloating(type.dtype)
+        IsFloating(part_type)
             ? Scalar::Float(static_cast<double>(value))
             : Scalar::Int(type.dtype == DType::kBool ? value != 0 : static_cast<int64_t>(value));
-    StoreScalar(part, PartOf(type.dtype), bytes, i);
+    StoreScalar(part, part_type, bytes, i);
   }
   return tensor;
 }

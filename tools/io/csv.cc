@@ -23,8 +23,8 @@ std::string Format(Scalar value, DType dtype) {
     const std::string im = Format({value.im}, PartOf(dtype));
     return absl::StrCat(Format({value.re}, PartOf(dtype)), im[0] == '-' ? "" : "+", im, "j");
   }
-  if (dtype == DType::kFloat32) return Shortest(static_cast<float>(value.real()));
   if (dtype == DType::kFloat64) return Shortest(value.real());
+  if (IsFloating(dtype)) return Shortest(static_cast<float>(value.real()));
   return IsSigned(dtype) ? Shortest(value.integer()) : Shortest(value.re);
 }
 

@@ -7,7 +7,16 @@
 namespace wavekiln {
 namespace {
 
-absl::StatusOr<Tensor> Converted(const Tensor& block, DType to) {
+bool CountsTime(const GraphData& graph) {
+  return graph.params.contains("rate") ||
+         std::ranges::any_of(graph.outputs, [](const auto& output) {
+           return output.plot.x == "time" || output.plot.x == "frequency";
+         });
+}
+
+}  // namespace
+
+absl::StatusOr<Tensor> ConvertedTo(DType to, const Tensor& block) {
   Tensor result = Tensor::Uninitialized({to, block.shape()});
   std::byte* bytes = result.mutable_bytes().data();
   for (int64_t i = 0, count = block.elements(); i < count; ++i) {
@@ -19,15 +28,6 @@ absl::StatusOr<Tensor> Converted(const Tensor& block, DType to) {
   }
   return result;
 }
-
-bool CountsTime(const GraphData& graph) {
-  return graph.params.contains("rate") ||
-         std::ranges::any_of(graph.outputs, [](const auto& output) {
-           return output.plot.x == "time" || output.plot.x == "frequency";
-         });
-}
-
-}  // namespace
 
 TensorSource WithPairsJoined(TensorSource array, const InputSpec& input) {
   const auto& [part, shape] = array.type;
@@ -52,7 +52,7 @@ TensorSource InTakenType(TensorSource array, const InputSpec& input, const std::
   const DType to = floats != taken.end() ? *floats : taken[0];
   return {{to, array.type.shape}, [=](const Region& region) -> absl::StatusOr<Tensor> {
             WK_ASSIGN_OR_RETURN(const Tensor block, array.read(region));
-            return Within(path, Converted(block, to));
+            return Within(path, ConvertedTo(to, block));
           }};
 }
 

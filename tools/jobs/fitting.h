@@ -8,6 +8,9 @@
 
 namespace wavekiln {
 
+// Floats round, but an integer type must hold each value.
+absl::StatusOr<Tensor> ConvertedTo(DType to, const Tensor& block);
+
 // An input that takes a complex integer, and not its part, reads a last axis of 2 as one.
 TensorSource WithPairsJoined(TensorSource array, const InputSpec& input);
 

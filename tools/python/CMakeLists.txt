@@ -1,7 +1,7 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
-pybind11_add_module(_core NO_EXTRAS blocks.cc core.cc graphs.cc runs.cc)
+pybind11_add_module(_core NO_EXTRAS blocks.cc core.cc dlpack.cc graphs.cc runs.cc)
 target_link_libraries(_core PRIVATE wavekiln_jobs wavekiln_vulkan_on_demand)
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
 # Other modules in the process have their own Abseil, glslang and protobuf.

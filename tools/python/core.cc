@@ -135,6 +135,7 @@ PYBIND11_MODULE(_core, module) {
   BindGraphs(module);
   BindRuns(module);
   BindBlocks(module);
+  BindDlpack(module);
 }
 
 }  // namespace wavekiln::python

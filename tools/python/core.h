@@ -75,6 +75,7 @@ struct OpenDevice {
 void BindGraphs(py::module_& module);
 void BindRuns(py::module_& module);
 void BindBlocks(py::module_& module);
+void BindDlpack(py::module_& module);
 
 Attr ToAttr(py::handle value, int depth = 0);
 py::object FromAttr(const Attr& attr);

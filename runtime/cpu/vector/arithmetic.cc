@@ -307,6 +307,8 @@ class Table : public Arithmetic {
     Set<bool>(kAnd, kLoop<Integer<uint8_t>::And>);
     Set<bool>(kOr, kLoop<Integer<uint8_t>::Or>);
     Set<bool>(kNot, kLoop<Not>);
+    Set<uint32_t>(kBitcast, cast[kTypeOf<uint32_t>][kTypeOf<uint32_t>]);
+    Set<float>(kBitcast, cast[kTypeOf<uint32_t>][kTypeOf<uint32_t>]);
     Set<uint32_t>(kMulHigh, MulHighs<false>);
     apply_with_one[static_cast<int>(kMulHigh)][kTypeOf<uint32_t>] = MulHighs<true>;
     Set<int16_t>(kReal, kLoop<LowHalf>);

@@ -14,7 +14,8 @@ struct Spelling {
   const char* in_storage;
 };
 
-constexpr std::array<Spelling, kDTypeCount> kSpellings = {{
+// Halves reach a back end as uint16.
+constexpr std::array<Spelling, static_cast<int>(DType::kCint64) + 1> kSpellings = {{
     {"bool", "uint8_t"},
     {"int", "int8_t"},
     {"int", "int16_t"},
@@ -38,6 +39,7 @@ constexpr std::pair<Opcode, const char*> kPatterns[] = {
     {Opcode::kComplex, "$3($0, $1)"},
     {Opcode::kReal, "$0.x"},
     {Opcode::kImag, "$0.y"},
+    {Opcode::kBitcast, "bitcast($0)"},
     {Opcode::kAdd, "$0 + $1"},
     {Opcode::kSub, "$0 - $1"},
     {Opcode::kMul, "$0 * $1"},
@@ -70,8 +72,8 @@ constexpr std::pair<Opcode, const char*> kPatterns[] = {
     {Opcode::kCos, "wk_cos($0)"},
     {Opcode::kAtan2, "wk_atan2($0, $1)"},
 };
-static_assert(std::size(kPatterns) == kOpcodeCount - 4,
-              "each has one, but the leaves and the cast");
+static_assert(std::size(kPatterns) == kOpcodeCount - 5,
+              "each has one, but the leaves, the cast and the stand-in");
 
 std::string GlslAtom(const Index::Atom& atom) {
   using enum Index::Kind;

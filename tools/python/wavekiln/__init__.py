@@ -18,7 +18,7 @@ from ._device import (
     set_threads,
     to_device,
 )
-from ._dtypes import Spec, cint16, cint32, cint64
+from ._dtypes import Spec, bfloat16, cint16, cint32, cint64
 from ._errors import Error, LimitError, UnsupportedError
 from ._files import Recording
 from ._graph import Compiled, Graph
@@ -28,6 +28,9 @@ from ._load import Model, load
 from ._operand import Operand
 from ._scan import scan
 from .ops import *  # noqa: F403
+
+# isort: split
+from ._gradients import grad, value_and_grad, vjp  # type: ignore[assignment]
 
 __version__: str = _core.version
 # The ops are left out, since some have the names of Python's own functions.
@@ -46,11 +49,13 @@ __all__ = [
     "Spec",
     "UnsupportedError",
     "all_devices",
+    "bfloat16",
     "cint16",
     "cint32",
     "cint64",
     "devices",
     "get_device",
+    "grad",
     "jit",
     "load",
     "ndimage",
@@ -61,4 +66,6 @@ __all__ = [
     "set_threads",
     "signal",
     "to_device",
+    "value_and_grad",
+    "vjp",
 ]

@@ -109,6 +109,16 @@ class DeviceArray(Operators):
             raise Error("a device array must be copied to reach the host")
         return self.numpy().astype(dtype or self.dtype, copy=False)
 
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0  # The host, since no consumer takes Vulkan's buffers.
+
+    def __dlpack__(self, *, dl_device: Any = None, copy: bool | None = None, **_: Any) -> object:
+        """Waits. The device cpu shares its memory, and any other is copied to the host."""
+        is_shared = self.device.info.is_cpu and not copy
+        if dl_device not in (None, self.__dlpack_device__()) or (copy is False and not is_shared):
+            raise BufferError(f"an array on {self.device.info.name} can only be copied to the host")
+        return _core.to_dlpack(self.device.core, self.tensor, not is_shared)
+
     def __bool__(self) -> bool:
         return bool(self.numpy())
 

@@ -1,5 +1,7 @@
 """Between NumPy's values and the engine's."""
 
+import importlib.util
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +14,14 @@ Array = NDArray[Any]
 Type = tuple[str, tuple[int, ...]]  # The engine's name of a dtype, and a shape.
 
 cint16, cint32, cint64 = (np.dtype([("re", part), ("im", part)]) for part in ["i2", "i4", "i8"])
-_PLAIN = "? i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16"
+_PLAIN = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16"
 DTYPES: dict[str, np.dtype[Any]] = {d.name: d for d in map(np.dtype, _PLAIN.split())}
-DTYPES |= {"cint16": cint16, "cint32": cint32, "cint64": cint64}
-NAMES = {dtype: name for name, dtype in DTYPES.items()}
+# NumPy has no bfloat16. Without the package that adds one, such arrays hold bits.
+bfloat16: np.dtype[Any] = np.dtype(
+    importlib.import_module("ml_dtypes").bfloat16 if importlib.util.find_spec("ml_dtypes") else "V2"
+)
+DTYPES |= {"cint16": cint16, "cint32": cint32, "cint64": cint64, "bfloat16": bfloat16}
+NAMES = {np.dtype("V2"): "bfloat16"} | {dtype: name for name, dtype in DTYPES.items()}
 
 
 class Spec(NamedTuple):
@@ -42,13 +48,21 @@ def type_of(x: Any) -> Type:
     return dtype_name(x.dtype), tuple(x.shape)
 
 
+def _from_dlpack(x: Any) -> Any:
+    # PyTorch may keep a negation or a conjugate as a flag, which DLPack does not carry.
+    for resolve in ["resolve_conj", "resolve_neg"]:
+        x = getattr(x, resolve)() if hasattr(x, resolve) else x
+    dtype = getattr(x, "dtype", None)
+    if str(dtype) == "torch.bfloat16":
+        return np.from_dlpack(x.view(sys.modules["torch"].int16)).view(bfloat16)
+    # NumPy takes only some of its dtypes that way, so what knows those converts itself.
+    return x if isinstance(dtype, np.dtype) and hasattr(x, "__array__") else np.from_dlpack(x)
+
+
 def as_array(x: Any) -> Array:
     """Aligned, and in the machine's byte order. It is copied only if it was not."""
     if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
-        # PyTorch may keep a negation or a conjugate as a flag, which DLPack does not carry.
-        for resolve in ["resolve_conj", "resolve_neg"]:
-            x = getattr(x, resolve)() if hasattr(x, resolve) else x
-        x = np.from_dlpack(x)
+        x = _from_dlpack(x)
     if isinstance(x, np.ma.MaskedArray):
         raise Error("a masked array would lose its mask; call its filled() first")
     array = np.asarray(x)

@@ -177,9 +177,25 @@ class Graph:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         inputs, params = self.bind(args, kwargs)
         if outer := graph_of(inputs.values()):
-            ordered = [inputs[name] for name in self.inputs if name in inputs]
-            return outer.apply("subgraph", ordered, params, self.to_json())
+            plain = self._plain_for(inputs)
+            ordered = [inputs[name] for name in plain.inputs if name in inputs]
+            return self.unwrap(
+                {
+                    y: outer.apply("subgraph", ordered, params, plain._json_of(y))
+                    for y in self.outputs
+                }
+            )
         return self.unwrap(self.run(inputs, params))
+
+    def _plain_for(self, inputs: Values) -> "Graph":
+        return self
+
+    def _json_of(self, output: str) -> str:
+        """A subgraph has one output. What several have in common is still computed once."""
+        if len(self.outputs) == 1:
+            return self.to_json()
+        data = json.loads(self.to_json())
+        return json.dumps(data | {"outputs": {output: data["outputs"][output]}, "plots": {}})
 
     def run(self, inputs: Values, params: Values) -> Values:
         for x in inputs.values():
@@ -372,7 +388,7 @@ class Compiled:
 
 def types_of(inputs: Values) -> dict[str, Type]:
     return {
-        name: type_of(x if isinstance(x, Spec | DeviceArray | Recording) else as_array(x))
+        name: type_of(x if isinstance(x, Spec | DeviceArray | Recording | Operand) else as_array(x))
         for name, x in inputs.items()
     }
 

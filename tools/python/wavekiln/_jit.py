@@ -18,6 +18,7 @@ from ._dtypes import Spec, Type, as_array, as_dense, to_attr, type_of
 from ._errors import Error
 from ._graph import Compiled, Graph, Values, building, types_of
 from ._operand import Operand
+from ._trees import leaves_of, rebuilt, skeleton_of
 
 _MOST_TRACES = 256
 _KEYED = (
@@ -140,7 +141,7 @@ class Jit:
                 static[name] = x
         if _may_change(static):
             return self._retrace(given, types, len(args)), inputs
-        key = len(args), tuple(types.items()), _key_of(static)
+        key = len(args), tuple(types.items()), key_of(static)
         traced = self._traces.get(key)
         if traced is None:
             traced = self._trace(given, types, len(args))
@@ -169,7 +170,13 @@ class Jit:
         if result is None:
             raise TypeError(f"{self._function} returns nothing")
         arrange: Arranger
-        if isinstance(result, dict):
+        if _is_nested(result):
+            outputs, skeleton = (
+                {f"y{i}": y for i, y in enumerate(leaves_of(result))},
+                skeleton_of(result),
+            )
+            arrange = lambda results: rebuilt(skeleton, map(results.get, graph.outputs))  # noqa: E731
+        elif isinstance(result, dict):
             outputs, arrange = (
                 result,
                 lambda results: {name: results[name] for name in graph.outputs},
@@ -196,6 +203,18 @@ class _Method(functools.partial[Any]):
         return functools.partial(getattr(self.func, name), *self.args)
 
 
+def _is_nested(result: Any) -> bool:
+    """A list of numbers among the results is an array."""
+    if not isinstance(result, tuple | list | dict):
+        return False
+    return any(
+        x is None
+        or isinstance(x, dict)
+        or (isinstance(x, tuple | list) and Operand in map(type, leaves_of(x)))
+        for x in (result.values() if isinstance(result, dict) else result)
+    )
+
+
 def _may_change(x: Any) -> bool:
     """Whether it may differ from one call to the next while its key does not."""
     if isinstance(x, list | tuple | dict):
@@ -205,14 +224,14 @@ def _may_change(x: Any) -> bool:
     return not isinstance(x, _KEYED)
 
 
-def _key_of(x: Any) -> Hashable:
+def key_of(x: Any) -> Hashable:
     """Numbers that are equal may still give different graphs: 1 and 1.0, or 0.0 and -0.0."""
     if isinstance(x, list | tuple):
-        return tuple(map(_key_of, x))
+        return tuple(map(key_of, x))
     if isinstance(x, dict):
-        return tuple((name, _key_of(value)) for name, value in x.items())
+        return tuple((name, key_of(value)) for name, value in x.items())
     if isinstance(x, np.ndarray | np.generic):
-        return str(x.dtype), _key_of(to_attr(x))
+        return str(x.dtype), key_of(to_attr(x))
     key: Hashable = repr(x) if isinstance(x, int | float | complex | slice) else (x,)
     return key
 
@@ -222,6 +241,6 @@ def jit(function: Callable[..., Any]) -> Jit:
 
     Arrays and NumPy's scalars are inputs. Any other argument, a Python number too, is part of the
     graph, so a new value traces again. So does each call with an object that may have changed. The
-    function returns an operand, or a tuple or dict of them.
+    function returns an operand, or tuples and dicts of them.
     """
     return Jit(function)

@@ -33,6 +33,9 @@ class Model(Graph):
             self._model.convert(types_of(self.bind(args, kwargs)[0]), sources_of(self._fixed))
         )
 
+    def _plain_for(self, inputs: Values) -> Graph:
+        return self.convert(**inputs)
+
     def to_json(self) -> str:
         raise Error("a model becomes a plain graph for given shapes; call its convert first")
 

@@ -1,6 +1,6 @@
 """Feedback: a Python function as the step of a loop."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -11,32 +11,9 @@ from ._errors import Error
 from ._graph import Graph, Values, building
 from ._jit import Jit
 from ._operand import Operand, graph_of
+from ._trees import leaves_of, outline_of, rebuilt
 
 Step = Callable[[Any, Any], tuple[Any, Any]]
-
-
-def _leaves(tree: Any) -> list[Any]:
-    if isinstance(tree, dict):
-        tree = [tree[key] for key in sorted(tree)]
-    if isinstance(tree, tuple | list):
-        return [leaf for branch in tree for leaf in _leaves(branch)]
-    return [] if tree is None else [tree]
-
-
-def _rebuilt(tree: Any, leaves: Iterator[Any]) -> Any:
-    if isinstance(tree, dict):
-        branches = {key: _rebuilt(tree[key], leaves) for key in sorted(tree)}
-        return {key: branches[key] for key in tree}
-    if isinstance(tree, tuple | list):
-        make = getattr(tree, "_make", type(tree))
-        return make([_rebuilt(branch, leaves) for branch in tree])
-    return None if tree is None else next(leaves)
-
-
-def _outline(tree: Any) -> Any:
-    if isinstance(tree, dict):
-        return {key: _outline(branch) for key, branch in tree.items()}
-    return tuple(map(_outline, tree)) if isinstance(tree, tuple | list) else tree is None
 
 
 def _type_if_known(x: Operand, leading_axes: int = 0) -> Type | None:
@@ -64,7 +41,7 @@ class _StepGraph(Graph):
         self, op: str | _core.Op, inputs: Iterable[Any], attrs: Values, body: str | None = None
     ) -> Operand:
         inputs = list(inputs)
-        for x in _leaves([inputs, attrs]):
+        for x in leaves_of([inputs, attrs]):
             if isinstance(x, _core.Param) and x.name not in self.params:
                 self.params[x.name] = self.param(x.name)
         return super().apply(op, inputs, attrs, body)
@@ -106,13 +83,13 @@ def _trace(
     with _StepGraph(outer) as graph:
         state = [graph.typed_input(f"state{i}", type) for i, type in enumerate(states)]
         samples = [graph.typed_input(f"x{i}", type) for i, type in enumerate(streams)]
-        result = step(_rebuilt(init, iter(state)), _rebuilt(xs, iter(samples)))
+        result = step(rebuilt(init, iter(state)), rebuilt(xs, iter(samples)))
         if not isinstance(result, tuple | list) or len(result) != 2:
             raise TypeError("the step must return a pair: its next state, and its result or None")
-        if _outline(result[0]) != _outline(init):
+        if outline_of(result[0]) != outline_of(init):
             raise TypeError("the step must return a state with the structure of init")
         given = []
-        for i, (type, x) in enumerate(zip(states, _leaves(result[0]), strict=True)):
+        for i, (type, x) in enumerate(zip(states, leaves_of(result[0]), strict=True)):
             if is_number(x) and type:
                 x = graph.apply(
                     "broadcast_to",
@@ -121,14 +98,14 @@ def _trace(
                 )
             graph.output(f"state{i}", x := graph.apply("copy", [x], {}))
             given.append(_type_if_known(x))
-        for i, y in enumerate(_leaves(result[1])):
+        for i, y in enumerate(leaves_of(result[1])):
             graph.output(f"y{i}", y)
     return graph, given, result[1]
 
 
 def _scan_in(outer: Graph, step: Step, init: Any, xs: Any, attrs: Values) -> tuple[Any, Any]:
-    first = [x if is_number(x) else outer._operand(x) for x in _leaves(init)]
-    streams = [outer._operand(x) for x in _leaves(xs)]
+    first = [x if is_number(x) else outer._operand(x) for x in leaves_of(init)]
+    streams = [outer._operand(x) for x in leaves_of(xs)]
     items = [_type_if_known(x, attrs["axis"] + 1) for x in streams]
     real = _precision_of(items)
     numbers = [i for i, x in enumerate(first) if is_number(x)]
@@ -146,8 +123,8 @@ def _scan_in(outer: Graph, step: Step, init: Any, xs: Any, attrs: Values) -> tup
 
     def results(kind: str, tree: Any) -> Any:
         own = attrs | graph.params | {"last": kind == "state"}
-        count = len(_leaves(tree))
-        return _rebuilt(
+        count = len(leaves_of(tree))
+        return rebuilt(
             tree, (outer.apply(op, inputs, own | {"result": f"{kind}{i}"}) for i in range(count))
         )
 
@@ -170,7 +147,7 @@ def scan(
     that many axes of xs and of init come first, and are lines that are each stepped apart.
     """
     attrs = {"axis": batch_axes, "length": length, "reverse": bool(reverse)}
-    leaves = _leaves([init, xs])
+    leaves = leaves_of([init, xs])
     outer = building.get() or graph_of(leaves)
     if isinstance(outer, Graph):
         return _scan_in(outer, step, init, xs, attrs)
@@ -178,10 +155,10 @@ def scan(
     traced = []
 
     def run(*arrays: Any) -> list[Any]:
-        first, samples = _rebuilt([init, xs], iter(arrays))
+        first, samples = rebuilt([init, xs], iter(arrays))
         traced.append(scan(step, first, samples, length, reverse, batch_axes=batch_axes))
-        return _leaves(traced[0])
+        return leaves_of(traced[0])
 
     results = Jit(run)(*leaves)
-    state, ys = _rebuilt(traced[0], iter(results))
+    state, ys = rebuilt(traced[0], iter(results))
     return state, ys

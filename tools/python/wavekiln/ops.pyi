@@ -252,6 +252,9 @@ __all__ = [
     "ntt_factor3_columns",
     "poly_mul",
     "bigint_mul",
+    "grad",
+    "vjp",
+    "stop_gradient",
     "set",
     "zero",
     "arange",
@@ -3116,6 +3119,18 @@ def poly_mul(a: _Input, b: _Input, modulus: b.int | Param) -> Any:
 
 def bigint_mul(a: _Input, b: _Input) -> Any:
     """The product of two natural numbers in uint32 limbs, least first. It is as long as both together.
+    """
+
+def grad(y: _Input, x: _Input) -> Any:
+    """The gradient of the real scalar y with respect to x, a node that y was computed from.
+    """
+
+def vjp(y: _Input, x: _Input, cotangent: _Input) -> Any:
+    """The gradient with respect to x of the sum of Re(conj(cotangent) y).
+    """
+
+def stop_gradient(x: _Input) -> Any:
+    """x itself, which gradients take for a constant.
     """
 
 def set(shape: b.int | Sequence[b.int] | Param, value: ArrayLike | Param, *, dtype: DTypeLike | Param | None = 'float32') -> Any:
