@@ -6,17 +6,21 @@ option(WAVEKILN_BUILD_CLI "Build the program (needs the packages in tools/setup)
 option(WAVEKILN_BUILD_IMPORT "Build the ONNX and TensorFlow importers even without the program" OFF)
 option(WAVEKILN_BUILD_PYTHON "Build the Python package; the program's tests turn it on too" OFF)
 option(WAVEKILN_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(WAVEKILN_QUICK "Build sooner: optimize only the CPU back end, and leave out AVX-512 and SSE4" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 # Most of a file's time goes to the same headers and templates, so several are compiled as one.
-option(CMAKE_UNITY_BUILD "Compile each target's files in batches" ${PROJECT_IS_TOP_LEVEL})
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra)
+# Only what asks for a fused product gets one, so that every processor rounds alike.
+add_compile_options(-Wall -Wextra -ffp-contract=off)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)

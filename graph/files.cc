@@ -1,10 +1,5 @@
 #include "wavekiln/graph/files.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <mutex>
 #include <set>
@@ -13,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "wavekiln/graph/shape.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln {
 namespace {
@@ -37,40 +33,21 @@ struct HiddenFiles {
   std::set<fs::path> paths;
 };
 
+void Remove(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove(path, ignored);
+}
+
 fs::path HiddenName(const fs::path& target, int number) {
   const size_t hash = std::hash<std::string>()(target.filename());
   return target.parent_path() / absl::StrCat(".wavekiln-", absl::Hex(hash), "-", number);
-}
-
-std::string PathOfDescriptor(int descriptor) { return absl::StrCat("/proc/self/fd/", descriptor); }
-
-bool HasName(int descriptor) {
-  struct stat status = {};
-  return fstat(descriptor, &status) == 0 && status.st_nlink > 0;
-}
-
-// Its writer holds a lock on it for as long as it lives.
-void RemoveIfAbandoned(const fs::path& hidden) {
-  const int descriptor = open(hidden.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) return;
-  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && HasName(descriptor)) unlink(hidden.c_str());
-  close(descriptor);
-}
-
-// -1, with errno set, if it cannot. Until it is locked, another process may take it for abandoned.
-int CreateLocked(const fs::path& hidden) {
-  const int descriptor = open(hidden.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0 || flock(descriptor, LOCK_EX) != 0 || HasName(descriptor)) return descriptor;
-  close(descriptor);
-  errno = EEXIST;
-  return -1;
 }
 
 // The first hidden name of the target that `take` finds free. Otherwise empty, with errno set.
 fs::path TakeHiddenName(const fs::path& target, absl::FunctionRef<bool(const fs::path&)> take) {
   for (int number = 0;; ++number) {
     fs::path hidden = HiddenName(target, number);
-    RemoveIfAbandoned(hidden);
+    os::RemoveUnlessLocked(hidden);
     if (take(hidden)) return hidden;
     if (errno != EEXIST) return {};
   }
@@ -82,7 +59,7 @@ absl::StatusOr<int64_t> ReadableSize(const fs::path& path) {
   std::error_code error;
   const auto size = static_cast<int64_t>(fs::file_size(path, error));
   if (error) return CannotRead(path, error.value());
-  if (access(path.c_str(), R_OK) != 0) return CannotRead(path, errno);
+  if (!os::MayRead(path)) return CannotRead(path, errno);
   return size;
 }
 
@@ -93,11 +70,10 @@ std::optional<int64_t> FreeBytes(const fs::path& folder) {
 }
 
 absl::StatusOr<std::string> ReadFile(const fs::path& path, int64_t max_bytes) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = os::OpenToRead(path);
   if (descriptor < 0) return CannotRead(path, errno);
-  const absl::Cleanup closes = [descriptor] { close(descriptor); };
-  struct stat status = {};
-  const int64_t size = fstat(descriptor, &status) == 0 ? status.st_size : 0;
+  const absl::Cleanup closes = [descriptor] { os::Close(descriptor); };
+  const int64_t size = os::SizeOf(descriptor);
   if (size > max_bytes) {
     return PastLimit(path.string(), " has ", FormatBytes(size), "; the limit is ",
                      FormatBytes(max_bytes));
@@ -105,12 +81,12 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path, int64_t max_bytes) {
   std::string bytes;
   bytes.reserve(size);
   for (std::string piece(1 << 16, '\0');;) {
-    const ssize_t count = read(descriptor, piece.data(), piece.size());
+    const int64_t count = os::Read(descriptor, std::as_writable_bytes(std::span(piece)));
     if (count == 0) return bytes;
-    if (count < 0 && errno != EINTR) return CannotRead(path, errno);
+    if (count < 0) return CannotRead(path, errno);
     if (std::ssize(bytes) + count > max_bytes)
       return PastLimit(path.string(), " does not end; the limit is ", FormatBytes(max_bytes));
-    if (count > 0) bytes.append(piece, 0, count);
+    bytes.append(piece, 0, count);
   }
 }
 
@@ -134,26 +110,25 @@ absl::StatusOr<PendingFile> PendingFile::Create(const fs::path& path) {
     if (!fs::is_regular_file(existing)) {
       return Invalid("cannot write ", path.string(), ": it is not a regular file");
     }
-    if (access(target.c_str(), W_OK) != 0) return CannotWrite(path, errno);
+    if (!os::MayWrite(target)) return CannotWrite(path, errno);
   }
   HiddenFiles& hidden = HiddenFiles::Get();
   const std::lock_guard lock(hidden.mutex);
   fs::path temporary;
-  int descriptor = open((target.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-  if (descriptor < 0 || access(PathOfDescriptor(descriptor).c_str(), F_OK) != 0) {
-    if (descriptor >= 0) close(descriptor);
+  int descriptor = os::CreateNameless(target.parent_path());
+  if (descriptor < 0) {
     temporary = TakeHiddenName(
-        target, [&](const fs::path& name) { return (descriptor = CreateLocked(name)) >= 0; });
+        target, [&](const fs::path& name) { return (descriptor = os::CreateLocked(name)) >= 0; });
     if (temporary.empty()) return CannotWrite(path, errno);
     hidden.paths.insert(temporary);
   }
-  if (fs::exists(existing)) fchmod(descriptor, static_cast<mode_t>(existing.permissions()));
+  if (fs::exists(existing)) os::SetPermissions(descriptor, existing.permissions());
   return PendingFile(std::move(target), std::move(temporary), descriptor);
 }
 
 void PendingFile::AbandonAll() {
   HiddenFiles::Get().mutex.lock();
-  for (const fs::path& path : HiddenFiles::Get().paths) unlink(path.c_str());
+  for (const fs::path& path : HiddenFiles::Get().paths) Remove(path);
 }
 
 PendingFile::PendingFile(fs::path path, fs::path temporary, int descriptor)
@@ -167,39 +142,31 @@ PendingFile::PendingFile(PendingFile&& other) noexcept
 PendingFile::~PendingFile() {
   if (!temporary_.empty()) {
     const std::lock_guard lock(HiddenFiles::Get().mutex);
-    unlink(temporary_.c_str());
+    Remove(temporary_);
     HiddenFiles::Get().paths.erase(temporary_);
   }
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) os::Close(descriptor_);
 }
 
 absl::Status PendingFile::Append(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return CannotWrite(path_, errno);
-    if (written > 0) bytes = bytes.subspan(written);
-  }
-  return absl::OkStatus();
+  return os::Write(descriptor_, bytes) ? absl::OkStatus() : CannotWrite(path_, errno);
 }
 
 fs::path PendingFile::PathWhileOpen() const {
-  return temporary_.empty() ? fs::path(PathOfDescriptor(descriptor_)) : temporary_;
+  return temporary_.empty() ? os::PathOfNameless(descriptor_) : temporary_;
 }
 
 absl::Status PendingFile::Commit() {
   // A network's file system reports a failed write when any descriptor of the file is closed.
-  if (close(dup(descriptor_)) != 0) return CannotWrite(path_, errno);
+  if (!os::Close(os::Duplicate(descriptor_))) return CannotWrite(path_, errno);
   const std::lock_guard lock(HiddenFiles::Get().mutex);
   if (temporary_.empty()) {
-    flock(descriptor_, LOCK_EX);
     // A link cannot replace a file, but a change of name can.
-    temporary_ = TakeHiddenName(path_, [&](const fs::path& name) {
-      return linkat(AT_FDCWD, PathOfDescriptor(descriptor_).c_str(), AT_FDCWD, name.c_str(),
-                    AT_SYMLINK_FOLLOW) == 0;
-    });
+    temporary_ = TakeHiddenName(path_, std::bind_front(os::GiveName, descriptor_));
+    if (temporary_.empty()) return CannotWrite(path_, errno);
   }
-  if (temporary_.empty() || rename(temporary_.c_str(), path_.c_str()) != 0)
-    return CannotWrite(path_, errno);
+  std::error_code error;
+  if (fs::rename(temporary_, path_, error); error) return CannotWrite(path_, error.value());
   HiddenFiles::Get().paths.erase(std::exchange(temporary_, {}));
   return absl::OkStatus();
 }

@@ -1,22 +1,16 @@
 #include "wavekiln/graph/host_memory.h"
 
-#include <sys/mman.h>
-
 #include <atomic>
 #include <cstdlib>
 #include <map>
 #include <mutex>
 
+#include "wavekiln/graph/system.h"
+
 namespace wavekiln {
 namespace {
 
-constexpr size_t kHugePage = 2 << 20;
-
-// Small pages fault so often that filling a new block takes longer than most jobs.
-void AskForHugePages(void* start, size_t bytes) {
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-}
+constexpr size_t kLeastSpare = 2 << 20;
 
 struct SpareBlocks {
   static SpareBlocks& Get() {
@@ -26,7 +20,7 @@ struct SpareBlocks {
 
   // One of about that size, which it then tells; or else null, after freeing as much.
   void* Take(size_t& bytes) {
-    if (users == 0 || bytes < kHugePage) return nullptr;
+    if (users == 0 || bytes < kLeastSpare) return nullptr;
     const std::lock_guard lock(mutex);
     if (const auto fit = blocks.lower_bound(bytes);
         fit != blocks.end() && fit->first <= bytes + bytes / 2) {
@@ -38,7 +32,7 @@ struct SpareBlocks {
   }
 
   void Give(void* block, size_t bytes) {
-    if (users == 0 || bytes < kHugePage) return std::free(block);
+    if (users == 0 || bytes < kLeastSpare) return std::free(block);
     const std::lock_guard lock(mutex);
     users > 0 ? static_cast<void>(blocks.emplace(bytes, block)) : std::free(block);
   }
@@ -62,7 +56,8 @@ std::shared_ptr<std::byte> AllocateHostBytes(int64_t bytes, Contents contents) {
   void* block = contents == Contents::kZeros ? std::calloc(size, 1) : SpareBlocks::Get().Take(size);
   if (block == nullptr && contents != Contents::kZeros) block = std::malloc(size);
   if (block == nullptr) return nullptr;
-  AskForHugePages(block, size);
+  // Small pages fault so often that filling a new block takes longer than most jobs.
+  os::AskForHugePages(block, size);
   void* start = block;
   size_t room = size;
   return {static_cast<std::byte*>(std::align(kCacheLine, bytes, start, room)),

@@ -16,10 +16,8 @@ namespace wavekiln {
 class OpenFile {
  public:
   static absl::StatusOr<std::shared_ptr<OpenFile>> ForReading(const std::filesystem::path& path);
-  // An empty file with no name, in that folder: TMPDIR, or else /var/tmp, since /tmp is often in
-  // memory.
+  // An empty file with no name, in os::ScratchFolder.
   static absl::StatusOr<std::shared_ptr<OpenFile>> Scratch();
-  static std::string ScratchFolder();
 
   // Takes over the descriptor. The name is for messages.
   OpenFile(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}

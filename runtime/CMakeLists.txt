@@ -36,7 +36,7 @@ set(driver
   vulkan/driver/handle.cc vulkan/driver/instance.cc vulkan/driver/launch.cc
   vulkan/driver/pipeline.cc vulkan/driver/pipeline_store.cc vulkan/driver/profiles.cc)
 set(cpu
-  cpu/cascade_kernel.cc cpu/device.cc cpu/dots.cc cpu/folds.cc cpu/host.cc cpu/loaded_plan.cc
+  cpu/cascade_kernel.cc cpu/device.cc cpu/dots.cc cpu/folds.cc cpu/loaded_plan.cc
   cpu/loop_kernel.cc cpu/machine.cc cpu/map_kernel.cc cpu/patterns.cc cpu/reduce_kernel.cc cpu/routing.cc
   cpu/row_code.cc cpu/row_fft.cc cpu/row_kernel.cc cpu/scan_kernel.cc cpu/scratch.cc cpu/steps.cc
   cpu/step_code.cc cpu/target.cc cpu/threads.cc cpu/tile_code.cc cpu/tile_passes.cc cpu/tiling.cc)
@@ -63,10 +63,15 @@ target_link_libraries(wavekiln_runtime
 # Vulkan's structures are meant to be named by their first member and otherwise left zero.
 target_compile_options(wavekiln_runtime PRIVATE -Wno-missing-field-initializers)
 
-# Users' arithmetic rounds as it is written. Registers hold any type, and nobody reads errno or the
-# floating-point flags.
+# Registers hold any type, and nobody reads errno or the floating-point flags.
 set_source_files_properties(${vector} PROPERTIES COMPILE_OPTIONS
-  "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off;-fno-strict-aliasing;-fno-math-errno;-fno-trapping-math")
+  "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-strict-aliasing;-fno-math-errno;-fno-trapping-math")
+
+if(WAVEKILN_QUICK)
+  target_compile_definitions(wavekiln_runtime PRIVATE WAVEKILN_QUICK)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/wavekiln_runtime.dir/Unity/unity_cpu_cxx.cxx
+                              PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 # VkFFT is one very large header, which only writes shaders: optimizing it gains nothing.
 add_library(wavekiln_vkfft_headers INTERFACE)
@@ -77,5 +82,5 @@ set_source_files_properties(vulkan/vkfft/vkfft.cc PROPERTIES COMPILE_OPTIONS "-O
 
 # A program that links this too opens Vulkan's loader only when it runs, and starts without it.
 add_library(wavekiln_vulkan_on_demand OBJECT vulkan/driver/on_demand.cc)
-target_link_libraries(wavekiln_vulkan_on_demand PRIVATE Vulkan::Headers PUBLIC ${CMAKE_DL_LIBS})
+target_link_libraries(wavekiln_vulkan_on_demand PRIVATE Vulkan::Headers wavekiln_graph)
 target_link_options(wavekiln_vulkan_on_demand INTERFACE LINKER:--as-needed)

@@ -3,7 +3,6 @@
 #include "absl/strings/match.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/cpu/device.h"
-#include "wavekiln/runtime/cpu/host.h"
 #include "wavekiln/runtime/cpu/target.h"
 #include "wavekiln/runtime/device.h"
 #include "wavekiln/runtime/fuse/schedule.h"
@@ -58,7 +57,5 @@ absl::StatusOr<Plan> PlanProgram(const Program& program, const DeviceLimits& lim
 Choices::Recall RecallOf(const backend::Device& device) {
   return [&device](const std::string& question) { return device.Recall(question); };
 }
-
-int64_t HostMemoryBytes() { return cpu::UsableMemory(); }
 
 }  // namespace wavekiln

@@ -24,9 +24,6 @@ absl::StatusOr<Program> ProgramOf(const Graph& graph, const CompileOptions& opti
 // What tuning has found on the device, which must outlive the result.
 Choices::Recall RecallOf(const backend::Device& device);
 
-// What the system gives this process.
-int64_t HostMemoryBytes();
-
 }  // namespace wavekiln
 
 #endif  // WAVEKILN_RUNTIME_BACKENDS_H_

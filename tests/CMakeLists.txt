@@ -39,9 +39,18 @@ target_link_libraries(wavekiln_each_cpu PRIVATE wavekiln_runtime)
 set(about_vulkan CacheTest.* DeviceTest.* FaultsTest.* InteropTest.* RandomRowsReachTest.*
     ValidationTest.* VkFftCodeTest.* Vulkan*)
 list(JOIN about_vulkan ":" about_vulkan)
-add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests> --gtest_brief=1
-         --gtest_filter=-CpuForkTest.*:${about_vulkan})
-set_tests_properties(cpu/library PROPERTIES COST 60 ENVIRONMENT WAVEKILN_TEST_ROUNDS=3)
+set(on_cpu --gtest_brief=1 --gtest_filter=-CpuForkTest.*:${about_vulkan})
+if(CMAKE_CROSSCOMPILING)
+  # An emulator is slow, so these have the usual seeds, and run side by side.
+  foreach(shard RANGE 7)
+    add_test(NAME cpu/library/${shard} COMMAND wavekiln_tests ${on_cpu})
+    set_tests_properties(cpu/library/${shard} PROPERTIES ENVIRONMENT
+                         "WAVEKILN_DEVICE=cpu;GTEST_TOTAL_SHARDS=8;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+else()
+  add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests> ${on_cpu})
+  set_tests_properties(cpu/library PROPERTIES COST 60 ENVIRONMENT WAVEKILN_TEST_ROUNDS=3)
+endif()
 add_test(NAME cpu/fork COMMAND wavekiln_tests --gtest_filter=CpuForkTest.*)
 
 add_executable(wavekiln_sweep sweep.cc)
@@ -96,7 +105,7 @@ if(WAVEKILN_BUILD_CLI)
       set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
     endif()
     # Python is not built with ASan, and does not free all that it holds when it ends.
-    if(asan AND file MATCHES "^(python|compat)/")
+    if(asan AND file MATCHES "^(python|compat|ops)/|test_c$|manual")
       set_property(TEST ${file} cpu/${file} APPEND PROPERTY ENVIRONMENT
                    "LD_PRELOAD=${asan}:libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
     endif()

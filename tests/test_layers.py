@@ -71,6 +71,12 @@ def test_vulkan_and_its_libraries_stay_in_one_folder():
     }
 
 
+def test_one_file_knows_the_system():
+    posix = r"sys/|linux/|csignal|(unistd|fcntl|dlfcn|poll|pthread|sched|spawn|signal|dirent)\.h"
+    users = [path for path in SOURCES if any(re.match(posix, name) for name in includes(path))]
+    assert users == [ROOT / "graph/system.cc"]
+
+
 def test_one_file_names_the_back_ends():
     users = {
         path.relative_to(ROOT).as_posix()

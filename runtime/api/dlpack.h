@@ -1,26 +1,46 @@
-// DLPack's names for our dtypes.
+// Between DLPack's tensors and ours.
 
 #ifndef WAVEKILN_RUNTIME_API_DLPACK_H_
 #define WAVEKILN_RUNTIME_API_DLPACK_H_
 
 #include <dlpack/dlpack.h>
 
-#include "wavekiln/graph/dtype.h"
+#include "wavekiln/graph/tensor.h"
 
 namespace wavekiln {
 
-// It has none for a complex integer, which is a vector of two here.
-inline DLDataType DlpackTypeOf(DType dtype) {
-  constexpr uint8_t kBoolCode = 6;  // From DLPack 0.8 on.
-  const auto of = [&](int code, int lanes = 1) {
-    return DLDataType{static_cast<uint8_t>(code), static_cast<uint8_t>(8 * SizeOf(dtype) / lanes),
-                      static_cast<uint16_t>(lanes)};
-  };
-  if (dtype == DType::kBool) return of(kBoolCode);
-  if (dtype == DType::kBfloat16) return of(kDLBfloat);
-  if (IsFloating(dtype)) return of(IsComplex(dtype) ? kDLComplex : kDLFloat);
-  return of(IsSigned(dtype) ? kDLInt : kDLUInt, IsComplex(dtype) ? 2 : 1);
-}
+// Dense, in the host's memory, and with no data. It points into the type.
+DLTensor DlpackOf(const TensorType& type);
+// The same with data, whose owner its deleter lets go of.
+DLManagedTensor* ExportDlpack(TensorType type, void* data, std::shared_ptr<const void> owner);
+
+absl::StatusOr<TensorType> TypeOfDlpack(const DLTensor& tensor);
+
+// The elements of a tensor in the host's memory, which must outlive this.
+class DlpackElements {
+ public:
+  static absl::StatusOr<DlpackElements> Of(const DLTensor& tensor);
+
+  const TensorType& type() const { return type_; }
+  // Null, unless they are dense and aligned.
+  std::byte* dense() const;
+  bool Overlaps(const DlpackElements& other) const;
+
+  Tensor Copy() const;
+  void Assign(const Tensor& source) const;
+
+ private:
+  DlpackElements(TensorType type, std::byte* first, Shape strides)
+      : type_(std::move(type)), first_(first), strides_(std::move(strides)) {}
+  std::pair<intptr_t, intptr_t> Span() const;
+  // With each run of neighbours, in order, and its bytes.
+  template <typename Visit>
+  void ForEachRun(int axis, std::byte* first, const Visit& visit) const;
+
+  TensorType type_;
+  std::byte* first_;
+  Shape strides_;  // In elements.
+};
 
 }  // namespace wavekiln
 

@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "wavekiln/graph/host_memory.h"
 #include "wavekiln/graph/status.h"
-#include "wavekiln/runtime/cpu/host.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/runtime/cpu/loaded_plan.h"
 #include "wavekiln/runtime/cpu/queue.h"
 #include "wavekiln/runtime/cpu/row_fft.h"
@@ -33,7 +33,7 @@ absl::StatusOr<const Loops*> LoopsNamed(absl::string_view name) {
 absl::StatusOr<DeviceInfo> Describe(int index) {
   WK_ASSIGN_OR_RETURN(const Loops* loops,
                       LoopsNamed(absl::NullSafeStringView(std::getenv("WAVEKILN_CPU"))));
-  const int64_t memory = UsableMemory();
+  const int64_t memory = os::UsableMemory();
   return DeviceInfo{
       .index = index,
       .name = kName,
@@ -44,7 +44,7 @@ absl::StatusOr<DeviceInfo> Describe(int index) {
                  .binding_alignment = 1,
                  .max_bindings = 256,
                  .shared_bytes = static_cast<int>(2 * kMostPoints * 8 * loops->vector_floats),
-                 .max_threads = UsableCores(),
+                 .max_threads = os::UsableCores(),
                  .subgroup_size = loops->vector_floats,
                  .float64 = true,
                  .int64 = true,

@@ -1,13 +1,9 @@
 #include "wavekiln/runtime/cpu/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <algorithm>
 #include <cfenv>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <exception>
 #include <mutex>
 #include <system_error>
@@ -16,6 +12,7 @@
 #include <vector>
 
 #include "wavekiln/graph/shape.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln::cpu {
 namespace {
@@ -59,8 +56,8 @@ class Pool {
   static Pool& Get() {
     static Pool* pool = new Pool;
     // The child of a fork has none of the workers, and the mutex may be held by one.
-    [[maybe_unused]] static const int handled =
-        pthread_atfork(nullptr, nullptr, [] { pool = new Pool(pool); });
+    [[maybe_unused]] static const bool is_handled =
+        (os::OnForkInChild([] { pool = new Pool(pool); }), true);
     return *pool;
   }
 
@@ -94,33 +91,21 @@ class Pool {
     }
   }
 
-  // Signals are for the application's own threads.
   void Hire(int wanted) {
     if (std::ssize(workers_) >= wanted) return;
     avoided_core_ = -1;
-    sigset_t all;
-    sigset_t earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
     try {
-      while (std::ssize(workers_) < wanted) workers_.emplace_back(&Pool::Serve, this);
+      while (std::ssize(workers_) < wanted)
+        workers_.push_back(os::StartQuietThread([this] { Serve(); }));
     } catch (const std::system_error&) {
       // The system allows no more. Those that there are take all tasks.
     }
-    pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
   }
 
   // Linux likes to wake a thread on the waker's core, and may leave the two there for a whole job.
   void KeepOffThisCore() {
-    const int core = sched_getcpu();
-    cpu_set_t others;
-    if (core < 0 || std::exchange(avoided_core_, core) == core ||
-        sched_getaffinity(0, sizeof(others), &others) != 0)
-      return;
-    CPU_CLR(core, &others);
-    if (CPU_COUNT(&others) == 0) return;
-    for (std::thread& worker : workers_)
-      pthread_setaffinity_np(worker.native_handle(), sizeof(others), &others);
+    const int core = os::CurrentCore();
+    if (core >= 0 && std::exchange(avoided_core_, core) != core) os::KeepOffCore(core, workers_);
   }
 
   void Serve() {

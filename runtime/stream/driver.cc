@@ -8,6 +8,7 @@
 #include "wavekiln/graph/rewrites.h"
 #include "wavekiln/graph/spelling.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln {
 namespace {
@@ -140,7 +141,7 @@ int64_t Driver::HostRoom(const Itinerary& itinerary) const {
   // The blocks that are being read, computed and written count too.
   const int64_t block =
       itinerary.shuffled_bytes.value_or(std::min(planner_.usual_bytes(), budget().bytes));
-  const int64_t usual = std::min(options_.memory.value_or(INT64_MAX), HostMemoryBytes() / 4);
+  const int64_t usual = std::min(options_.memory.value_or(INT64_MAX), os::UsableMemory() / 4);
   return std::max<int64_t>(
       options_.host_memory.value_or(std::max(usual, 2 * block + kLittleRoom)) - 2 * block, 0);
 }

@@ -5,6 +5,7 @@
 
 #include "wavekiln/graph/files.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/runtime/stream/fetch.h"
 
 namespace wavekiln {
@@ -81,13 +82,13 @@ absl::Status Keeper::CheckSpace() const {
   const auto most = std::ranges::max_element(totals);
   if (most == totals.end() || *most <= 0) return absl::OkStatus();
   const int64_t needed = std::llround(std::min(*most, 0x1p62));
-  const std::optional<int64_t> free = FreeBytes(OpenFile::ScratchFolder());
+  const std::optional<int64_t> free = FreeBytes(os::ScratchFolder());
   if (needed <= free.value_or(needed)) return absl::OkStatus();
   const Pass& pass = passes_[most - totals.begin()];
   return PastLimit(
       program_.OriginOf(pass.stored.empty() ? pass.folds[0] : pass.stored[0]).description,
-      ": it needs ", FormatBytes(needed), " of temporary files, but ", OpenFile::ScratchFolder(),
-      " has ", FormatBytes(*free), " free; set TMPDIR to move them");
+      ": it needs ", FormatBytes(needed), " of temporary files, but ", os::ScratchFolder(), " has ",
+      FormatBytes(*free), " free; set TMPDIR to move them");
 }
 
 TensorSource Keeper::SourceOf(ValueId id) const {

@@ -1,10 +1,20 @@
-# An outside project, which knows wavekiln only as an installed package.
+# An outside project, which knows wavekiln only as an installed package, or by the URL in REPOSITORY.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-find_package(wavekiln 0.1 REQUIRED)
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(wavekiln GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${COMMIT})
+  FetchContent_MakeAvailable(wavekiln)
+else()
+  find_package(wavekiln 0.1 REQUIRED)
+endif()
 add_executable(consumer ../../tools/examples/power_spectrum.cc)
 target_link_libraries(consumer PRIVATE wavekiln::wavekiln)
+
+if(REPOSITORY)
+  return()
+endif()
 
 # No installed header may need one that is not, and each has a program in tests/compat.
 cmake_path(SET include NORMALIZE ${CMAKE_PREFIX_PATH}/include)

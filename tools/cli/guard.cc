@@ -1,14 +1,12 @@
 #include "wavekiln/tools/cli/guard.h"
 
-#include <sys/stat.h>
-
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln::cli {
 
 void FileSet::Add(const std::string& path) {
-  if (struct stat status = {}; stat(path.c_str(), &status) == 0)
-    identities_.emplace(status.st_dev, status.st_ino);
+  if (const auto identity = os::IdentityOf(path)) identities_.insert(*identity);
 }
 
 void FileSet::Add(const InputName& input) {
@@ -16,8 +14,8 @@ void FileSet::Add(const InputName& input) {
 }
 
 bool FileSet::Contains(const std::string& path) const {
-  struct stat status = {};
-  return stat(path.c_str(), &status) == 0 && identities_.contains({status.st_dev, status.st_ino});
+  const auto identity = os::IdentityOf(path);
+  return identity && identities_.contains(*identity);
 }
 
 absl::Status CheckNothingIsLost(const std::vector<OutputFile>& outputs, const Job& job) {

@@ -3,8 +3,6 @@
 #ifndef WAVEKILN_TOOLS_CLI_GUARD_H_
 #define WAVEKILN_TOOLS_CLI_GUARD_H_
 
-#include <sys/types.h>
-
 #include "wavekiln/tools/cli/outputs.h"
 
 namespace wavekiln::cli {
@@ -17,7 +15,7 @@ class FileSet {
   bool Contains(const std::string& path) const;
 
  private:
-  std::set<std::pair<dev_t, ino_t>> identities_;
+  std::set<std::pair<uint64_t, uint64_t>> identities_;
 };
 
 // For a run on one recording. An input that is named outright as an output may be replaced.

@@ -1,12 +1,11 @@
 #include "wavekiln/tools/cli/pipe.h"
 
-#include <poll.h>
-
 #include <cmath>
 #include <future>
 #include <list>
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/tools/cli/terminal.h"
 #include "wavekiln/tools/io/riff.h"
 
@@ -34,9 +33,9 @@ class PipeReader {
            filled_ / decoder_.frame_bytes() < left_) {
       const auto left =
           std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-      pollfd wanted = {pipe_.bytes->descriptor(), POLLIN, 0};
+      const int file = pipe_.bytes->descriptor();
       if (left.count() <= 0 ||
-          (wanted.fd >= 0 && poll(&wanted, 1, static_cast<int>(left.count())) <= 0))
+          (file >= 0 && !os::CanReadWithin(file, static_cast<int>(left.count()))))
         break;
       WK_ASSIGN_OR_RETURN(const int64_t count,
                           pipe_.bytes->ReadSome(std::span(bytes_).subspan(filled_)));

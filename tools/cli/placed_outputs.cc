@@ -1,7 +1,5 @@
 // Outputs that take blocks in any order.
 
-#include <unistd.h>
-
 #include <cmath>
 #include <iostream>
 
@@ -9,6 +7,7 @@
 #include "wavekiln/graph/npy.h"
 #include "wavekiln/graph/open_file.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/runtime/stream/store.h"
 #include "wavekiln/tools/cli/axes.h"
 #include "wavekiln/tools/cli/formats.h"
@@ -29,7 +28,7 @@ class Array : public Output {
   absl::Status Open(const OutputRequest& request) {
     const auto& [file, job, type, pending] = request;
     WK_ASSIGN_OR_RETURN(PendingFile * target, pending.Add(file.path));
-    file_.emplace(dup(target->descriptor()), file.path);
+    file_.emplace(os::Duplicate(target->descriptor()), file.path);
     if (!IsHdf5(file.path)) {
       offset_ = std::ssize(NpyHeader(type));
       return target->Append(NpyHeader(type));

@@ -1,11 +1,10 @@
 // Outputs that append interleaved samples: WAV, SigMF, raw files and standard output.
 
-#include <unistd.h>
-
 #include <cmath>
 
 #include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/tools/cli/formats.h"
 #include "wavekiln/tools/cli/terminal.h"
 #include "wavekiln/tools/cli/timeline.h"
@@ -16,12 +15,8 @@ namespace wavekiln::cli {
 namespace {
 
 absl::Status WriteToStandardOutput(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(STDOUT_FILENO, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return absl::ErrnoToStatus(errno, "cannot write to it");
-    if (count > 0) bytes = bytes.subspan(count);
-  }
-  return absl::OkStatus();
+  if (os::Write(os::kStandardOutput, bytes)) return absl::OkStatus();
+  return absl::ErrnoToStatus(errno, "cannot write to it");
 }
 
 class Encoded : public Output {

@@ -1,17 +1,13 @@
 #include "wavekiln/tools/cli/terminal.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <cmath>
-#include <csignal>
 #include <iostream>
-#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "wavekiln/graph/files.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -30,35 +26,21 @@ std::string WithPrefix(double count) {
   return absl::StrFormat("%.3g ", count);
 }
 
-[[noreturn]] void EndOnSignal(sigset_t signals) {
-  for (int number = 0;;) {
-    if (sigwait(&signals, &number) != 0) continue;
-    if (number != SIGINT || !finishes_on_interrupt || is_asked_to_finish.exchange(true)) break;
-  }
+void EndOnSignal(bool is_interrupt) {
+  if (is_interrupt && finishes_on_interrupt && !is_asked_to_finish.exchange(true)) return;
   const auto held = HoldOffSignals();
   is_interrupted = true;
   PendingFile::AbandonAll();
   // Whoever reads the messages may have stalled too.
   const std::string last = absl::StrCat(has_bar ? kClearLine : "", "wavekiln: interrupted\n");
-  if (pollfd wanted = {STDERR_FILENO, POLLOUT, 0}; poll(&wanted, 1, 100) > 0)
-    std::ignore = write(STDERR_FILENO, last.data(), last.size());
-  _exit(1);
+  if (os::CanWriteWithin(os::kStandardError, 100))
+    os::Write(os::kStandardError, std::as_bytes(std::span(last)));
+  std::_Exit(1);
 }
 
 }  // namespace
 
-void CatchSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM}) sigaddset(&signals, number);
-  // A hang-up stays ignored under nohup.
-  if (struct sigaction earlier = {};
-      sigaction(SIGHUP, nullptr, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
-    sigaddset(&signals, SIGHUP);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread(EndOnSignal, signals).detach();
-  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
-}
+void CatchSignals() { os::CatchSignals(EndOnSignal); }
 
 void FinishOnInterrupt() { finishes_on_interrupt = true; }
 bool IsAskedToFinish() { return is_asked_to_finish; }
@@ -88,7 +70,7 @@ void Progress::Show(double done) {
   constexpr int kWidth = 24;
   const Clock::time_point now = Clock::now();
   if (now - shown_ < std::chrono::milliseconds(200) || done <= 0 || is_interrupted ||
-      isatty(STDERR_FILENO) == 0)
+      !os::IsTerminal(os::kStandardError))
     return;
   shown_ = now;
   const double rate = done / std::chrono::duration<double>(now - start_).count();

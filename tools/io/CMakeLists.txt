@@ -14,7 +14,7 @@ wavekiln_layer(io NO_INSTALL
     tiff_pages.cc tiff_writer.cc wav.cc)
 target_link_libraries(wavekiln_io PUBLIC wavekiln_graph
   PRIVATE PkgConfig::WAVEKILN_MEDIA PkgConfig::WAVEKILN_GMP ${WAVEKILN_CSV} absl::time
-          nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+          nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(wavekiln_io SYSTEM PRIVATE ${WAVEKILN_SOAPY_INCLUDE})
 # Decoding keeps pace with the kernels only if its loops are vectorized.
 set_source_files_properties(samples.cc PROPERTIES

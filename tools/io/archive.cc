@@ -3,12 +3,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include <clocale>
-
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "wavekiln/graph/shape.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln {
 
@@ -18,11 +16,7 @@ Archive::Archive(std::string path)
 absl::Status Archive::ForEach(const std::string& path,
                               absl::FunctionRef<absl::Status(const std::string&, Archive&)> visit) {
   // libarchive drops the names that the thread's locale cannot spell.
-  const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const absl::Cleanup restores = [utf8, earlier = uselocale(utf8)] {
-    uselocale(earlier);
-    if (utf8 != nullptr) freelocale(utf8);
-  };
+  const std::shared_ptr<void> locale = os::UsePlainLocale();
   Archive self(path);
   archive* const reader = self.archive_.get();
   archive_read_support_filter_gzip(reader);

@@ -1,11 +1,9 @@
 #include "wavekiln/tools/io/byte_source.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 #include <mutex>
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln {
 namespace {
@@ -93,13 +91,9 @@ absl::StatusOr<std::string> ByteSource::Read(int64_t count) {
 }
 
 absl::StatusOr<int64_t> FileBytes::ReadSome(std::span<std::byte> bytes) {
-  while (true) {
-    const ssize_t count = read(descriptor(), bytes.data(), bytes.size());
-    if (count >= 0) return count;
-    if (errno != EINTR && errno != EAGAIN) return absl::ErrnoToStatus(errno, "cannot read it");
-    pollfd wanted = {descriptor(), POLLIN, 0};
-    poll(&wanted, 1, -1);
-  }
+  const int64_t count = os::Read(descriptor(), bytes);
+  if (count < 0) return absl::ErrnoToStatus(errno, "cannot read it");
+  return count;
 }
 
 absl::StatusOr<SampleFile> OpenDecoded(const std::string& path, SampleStream stream,

@@ -3,8 +3,6 @@
 #ifndef WAVEKILN_TOOLS_IO_CHILD_H_
 #define WAVEKILN_TOOLS_IO_CHILD_H_
 
-#include <sys/types.h>
-
 #include "wavekiln/tools/io/byte_source.h"
 
 namespace wavekiln {
@@ -15,7 +13,7 @@ class Child : public ByteSource {
   // `input`, it reads nothing.
   static absl::StatusOr<std::shared_ptr<Child>> Start(const std::vector<std::string>& arguments,
                                                       const OpenFile* input = nullptr);
-  Child(std::string name, pid_t id, std::shared_ptr<OpenFile> output,
+  Child(std::string name, int64_t id, std::shared_ptr<OpenFile> output,
         std::shared_ptr<OpenFile> messages)
       : name_(std::move(name)),
         id_(id),
@@ -35,7 +33,7 @@ class Child : public ByteSource {
   std::string FirstMessage() const;
 
   std::string name_;
-  pid_t id_;  // 0 once it has ended.
+  int64_t id_;  // 0 once it has ended.
   FileBytes output_;
   std::shared_ptr<OpenFile> messages_;
   absl::Status outcome_;

@@ -1,7 +1,5 @@
 #include "wavekiln/tools/io/ffmpeg.h"
 
-#include <unistd.h>
-
 #include <cmath>
 #include <filesystem>
 #include <thread>
@@ -10,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/tools/io/child.h"
 #include "wavekiln/tools/io/riff.h"
 
@@ -84,19 +83,11 @@ std::optional<int64_t> GaplessLength(const OpenFile& file, double rate) {
   return std::nullopt;
 }
 
-bool WriteAll(const OpenFile& pipe, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(pipe.descriptor(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) bytes = bytes.subspan(count);
-  }
-  return true;
-}
-
 void Feed(const std::string& start, const std::shared_ptr<ByteSource>& rest,
           const std::shared_ptr<OpenFile>& pipe) {
   std::vector<std::byte> piece(1 << 16);
-  for (auto next = std::as_bytes(std::span(start)); !next.empty() && WriteAll(*pipe, next);)
+  for (auto next = std::as_bytes(std::span(start));
+       !next.empty() && os::Write(pipe->descriptor(), next);)
     next = std::span(piece).first(rest->ReadSome(piece).value_or(0));
 }
 

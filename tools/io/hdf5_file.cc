@@ -1,7 +1,6 @@
 #include "wavekiln/tools/io/hdf5_file.h"
 
 #include <hdf5.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <mutex>
@@ -11,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln {
 namespace {
@@ -240,7 +240,7 @@ absl::StatusOr<int64_t> AddHdf5Dataset(const PendingFile& file, const std::strin
   H5Pset_fapl_stdio(driver);
   H5Pset_file_locking(driver, false, true);  // The PendingFile holds the lock.
   const std::string path = file.PathWhileOpen();
-  const Hid whole(lseek(file.descriptor(), 0, SEEK_END) > 0
+  const Hid whole(os::SizeOf(file.descriptor()) > 0
                       ? H5Fopen(path.c_str(), H5F_ACC_RDWR, driver)
                       : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, driver));
   if (!whole.ok()) return Hdf5Failure("write");

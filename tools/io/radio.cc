@@ -3,23 +3,22 @@
 #include <SoapySDR/Device.h>
 #include <SoapySDR/Formats.h>
 #include <SoapySDR/Version.h>
-#include <dlfcn.h>
 
 #include <chrono>
 #include <cmath>
 
 #include "absl/strings/str_format.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 // The function of that name in the loaded library.
-#define WK_SOAPY(name) reinterpret_cast<decltype(&(name))>(dlsym(library_, #name))
+#define WK_SOAPY(name) reinterpret_cast<decltype(&(name))>(os::FindSymbol(library_, #name))
 
 namespace wavekiln {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr char kLibrary[] = "libSoapySDR.so." SOAPY_SDR_ABI_VERSION;
 constexpr int64_t kSampleBytes = 8;
 constexpr int kWaitMicroseconds = 100000;
 constexpr std::chrono::seconds kLongestSilence(5);
@@ -126,11 +125,11 @@ class Radio final : public ByteSource {
 absl::StatusOr<SampleStream> OpenRadio(const std::string& arguments, const Tuning& tuning,
                                        const Intake& intake,
                                        std::function<void(const std::string&)> warn) {
-  void* const library = dlopen(kLibrary, RTLD_NOW);
+  std::string why;
+  void* const library = os::OpenLibrary("SoapySDR", SOAPY_SDR_ABI_VERSION, &why);
   if (library == nullptr)
     return absl::UnavailableError(absl::StrCat(
-        "a radio needs SoapySDR and its module, such as Debian's soapysdr-module-rtlsdr: ",
-        dlerror()));
+        "a radio needs SoapySDR and its module, such as Debian's soapysdr-module-rtlsdr: ", why));
   const auto radio = std::make_shared<Radio>(library, std::move(warn));
   WK_ASSIGN_OR_RETURN(const double rate, radio->Open(arguments, tuning));
   return SampleStream{radio, SampleDecoder::For(SampleFormat::Of(DType::kComplex64), 1, intake),

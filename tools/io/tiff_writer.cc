@@ -1,6 +1,5 @@
-#include <unistd.h>
-
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/tools/io/stack_text.h"
 #include "wavekiln/tools/io/tiff.h"
 #include "wavekiln/tools/io/tiff_file.h"
@@ -36,7 +35,7 @@ absl::Status WriteTiff(const TensorSource& source, const std::optional<PictureLa
   // Offsets have 32 bits, unless the file is a BigTIFF.
   const char* mode = source.type.bytes() < int64_t{1} << 31 ? "w" : "w8";
   TiffFile tiff([&](TIFFOpenOptions* options) {
-    return TIFFFdOpenExt(dup(file.descriptor()), "", mode, options);
+    return TIFFFdOpenExt(os::Duplicate(file.descriptor()), "", mode, options);
   });
   WK_RETURN_IF_ERROR(tiff.Check(tiff.get() != nullptr, "write"));
   Shape shape = source.type.shape;

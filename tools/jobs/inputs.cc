@@ -1,12 +1,11 @@
 #include "wavekiln/tools/jobs/inputs.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "wavekiln/graph/files.h"
 #include "wavekiln/graph/npy.h"
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/tools/io/audio.h"
 #include "wavekiln/tools/io/hdf5_file.h"
 #include "wavekiln/tools/io/mat.h"
@@ -194,15 +193,15 @@ bool IsPipe(const std::string& path, const InputOptions& options) {
 absl::StatusOr<Pipe> OpenPipe(const InputSpec& input, const std::string& path,
                               const InputOptions& options) {
   const std::string name = path == "-" ? "standard input" : path;
-  WK_ASSIGN_OR_RETURN(const auto file, path == "-"
-                                           ? std::make_shared<OpenFile>(dup(STDIN_FILENO), name)
-                                           : OpenFile::ForReading(path));
+  WK_ASSIGN_OR_RETURN(const auto file, path == "-" ? std::make_shared<OpenFile>(
+                                                         os::Duplicate(os::kStandardInput), name)
+                                                   : OpenFile::ForReading(path));
   const auto bytes = std::make_shared<FileBytes>(file);
   if (!options.format.empty() || RawFormatOf(path)) {
     WK_ASSIGN_OR_RETURN(const SampleDecoder decoder, RawDecoder(input, path, options));
     return Pipe{{bytes, decoder}, name, {true, decoder.intake.iq}};
   }
-  if (isatty(file->descriptor()) != 0) return NeedsFormat(name);
+  if (os::IsTerminal(file->descriptor())) return NeedsFormat(name);
   WK_ASSIGN_OR_RETURN(const std::optional<SampleStream> audio,
                       Within(name, OpenAudioPipe(bytes, IntakeOf(input, options))));
   if (!audio) return NeedsFormat(name + " is empty or");

@@ -1,11 +1,10 @@
 #include "core.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <cstring>
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln::python {
 namespace {
@@ -121,7 +120,7 @@ Attrs ToAttrs(const py::dict& values) {
 }
 
 PYBIND11_MODULE(_core, module) {
-  pthread_atfork(nullptr, nullptr, [] { is_forked = has_vulkan.load(); });
+  os::OnForkInChild([] { is_forked = has_vulkan.load(); });
   py::register_local_exception_translator(Raise);
   module.attr("version") = WAVEKILN_VERSION;
   py::class_<Tensor>(module, "Tensor", py::buffer_protocol())

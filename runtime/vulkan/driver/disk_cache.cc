@@ -1,7 +1,6 @@
 #include "wavekiln/runtime/vulkan/driver/disk_cache.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <random>
 
@@ -9,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "wavekiln/graph/files.h"
+#include "wavekiln/graph/system.h"
 
 namespace wavekiln::vulkan {
 namespace {
@@ -27,11 +27,7 @@ std::string Heading(const std::string& key) { return absl::StrCat(key.size(), "\
 }  // namespace
 
 std::string DiskCache::DefaultFolder() {
-  // The XDG specification says to ignore a path that is not absolute.
-  const char* base = std::getenv("XDG_CACHE_HOME");
-  if (base != nullptr && base[0] == '/') return absl::StrCat(base, "/wavekiln");
-  const char* home = std::getenv("HOME");
-  return home != nullptr && home[0] == '/' ? absl::StrCat(home, "/.cache/wavekiln") : "";
+  return os::CacheFolder().empty() ? "" : os::CacheFolder() + "/wavekiln";
 }
 
 std::optional<std::string> DiskCache::Find(const std::string& key) const {

@@ -1,9 +1,9 @@
 // Stands in for Vulkan's loader, and opens the real one when it is first needed. So a program that
 // links this starts where there is none, and finds no Vulkan device there.
 
-#include <dlfcn.h>
-
 #include <tuple>
+
+#include "wavekiln/graph/system.h"
 
 #pragma GCC visibility push(hidden)
 #include <vulkan/vulkan.h>
@@ -14,8 +14,9 @@ namespace {
 // Null, if there is no loader.
 template <typename Function>
 Function* FromLoader(const char* name) {
-  static void* const loader = dlopen("libvulkan.so.1", RTLD_NOW);
-  return loader != nullptr ? reinterpret_cast<Function*>(dlsym(loader, name)) : nullptr;
+  static void* const loader = wavekiln::os::OpenLibrary("vulkan", "1");
+  return loader != nullptr ? reinterpret_cast<Function*>(wavekiln::os::FindSymbol(loader, name))
+                           : nullptr;
 }
 
 template <typename Function>

@@ -1,9 +1,9 @@
 #include "wavekiln/runtime/vulkan/vkfft/vkfft.h"
 
-#include <clocale>
 #include <mutex>
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/graph/system.h"
 #include "wavekiln/runtime/vulkan/driver/commands.h"
 #include "wavekiln/runtime/vulkan/driver/glslang.h"
 #include "wavekiln/runtime/vulkan/vkfft/capture.h"
@@ -16,22 +16,6 @@ namespace {
 
 // Raise this with any change to Configure or the hooks, since the cached code depends on them.
 constexpr int kConfigurationVersion = 4;
-
-// VkFFT prints its constants with sprintf, so a decimal comma would make them silently wrong.
-class ScopedCLocale {
- public:
-  ScopedCLocale() : plain_(newlocale(LC_ALL_MASK, "C", nullptr)), earlier_(uselocale(plain_)) {}
-  ScopedCLocale(const ScopedCLocale&) = delete;
-  ScopedCLocale& operator=(const ScopedCLocale&) = delete;
-  ~ScopedCLocale() {
-    uselocale(earlier_);
-    freelocale(plain_);
-  }
-
- private:
-  locale_t plain_;
-  locale_t earlier_;
-};
 
 absl::Status CheckVkFft(VkFFTResult result, const Plan::LibraryFft& fft) {
   if (result == VKFFT_SUCCESS) return absl::OkStatus();
@@ -122,7 +106,8 @@ absl::StatusOr<std::unique_ptr<VkFft>> VkFft::Create(Context& context,
   Capture capture(context.adapter());
   {
     StartGlslang();
-    const ScopedCLocale locale;
+    // VkFFT prints its constants with sprintf, so a decimal comma would make them silently wrong.
+    const std::shared_ptr<void> locale = os::UsePlainLocale();
     const std::lock_guard lock(context.queue_mutex());  // Planning submits work.
     state->ledger->Open();
     const VkFFTResult planned = initializeVkFFT(&state->application, config);
