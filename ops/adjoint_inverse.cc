@@ -3,20 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "wavekiln/graph/guards.h"
+
 namespace wavekiln::adjoint {
 namespace {
 
 constexpr int kMostPieces = 32;
-
-// The least of them is the guard.
-void AppendBounds(const Index& guard, Coords& bounds) {
-  const std::vector<Index::Multiple>& parts = guard.multiples();
-  if (parts.size() != 1 ||
-      parts[0].atom->kind != (parts[0].factor > 0 ? Index::Kind::kMin : Index::Kind::kMax))
-    return bounds.push_back(guard);
-  AppendBounds(parts[0].atom->a * parts[0].factor + guard.constant(), bounds);
-  AppendBounds(parts[0].atom->b * parts[0].factor + guard.constant(), bounds);
-}
 
 // An axis, and how many of its elements come before the cut.
 using Cut = std::pair<int, int64_t>;
@@ -176,8 +168,7 @@ std::optional<std::vector<Readers>> Inverted(const prim::View& view, const Shape
     const Index guard = view.guard.value_or(0).Substitute(at);
     if (guard.max() < 0) continue;
     const Coords index = Substitute(view.index, at);
-    Coords bounds;
-    AppendBounds(guard, bounds);
+    const Coords bounds = BoundsOf(guard);
     std::optional<Cut> cut;
     for (const Index& bound : bounds) cut = cut ? cut : WhereSignChanges(bound);
     for (const Index& coordinate : index) cut = cut ? cut : WhereItBends(coordinate);

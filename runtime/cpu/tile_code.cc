@@ -5,21 +5,13 @@
 
 #include "wavekiln/runtime/cpu/tile_passes.h"
 
+#include "wavekiln/graph/guards.h"
+
 namespace wavekiln::cpu {
 namespace {
 
 using Op = TileCode::Op;
 constexpr int kNone = TileCode::kNone;
-
-// The least of two is negative if either is, and each alone needs no table where they cross.
-std::vector<Index> BoundsOf(const Index& guard) {
-  if (guard.multiples().size() != 1) return {guard};
-  const auto& [atom, factor] = guard.multiples()[0];
-  if (atom->kind != (factor > 0 ? Index::Kind::kMin : Index::Kind::kMax)) return {guard};
-  std::vector<Index> bounds = BoundsOf(atom->a * factor + guard.constant());
-  for (const Index& bound : BoundsOf(atom->b * factor + guard.constant())) bounds.push_back(bound);
-  return bounds;
-}
 
 bool IsSymmetric(Opcode opcode, DType dtype) {
   using enum Opcode;

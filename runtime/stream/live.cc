@@ -41,6 +41,8 @@ class LiveRun::State {
   }
 
   absl::Status Push(const std::string& input, const Tensor& block) {
+    if (has_ended_)
+      return absl::InvalidArgumentError("the live run has finished, so it takes no more samples");
     WK_RETURN_IF_ERROR(controls_.Apply(feeds_.received(options_.input)));
     WK_RETURN_IF_ERROR(feeds_.Push(input, block));
     for (Lane& lane : lanes_) {
@@ -57,6 +59,7 @@ class LiveRun::State {
 
   // It goes on in the true program.
   absl::Status Finish() {
+    if (std::exchange(has_ended_, true)) return absl::OkStatus();
     WK_ASSIGN_OR_RETURN(const Program program, plan_.ProgramFor());
     WK_ASSIGN_OR_RETURN(Sinks sinks, Driver::SinksOf(program, options_.outputs));
     Sources sources = plan_.SourcesFor(program);
@@ -119,6 +122,7 @@ class LiveRun::State {
   Sources sources_;  // Of the endless program.
   std::list<Lane> lanes_;
   std::map<ValueId, std::shared_ptr<Spool>> spools_;
+  bool has_ended_ = false;
 };
 
 absl::StatusOr<std::map<std::string, int64_t>> LiveLatencies(const Graph& graph,

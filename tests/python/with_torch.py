@@ -3,6 +3,7 @@
 import pickle
 import warnings
 
+import manual
 import numpy as np
 import pytest
 import torch
@@ -117,3 +118,10 @@ def test_halves_and_dlpack(dtype):
     y.sum().backward()
     assert torch.equal(y, x * x) and torch.equal(x.grad, 2 * x)
     assert torch.equal(torch.from_dlpack(-wk.to_device(x.detach())), -x)
+
+
+def test_the_manuals_snippet():
+    (text,) = [s for page in manual.PAGES for *_, s in manual.snippets(page) if "import torch" in s]
+    names = {"wk": wk}
+    exec(text, names)
+    assert names["x"].grad.isfinite().all() and names["x"].grad.any()

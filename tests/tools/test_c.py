@@ -139,11 +139,14 @@ def test_pushes_give_the_whole_result(wk, noise):
     )
     taken = []
     for block in [*np.array_split(x, 7), None]:
-        wk.call("live_finish", live) if block is None else wk.call(
-            "live_push", live, 0, tensors(block)[0]
-        )
+        if block is None:
+            wk.call("live_finish", live)
+        else:
+            wk.call("live_push", live, 0, tensors(block)[0])
         taken.append(wk.make("live_take", live, 0, kind=Taken))
-    wk.call("live_push", live, 0, tensors(x)[0], status=INVALID)
+    wk.call("live_finish", live)
+    assert not wk.make("live_take", live, 0, kind=Taken)
+    assert "finished" in wk.call("live_push", live, 0, tensors(x)[0], status=INVALID)
     wk.raw.wk_live_free(live)
     assert sum(map(bool, taken)) > 4
     assert_near(np.concatenate([np.from_dlpack(y) for y in taken if y]), signal.convolve(x, h))

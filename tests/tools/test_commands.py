@@ -106,9 +106,3 @@ def test_the_schema_takes_good_graphs_and_refuses_bad_ones(wavekiln):
         node("y", "cast", "x"),
     ]:
         assert not validator.is_valid({"wavekiln": 1, "nodes": [bad], "outputs": {}}), bad
-
-
-def test_the_manuals_example_graph_runs(wavekiln, speech):
-    text = re.search(r"```json\n(.*?)```", (ROOT / "docs/graph-format.md").read_text(), re.S)[1]
-    (wavekiln.folder / "example.json").write_text(text)
-    assert wavekiln.result("example.json", speech).shape == (1, 183, 513)

@@ -133,8 +133,11 @@ def compare_losses(count: int) -> None:
 
 def compare_curves() -> None:
     problem = filter_bank.problem(SPEECH)
-    jobs = [wk.value_and_grad(filter_bank.misfit), by_autograd(torch_misfit)]
-    ours, theirs = (np.array(filter_bank.fit(job, *problem)) for job in jobs)
+    jobs: list[Callable[..., Any]] = [
+        wk.value_and_grad(filter_bank.misfit),
+        by_autograd(torch_misfit),
+    ]
+    ours, theirs = np.array([filter_bank.fit(job, *problem) for job in jobs])
     own, other = (median(seconds(job, *problem) for _ in range(9)) for job in jobs)
     print(
         f"Filter bank: the loss falls from {ours[0]:.3f} to {ours[-1]:.3f}, within "

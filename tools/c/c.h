@@ -46,8 +46,7 @@ const char* wk_graph_input(const wk_graph* graph, int number);
 const char* wk_graph_output(const wk_graph* graph, int number);
 void wk_graph_free(wk_graph* graph);
 
-/* "auto", "cpu", "vulkan", an index or a part of a name. NULL is WAVEKILN_DEVICE, or else "auto".
- */
+/* "auto", "cpu", "vulkan", an index or part of a name. NULL is WAVEKILN_DEVICE, or else "auto". */
 wk_status wk_device_open(const char* selector, wk_device** device);
 const char* wk_device_name(const wk_device* device);
 void wk_device_free(wk_device* device);
@@ -64,8 +63,7 @@ wk_status wk_run(wk_job* job, const DLTensor* inputs, int input_count, const DLT
 void wk_job_free(wk_job* job);
 
 /* A run that is pushed samples as they come; one thread at a time may use it. An input with no
- * data grows along its last axis, and its shape is that of a usual push. Any other is copied now.
- */
+ * data grows along its last axis, and has the shape of a usual push. Any other is copied now. */
 wk_status wk_live_start(const wk_graph* graph, const wk_device* device, const DLTensor* inputs,
                         int input_count, wk_live** live);
 wk_status wk_live_push(wk_live* live, int input, const DLTensor* samples);
