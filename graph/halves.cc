@@ -7,6 +7,7 @@
 #include "wavekiln/graph/term_math.h"
 
 namespace wavekiln {
+namespace term {
 namespace {
 
 Term Word(uint32_t bits) { return Term::Literal({bits}, DType::kUint32); }
@@ -17,7 +18,6 @@ Term FloatOfBits(const Term& x) { return Term::Apply(Opcode::kBitcast, DType::kF
 constexpr uint32_t kRebias = (127 - 15) << 23;
 
 Term FromHalf(const Term& stored, DType half) {
-  using namespace term;
   const Term bits = Cast(stored, DType::kUint32);
   if (half == DType::kBfloat16) return FloatOfBits(ShiftLeft(bits, 16));
   const Term size = BitAnd(bits, Word(0x7fff));
@@ -30,7 +30,6 @@ Term FromHalf(const Term& stored, DType half) {
 }
 
 Term ToHalf(const Term& x, DType half) {
-  using namespace term;
   const auto without_last = [](const Term& word, int digits) {
     const Term is_odd = BitAnd(ShiftRight(word, digits), Word(1));
     return ShiftRight(Add(Add(word, Word((1 << (digits - 1)) - 1)), is_odd), digits);
@@ -48,12 +47,17 @@ Term ToHalf(const Term& x, DType half) {
               DType::kUint16);
 }
 
+}  // namespace
+}  // namespace term
+
+namespace {
+
 Expr OnBits(const Expr& expr) {
   return expr.Rewritten([&](const Instruction& each, const Terms& operands) -> std::optional<Term> {
     if (each.opcode == Opcode::kCast && IsHalf(expr.code[each.operands[0]].dtype))
-      return FromHalf(operands[0], expr.code[each.operands[0]].dtype);
+      return term::FromHalf(operands[0], expr.code[each.operands[0]].dtype);
     if (!IsHalf(each.dtype)) return std::nullopt;
-    if (each.opcode == Opcode::kCast) return ToHalf(operands[0], each.dtype);
+    if (each.opcode == Opcode::kCast) return term::ToHalf(operands[0], each.dtype);
     if (each.opcode == Opcode::kArgument)
       return Term::Argument(static_cast<int>(each.immediate.re), DType::kUint16);
     if (each.opcode != Opcode::kLiteral) return Term::Apply(each.opcode, DType::kUint16, operands);

@@ -68,47 +68,48 @@ absl::StatusOr<Cotangents> OfEquivalent(
 
 absl::StatusOr<Values> PullBack(const std::vector<Seed>& seeds, const Values& targets,
                                 bool recomputes) {
-  using namespace adjoint;
   ProgramBuilder& builder = targets[0].builder();
   const Program& program = builder.program();
   std::set<ValueId> sources;
   for (const Value& target : targets) sources.insert(target.id());
-  const std::vector<bool> varies = Descent(program, sources, CarriesGradient);
+  const std::vector<bool> varies = adjoint::Descent(program, sources, adjoint::CarriesGradient);
 
-  Copies copies = recomputes ? Copies(program, varies) : Copies();
-  std::vector<Cotangents> sums(varies.size());
+  adjoint::Copies copies = recomputes ? adjoint::Copies(program, varies) : adjoint::Copies();
+  std::vector<adjoint::Cotangents> sums(varies.size());
   for (const auto& [value, cotangent] : seeds) {
-    if (varies[value.id()]) Accumulate(sums[value.id()], 0, cotangent);
+    if (varies[value.id()]) adjoint::Accumulate(sums[value.id()], 0, cotangent);
   }
   for (auto id = static_cast<ValueId>(sums.size()) - 1; id >= 0; --id) {
     if (sums[id].empty() || sources.contains(id)) continue;
-    Turn turn = {program[id], {builder, id}, {}, {}, std::move(sums[id]), copies};
+    adjoint::Turn turn = {program[id], {builder, id}, {}, {}, std::move(sums[id]), copies};
     for (const ValueId input : turn.node.inputs) {
       if (varies[input]) turn.wanted.push_back(static_cast<int>(turn.inputs.size()));
       turn.inputs.emplace_back(builder, input);
     }
     WK_ASSIGN_OR_RETURN(
-        const Cotangents each,
-        Within("the gradient of " + program.OriginOf(id).description, OfPrimitive(turn)));
+        const adjoint::Cotangents each,
+        Within("the gradient of " + program.OriginOf(id).description, adjoint::OfPrimitive(turn)));
     const auto* trace = turn.node.as<prim::Trace>();
     for (const auto& [i, cotangent] : each)
-      Accumulate(sums[turn.node.inputs[i]], trace != nullptr ? trace->output : 0, cotangent);
+      adjoint::Accumulate(sums[turn.node.inputs[i]], trace != nullptr ? trace->output : 0,
+                          cotangent);
   }
   Values results;
   for (const Value& target : targets)
-    results.push_back(sums[target.id()].empty() ? ZerosFor(target) : sums[target.id()].at(0));
+    results.push_back(sums[target.id()].empty() ? adjoint::ZerosFor(target)
+                                                : sums[target.id()].at(0));
   return results;
 }
 
 absl::Status CheckGradientFlows(const Value& y, const Value& x) {
-  using namespace adjoint;
   const Program& program = x.builder().program();
-  if (Descent(program, {x.id()}, CarriesGradient)[y.id()]) return absl::OkStatus();
+  if (adjoint::Descent(program, {x.id()}, adjoint::CarriesGradient)[y.id()])
+    return absl::OkStatus();
   const std::vector<bool> depends =
-      Descent(program, {x.id()}, [](const Program::Node&) { return true; });
+      adjoint::Descent(program, {x.id()}, [](const Program::Node&) { return true; });
   const std::vector<bool> needed = Ancestry(program, {y.id()});
   for (ValueId id = x.id(); id <= y.id(); ++id) {
-    if (depends[id] && needed[id] && !CarriesGradient(program[id]))
+    if (depends[id] && needed[id] && !adjoint::CarriesGradient(program[id]))
       return Invalid(program.OriginOf(id).description, " has no gradient, since it computes in ",
                      Name(program[id].type.dtype), ", and y depends on x in no other way");
   }

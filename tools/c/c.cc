@@ -53,11 +53,11 @@ wk_status Called(std::initializer_list<const void*> needed,
 template <typename Handle, typename Make>
 wk_status Made(Handle** handle, std::initializer_list<const void*> needed, const Make& make) {
   if (handle != nullptr) *handle = nullptr;
-  return Called(needed, [&] {
+  return Called(needed, [&]() -> absl::Status {
     if (handle == nullptr) return Invalid("an argument is NULL");
-    absl::StatusOr<Handle> made = make();
-    if (made.ok()) *handle = new Handle(*std::move(made));
-    return made.status();
+    WK_ASSIGN_OR_RETURN(Handle made, make());
+    *handle = new Handle(std::move(made));
+    return absl::OkStatus();
   });
 }
 
