@@ -66,6 +66,11 @@ target_compile_options(wavekiln_runtime PRIVATE -Wno-missing-field-initializers)
 # Registers hold any type, and nobody reads errno or the floating-point flags.
 set_source_files_properties(${vector} PROPERTIES COMPILE_OPTIONS
   "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-strict-aliasing;-fno-math-errno;-fno-trapping-math")
+# Highway's NEON counts on the instructions for AES, which we never use. GCC does not apply its
+# pragma for those to implicit constructors, so they must be on from the start.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set_property(SOURCE ${vector} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)
+endif()
 
 if(WAVEKILN_QUICK)
   target_compile_definitions(wavekiln_runtime PRIVATE WAVEKILN_QUICK)

@@ -57,7 +57,7 @@ add_executable(wavekiln_sweep sweep.cc)
 target_link_libraries(wavekiln_sweep PRIVATE wavekiln_test_support)
 target_compile_options(wavekiln_sweep PRIVATE -O0)
 add_test(NAME cpu/sweep COMMAND wavekiln_sweep /dev/null)
-set_tests_properties(cpu/sweep PROPERTIES COST 60 ENVIRONMENT WAVEKILN_DEVICE=cpu)
+set_tests_properties(cpu/sweep PROPERTIES COST 60 ENVIRONMENT "WAVEKILN_DEVICE=cpu;WAVEKILN_TEST_LONGEST=524288")
 
 # A locale with a decimal comma, made here so that the system's locales need not change.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
@@ -93,20 +93,25 @@ if(WAVEKILN_BUILD_CLI)
     if(file MATCHES "^ops/|selftest")
       set(each wavekiln_each_cpu)
     endif()
-    add_test(NAME ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${pytest} -m "not cpu")
-    add_test(NAME cpu/${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-             COMMAND ${each} ${pytest} -m "not vulkan")
-    set_tests_properties(${file} cpu/${file} PROPERTIES COST 30 ENVIRONMENT
+    set(on_cpu cpu/${file})
+    add_test(NAME ${on_cpu} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${each} ${pytest} -m "not vulkan")
+    file(STRINGS ${file}.py is_for_cpu REGEX "^pytestmark = pytest.mark.cpu")
+    set(on_vulkan "")
+    if(NOT is_for_cpu)
+      set(on_vulkan ${file})
+      add_test(NAME ${on_vulkan} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${pytest} -m "not cpu")
+    endif()
+    set_tests_properties(${on_vulkan} ${on_cpu} PROPERTIES COST 30 ENVIRONMENT
       "WAVEKILN_PROGRAM=$<TARGET_FILE:wavekiln_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
-    set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=vulkan)
-    set_property(TEST cpu/${file} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=cpu)
+    set_property(TEST ${on_vulkan} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=vulkan)
+    set_property(TEST ${on_cpu} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=cpu)
     # These have many shaders and little data, so lavapipe's optimizer would take most of their time.
-    if(file MATCHES "^(ops|compat|import)/|selftest|multiply")
-      set_property(TEST ${file} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
+    if(file MATCHES "^(ops|compat|import)/|selftest|multiply|test_large|test_jobs")
+      set_property(TEST ${on_vulkan} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
     endif()
     # Python is not built with ASan, and does not free all that it holds when it ends.
     if(asan AND file MATCHES "^(python|compat|ops)/|test_c$|manual")
-      set_property(TEST ${file} cpu/${file} APPEND PROPERTY ENVIRONMENT
+      set_property(TEST ${on_vulkan} ${on_cpu} APPEND PROPERTY ENVIRONMENT
                    "LD_PRELOAD=${asan}:libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
     endif()
   endforeach()

@@ -17,7 +17,9 @@ std::vector<FftCase> SweptCases() {
   std::set<int64_t> lengths;
   for (int64_t length = 1; length <= 1024; ++length) lengths.insert(length);
   std::mt19937_64 random(1);
-  for (int64_t power = 2048; power <= 1 << 22; power *= 2) {
+  const char* const longest = std::getenv("WAVEKILN_TEST_LONGEST");
+  for (int64_t power = 2048; power <= (longest != nullptr ? std::atoll(longest) : 1 << 22);
+       power *= 2) {
     const auto any = [&] { return power / 2 + static_cast<int64_t>(random() % (power / 2)); };
     lengths.insert({power, power / 4 * 3, power / 128 * 105, any(), any() | 1});
   }

@@ -32,6 +32,16 @@ absl::Status Copy(const Pass& pass, const Sources& sources,
   return absl::OkStatus();
 }
 
+// Whether it has several blocks, or its one block leaves most of a source unread.
+bool IsCut(const Program& program, const Pass& pass, const Sources& sources) {
+  if (pass.PatchCount() != 1) return pass.PatchCount() > 1;
+  const Needs needs = FindNeeds(program, pass, pass.PatchAt(0));
+  return std::ranges::any_of(sources, [&](const auto& source) {
+    const std::optional<Region>& part = needs.of[source.first];
+    return part && 2 * part->elements() < source.second.type.elements();
+  });
+}
+
 }  // namespace
 
 Driver::Driver(const Graph& graph, const std::vector<Device>& devices, BlockOptions options)
@@ -88,7 +98,7 @@ absl::Status Driver::Run(const Program& program, Sources sources, const Sinks& s
       WK_ASSIGN_OR_RETURN(const Itinerary itinerary, planner_.WithSpills(program, sources, sinks));
       return RunPasses(itinerary);
     }
-    const auto is_cut = [](const Pass& pass) { return pass.PatchCount() > 1; };
+    const auto is_cut = [&](const Pass& pass) { return IsCut(program, pass, sources); };
     if (passes.ok() && (!whole.ok() || std::ranges::any_of(*passes, is_cut)))
       return RunPasses({program, std::move(sources), sinks, *std::move(passes)});
     if (!whole.ok()) return passes.status();

@@ -33,7 +33,7 @@ def test_later_npy_versions(wavekiln, identity, version):
 @pytest.mark.parametrize(
     ("array", "words"),
     [
-        (np.zeros(2, "f2"), "'f2'"),
+        (np.zeros(2, "m8[s]"), "m8"),
         (np.array(["a"]), "'U1'"),
         (np.array([None]), "'O'"),
         (np.zeros(2, "f4,f4"), "records"),

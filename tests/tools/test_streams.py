@@ -206,3 +206,13 @@ def test_a_long_filter_into_welch_under_a_cap(wavekiln, noise):
     got = wavekiln.result(wavekiln.chain(*nodes), wavekiln.save("x.npy", x), "--memory=16M")
     want = signal.welch(signal.fftconvolve(x, signal.firwin(70001, 0.5)))[1]
     np.testing.assert_allclose(got, want, 1e-4, 1e-6)
+
+
+def test_a_short_part_of_a_long_file_is_all_that_is_read(wavekiln):
+    x = np.lib.format.open_memmap(wavekiln.folder / "x.npy", "w+", "f4", (20_000_000,))
+    x[-3:] = 1, 2, 3
+    x.flush()
+    graph = wavekiln.chain(node("end", "slice", "x", start=len(x) - 3))
+    said = wavekiln("run", graph, "x.npy", "--stats", "-o", "y.npy").stderr
+    assert np.load(wavekiln.folder / "y.npy").tolist() == [1, 2, 3]
+    assert int(said.split()[-2]) < 1 << 20

@@ -15,7 +15,7 @@ const std::vector<Loops>& InstructionSets() {
     if ((supported & HWY_AVX3) != 0) add("avx512", 16, HWY_AVX3);
     if ((supported & HWY_AVX2) != 0) add("avx2", 8, HWY_AVX2);
     if ((supported & HWY_SSE4) != 0) add("sse4", 4, HWY_SSE4);
-    if ((supported & HWY_NEON) != 0) add("neon", 4, HWY_NEON);
+    if (HWY_STATIC_TARGET == HWY_NEON) add("neon", 4, HWY_NEON);
     if ((HWY_TARGETS & (HWY_SCALAR | HWY_EMU128)) != 0) add("portable", 4, 0);
     return found;
   }();
