@@ -6,7 +6,7 @@ option(WAVEKILN_BUILD_CLI "Build the program (needs the packages in tools/setup)
 option(WAVEKILN_BUILD_IMPORT "Build the ONNX and TensorFlow importers even without the program" OFF)
 option(WAVEKILN_BUILD_PYTHON "Build the Python package; the program's tests turn it on too" OFF)
 option(WAVEKILN_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
-option(WAVEKILN_QUICK "Build sooner: optimize only the CPU back end, and leave out AVX-512 and SSE4" OFF)
+option(WAVEKILN_QUICK "Build sooner: optimize only the CPU back end, and for this processor alone" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

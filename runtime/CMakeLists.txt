@@ -73,7 +73,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 if(WAVEKILN_QUICK)
-  target_compile_definitions(wavekiln_runtime PRIVATE WAVEKILN_QUICK)
+  set_property(SOURCE ${vector} APPEND PROPERTY COMPILE_OPTIONS -O2 -DHWY_COMPILE_ONLY_STATIC
+               $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=native>)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/wavekiln_runtime.dir/Unity/unity_cpu_cxx.cxx
                               PROPERTIES COMPILE_OPTIONS -O1)
 endif()

@@ -5,13 +5,8 @@
 #define WAVEKILN_RUNTIME_CPU_VECTOR_TARGETS_H_
 
 // The code needs vectors of a known size, and these add little to their neighbours.
-#define WK_UNUSED_TARGETS \
+#define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#ifdef WAVEKILN_QUICK
-#define HWY_DISABLED_TARGETS (WK_UNUSED_TARGETS | HWY_AVX3 | HWY_SSE4)
-#else
-#define HWY_DISABLED_TARGETS WK_UNUSED_TARGETS
-#endif
 
 #include <cstdint>
 
