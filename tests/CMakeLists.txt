@@ -48,8 +48,12 @@ if(CMAKE_CROSSCOMPILING)
                          "WAVEKILN_DEVICE=cpu;GTEST_TOTAL_SHARDS=8;GTEST_SHARD_INDEX=${shard}")
   endforeach()
 else()
-  add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests> ${on_cpu})
-  set_tests_properties(cpu/library PROPERTIES COST 60 ENVIRONMENT WAVEKILN_TEST_ROUNDS=3)
+  # One instruction set is enough for those that are about planning.
+  set(planning "Blockwise*:*LiveTest.*:FusionTest.*:GraphFileTest.*:LimitsTest.*")
+  add_test(NAME cpu/library COMMAND wavekiln_each_cpu $<TARGET_FILE:wavekiln_tests> ${on_cpu}:${planning})
+  add_test(NAME cpu/library/planning COMMAND wavekiln_tests --gtest_brief=1 --gtest_filter=${planning})
+  set_tests_properties(cpu/library cpu/library/planning PROPERTIES COST 60 ENVIRONMENT
+                       "WAVEKILN_DEVICE=cpu;WAVEKILN_TEST_ROUNDS=3")
 endif()
 add_test(NAME cpu/fork COMMAND wavekiln_tests --gtest_filter=CpuForkTest.*)
 
@@ -106,7 +110,7 @@ if(WAVEKILN_BUILD_CLI)
     set_property(TEST ${on_vulkan} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=vulkan)
     set_property(TEST ${on_cpu} APPEND PROPERTY ENVIRONMENT WAVEKILN_DEVICE=cpu)
     # These have many shaders and little data, so lavapipe's optimizer would take most of their time.
-    if(file MATCHES "^(ops|compat|import)/|selftest|multiply|test_large|test_jobs")
+    if(file MATCHES "^(ops|compat|import)/|selftest|multiply")
       set_property(TEST ${on_vulkan} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
     endif()
     # Python is not built with ASan, and does not free all that it holds when it ends.
