@@ -73,6 +73,7 @@ set_source_files_properties(runtime/vkfft_traps_test.cc
   PROPERTIES COMPILE_DEFINITIONS WAVEKILN_TEST_LOCALES="${locales}")
 
 add_subdirectory(compat)
+target_link_libraries(wavekiln_compat PRIVATE wavekiln::c)
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
 set_tests_properties(package PROPERTIES ENVIRONMENT
   "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=$<$<CONFIG:Debug>:${CMAKE_CXX_FLAGS_DEBUG}>")
