@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "wavekiln/graph/status.h"
+#include "wavekiln/runtime/placement.h"
 #include "wavekiln/runtime/stream/needs.h"
 
 namespace wavekiln {
@@ -33,8 +34,7 @@ class Fetcher {
   Fetcher(const prim::View& view, const TensorSource& source,
           const std::optional<TensorSource>& table, const Region& region)
       : view_(view), source_(source), table_(table), region_(region) {
-    for (int axis = 0; axis < region.rank(); ++axis)
-      strides_.push_back(width_ * Elements({region.shape.begin() + axis + 1, region.shape.end()}));
+    for (int64_t& stride : strides_) stride *= width_;
   }
 
   absl::StatusOr<Tensor> Read() && {
@@ -157,7 +157,7 @@ class Fetcher {
   const Region& region_;
   const int64_t width_ = SizeOf(source_.type.dtype);
   Tensor result_ = Tensor::Uninitialized({source_.type.dtype, region_.shape});
-  Shape strides_;
+  Shape strides_ = DenseStrides(region_.shape);
   std::vector<std::byte> buffer_;
 };
 

@@ -41,8 +41,7 @@ class LiveRun::State {
   }
 
   absl::Status Push(const std::string& input, const Tensor& block) {
-    if (has_ended_)
-      return absl::InvalidArgumentError("the live run has finished, so it takes no more samples");
+    if (has_ended_) return Invalid("the live run has finished, so it takes no more samples");
     WK_RETURN_IF_ERROR(controls_.Apply(feeds_.received(options_.input)));
     WK_RETURN_IF_ERROR(feeds_.Push(input, block));
     for (Lane& lane : lanes_) {

@@ -102,8 +102,7 @@ Value InShortSorts(const Value& x, const prim::Sort& sort, int64_t count, Shorte
   const LineSorter sorter(shortener, x.dtype());
   if (sorter.Fits(length)) return x.builder().Add(sort, {x}, type);
   Values lines = {Reshaped(x, {x.elements() / length, length})};
-  if (sort.gives_places)
-    lines.push_back(Broadcast(CastTo(x.builder().Iota(length), DType::kInt32), lines[0].shape()));
+  if (sort.gives_places) lines.push_back(PositionsIn(x.builder(), lines[0].shape(), 1));
   return Reshaped(Sliced(sorter.Sorted(lines).back(), 1, sort.first, count), type.shape);
 }
 
