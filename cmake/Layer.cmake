@@ -14,11 +14,13 @@ function(wavekiln_layer name)
   target_include_directories(wavekiln_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
   target_compile_features(wavekiln_${name} PUBLIC cxx_std_20)
   if(WAVEKILN_QUICK)
-    target_compile_options(wavekiln_${name} PRIVATE -O0 -w)
+    target_compile_options(wavekiln_${name} PRIVATE -O0 -w
+      "$<$<CXX_COMPILER_ID:GNU>:-ffold-simple-inlines;--param=ggc-min-heapsize=1048576>")
     if(name STREQUAL graph)
       target_precompile_headers(wavekiln_graph PRIVATE <algorithm> <chrono> <cmath> <complex>
         <filesystem> <functional> <map> <memory> <mutex> <set> <span> <thread> <variant> <vector>
-        <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_format.h>)
+        <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_format.h>
+        graph.h op_call.h program.h)
     else()
       target_precompile_headers(wavekiln_${name} REUSE_FROM wavekiln_graph)
     endif()

@@ -25,13 +25,15 @@ std::vector<ValueId> ResultsOf(const Program& program) {
   return results;
 }
 
-std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& values) {
+std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& values,
+                           const std::vector<bool>& given) {
   std::vector<bool> marked(program.size());
   for (std::vector<ValueId> pending = values; !pending.empty();) {
     const ValueId id = pending.back();
     pending.pop_back();
     if (marked[id]) continue;
     marked[id] = true;
+    if (!given.empty() && given[id]) continue;
     pending.insert(pending.end(), program[id].inputs.begin(), program[id].inputs.end());
   }
   return marked;

@@ -224,8 +224,9 @@ std::vector<Expr*> ExprsOf(Primitive& primitive);
 // The values of the outputs and the checks.
 std::vector<ValueId> ResultsOf(const Program& program);
 
-// Marks `values` and all that they are computed from.
-std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& values);
+// Marks `values` and all that they are computed from, but looks behind none that is `given`.
+std::vector<bool> Ancestry(const Program& program, const std::vector<ValueId>& values,
+                           const std::vector<bool>& given = {});
 
 // The axes of its inputs that a Reduce or a Scan folds.
 std::vector<int> FoldedAxes(const Program& program, ValueId reduce);

@@ -115,6 +115,16 @@ Tensor Transposed(const Tensor& source, const std::vector<int>& perm) {
   return result;
 }
 
+RegionWriter WriterInto(std::byte* first, const Shape& shape) {
+  return [first, whole = Region::Whole(shape)](const Region& region, const Tensor& part) {
+    const int width = SizeOf(part.dtype());
+    ForEachRun(region, region, whole, [&](int64_t from, int64_t to, int64_t count) {
+      std::memcpy(first + to * width, part.bytes().data() + from * width, count * width);
+    });
+    return absl::OkStatus();
+  };
+}
+
 TensorSource TensorSource::Of(Tensor whole) {
   const FlatReader read = [whole](int64_t offset, std::span<std::byte> bytes) {
     std::memcpy(bytes.data(), &whole.bytes()[offset], bytes.size());

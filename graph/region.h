@@ -43,6 +43,8 @@ Tensor Transposed(const Tensor& source, const std::vector<int>& perm);
 // The two ends of a tensor that is too large to hold at once.
 using RegionReader = std::function<absl::StatusOr<Tensor>(const Region&)>;
 using RegionWriter = std::function<absl::Status(const Region&, const Tensor&)>;
+// Writes into the dense tensor of that shape at `first`, which must outlive it.
+RegionWriter WriterInto(std::byte* first, const Shape& shape);
 
 // Fills `bytes` from that offset on, as the tensor would lie in memory.
 using FlatReader = std::function<absl::Status(int64_t offset, std::span<std::byte> bytes)>;

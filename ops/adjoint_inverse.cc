@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "wavekiln/graph/guards.h"
+#include "wavekiln/graph/bounds.h"
 
 namespace wavekiln::adjoint {
 namespace {
@@ -36,15 +36,13 @@ std::optional<Cut> WhereItBends(const Index& index) {
 // view's coordinates, and each division adds its quotient and its remainder.
 class Solver {
  public:
-  Solver(const Shape& shape, const Coords& index) : sizes_(shape) {
-    for (const Index& coordinate : index) {
-      box_.start.push_back(coordinate.min());
-      box_.shape.push_back(coordinate.max() - coordinate.min() + 1);
+  Solver(const Shape& shape, const Coords& index) : sizes_(shape), box_(Reach(index)) {
+    for (int axis = 0; const Index& coordinate : index) {
       int64_t hop = 1;
       for (const auto& [atom, factor] : coordinate.multiples()) {
         if (coordinate.multiples().size() > 1) hop = std::max(hop, std::abs(factor));
       }
-      const Index row = NewAxis(CeilDiv(box_.shape.back(), hop));
+      const Index row = NewAxis(CeilDiv(box_.shape[axis++], hop));
       AddEquation(coordinate, row * hop + NewAxis(hop) + coordinate.min());
       padded_.push_back((row.max() + 1) * hop);
     }

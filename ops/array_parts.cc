@@ -55,15 +55,6 @@ Value Counting(ProgramBuilder& builder, int64_t count) {
   return CastTo(builder.Iota(count), DType::kInt32);
 }
 
-Value TableOf(ProgramBuilder& builder, const std::vector<double>& values, const TensorType& type) {
-  Tensor table(type);
-  std::byte* bytes = table.mutable_bytes().data();
-  for (int64_t i = 0; i < table.elements(); ++i)
-    StoreScalar(Convert(Scalar::Float(values[i]), DType::kFloat64, type.dtype), type.dtype, bytes,
-                i);
-  return builder.Constant(std::move(table));
-}
-
 Value AlongOne(const Value& line, int axis, int rank) {
   Shape shape(rank - axis, 1);
   shape[0] = line.elements();

@@ -23,8 +23,6 @@ absl::StatusOr<std::vector<double>> ForEach(const OpCall& call, const std::strin
 
 // 0, 1, 2, ...
 Value Counting(ProgramBuilder& builder, int64_t count);
-// A table of any real dtype.
-Value TableOf(ProgramBuilder& builder, const std::vector<double>& values, const TensorType& type);
 // A vector along that axis, for broadcasting to values of that rank.
 Value AlongOne(const Value& line, int axis, int rank);
 Value Summed(const Value& x, int axis);

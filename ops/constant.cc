@@ -104,19 +104,23 @@ absl::Status CheckTableSize(const Shape& shape) {
   return PastLimit("a table of shape ", ToString(shape), " is past the limit of 2^26 elements");
 }
 
+Value TableOf(ProgramBuilder& builder, const std::vector<double>& values, const TensorType& type) {
+  Tensor table(type);
+  std::byte* bytes = table.mutable_bytes().data();
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    const Scalar value = Scalar::Float(values[i]);
+    // It starts as zeros, which most of a filter bank is.
+    if (value.re != 0)
+      StoreScalar(Convert(value, DType::kFloat64, type.dtype), type.dtype, bytes, i);
+  }
+  return builder.Constant(std::move(table));
+}
+
 absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<double>& values,
                                  const TensorType& type) {
   if (!IsFloating(type.dtype))
     return Invalid("dtype must be a floating type, not ", Name(type.dtype));
-  Tensor table(type);
-  const auto fill = [&]<typename T>(std::span<T> parts) {
-    const size_t step = IsComplex(type.dtype) ? 2 : 1;
-    for (size_t i = 0; !parts.empty() && i < values.size(); ++i)
-      parts[i * step] = static_cast<T>(values[i]);
-  };
-  fill(table.mutable_values<float>());
-  fill(table.mutable_values<double>());
-  return builder.Constant(std::move(table));
+  return TableOf(builder, values, type);
 }
 
 std::vector<OpDef> ConstantOps() {

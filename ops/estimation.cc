@@ -58,7 +58,7 @@ class Estimator {
                         CheckedFrames(WithPartsOf(x, dtype_), LastAxis(x), length_, hop_));
     WK_ASSIGN_OR_RETURN(segments, Detrended(segments, call_->Text("detrend")));
     const int axis = LastAxis(x);
-    const Value window = *FloatTable(x.builder(), window_, {PartOf(dtype_), {std::ssize(window_)}});
+    const Value window = TableOf(x.builder(), window_, {PartOf(dtype_), {std::ssize(window_)}});
     const int64_t count = segments.size(axis) * tapers();
     WK_RETURN_IF_ERROR(CheckShape(WithLast(x.shape(), {count, nfft_})));
     segments = ViewedAlong(segments, axis, count, [&](const Index& i) { return i / tapers(); }) *

@@ -100,6 +100,8 @@ absl::StatusOr<Value> CheckedFrames(const Value& x, int axis, int64_t length, in
 
 // Tables that an op computes on the host have at most 2^26 elements.
 absl::Status CheckTableSize(const Shape& shape);
+// A table of any dtype; and one of a dtype that a user chose, which must be floating.
+Value TableOf(ProgramBuilder& builder, const std::vector<double>& values, const TensorType& type);
 absl::StatusOr<Value> FloatTable(ProgramBuilder& builder, const std::vector<double>& values,
                                  const TensorType& type);
 

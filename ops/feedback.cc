@@ -182,7 +182,7 @@ Value Interpolate(const Value& samples, const Value& places) {
                                          {0.5, -1, 0.5, 0},
                                          {-1 / 3.0, -0.5, 1, -1 / 6.0},
                                          {0, 1, 0, 0}})
-    parts.push_back(Broadcast(*FloatTable(builder, row, {places.dtype(), {4}}), terms));
+    parts.push_back(Broadcast(TableOf(builder, row, {places.dtype(), {4}}), terms));
   return Dot(around, Map(parts, [](const Terms& t) {
                return Add(Mul(Add(Mul(Add(Mul(t[1], t[0]), t[2]), t[0]), t[3]), t[0]), t[4]);
              }));
@@ -202,7 +202,7 @@ absl::StatusOr<Value> SlotsOf(const OpCall& call, const Value& x) {
   const Gains gains(call.Number("bandwidth"), call.Number("damping"));
   const DType part = PartOf(x.dtype());
   const auto step = [&](const LoopInputs& item, ProgramBuilder& builder) {
-    const Value offsets = *FloatTable(
+    const Value offsets = TableOf(
         builder, {static_cast<double>(back), static_cast<double>(back) - sps / 2}, {part, {2}});
     const Value both =
         Interpolate(item.streams[0], Map({Broadcast(item.states[0], {2}), offsets},

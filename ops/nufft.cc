@@ -122,8 +122,7 @@ class Gridder {
       }
       std::vector<double> factors(modes_[i]);
       for (int64_t k = 0; k < modes_[i]; ++k) factors[k] = 1 / half[std::abs(k - modes_[i] / 2)];
-      modes =
-          modes * AlongOne(*FloatTable(modes.builder(), factors, {part_, {modes_[i]}}), i, rank());
+      modes = modes * AlongOne(TableOf(modes.builder(), factors, {part_, {modes_[i]}}), i, rank());
     }
     return modes;
   }

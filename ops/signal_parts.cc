@@ -55,7 +55,7 @@ Value Times(const Value& x, const Value& factor) {
 }
 
 Value Times(const Value& x, const std::vector<double>& table) {
-  return Times(x, *FloatTable(x.builder(), table, {PartOf(x.dtype()), {std::ssize(table)}}));
+  return Times(x, TableOf(x.builder(), table, {PartOf(x.dtype()), {std::ssize(table)}}));
 }
 
 Value Times(const Value& x, const std::vector<std::complex<double>>& table, int rank) {

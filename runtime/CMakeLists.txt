@@ -3,32 +3,27 @@ find_path(WAVEKILN_GLSLANG_INCLUDE glslang_c_interface.h PATH_SUFFIXES glslang/I
 
 set(front
   arguments.cc backend/backend.cc backends.cc device.cc device_tensor.cc executable.cc
-  executable_cache.cc interop.cc placement.cc plan.cc stream.cc tune.cc)
-set(fuse
+  executable_cache.cc interop.cc placement.cc plan.cc stream.cc tune.cc
   fuse/bluestein.cc fuse/choices.cc fuse/code.cc fuse/fft_rewrites.cc fuse/fusion.cc
   fuse/interior.cc fuse/loop_code.cc fuse/memory.cc fuse/ports.cc fuse/pull.cc fuse/roots.cc fuse/schedule.cc
   fuse/spectrum.cc fuse/strides.cc)
 set(stream
   stream/block.cc stream/block_runner.cc stream/blockwise.cc stream/driver.cc stream/folds.cc
   stream/motion.cc stream/sway.cc stream/needs.cc stream/partition.cc stream/passes.cc stream/patches.cc stream/pattern.cc
-  stream/spool.cc stream/sweep.cc stream/cutter.cc stream/cutter_states.cc stream/cutter_ends.cc)
-set(large
+  stream/spool.cc stream/sweep.cc stream/cutter.cc stream/cutter_states.cc stream/cutter_ends.cc
   stream/crew.cc stream/fetch.cc stream/itinerary.cc stream/keeper.cc stream/long_axes.cc
-  stream/long_sorts.cc stream/long_transforms.cc stream/spills.cc stream/store.cc)
-set(live
+  stream/long_sorts.cc stream/long_transforms.cc stream/spills.cc stream/store.cc
   stream/controls.cc stream/endless.cc stream/feeds.cc stream/lane.cc stream/live.cc
   stream/live_plan.cc)
-set(geometry
+set(vulkan
   vulkan/barriers.cc vulkan/cascades.cc vulkan/target.cc vulkan/vkfft/routing.cc
   vulkan/vkfft/sizes.cc vulkan/geometry/access.cc vulkan/geometry/cascade_geometry.cc
   vulkan/geometry/geometry.cc vulkan/geometry/loop_geometry.cc
-  vulkan/geometry/row_geometry.cc vulkan/geometry/tile_geometry.cc)
-set(glsl
+  vulkan/geometry/row_geometry.cc vulkan/geometry/tile_geometry.cc
   vulkan/glsl/butterfly.cc vulkan/glsl/cascade_kernel.cc vulkan/glsl/fold_kernels.cc
   vulkan/glsl/functions.cc vulkan/glsl/kernels.cc vulkan/glsl/loop_kernel.cc vulkan/glsl/printer.cc
   vulkan/glsl/row_functions.cc vulkan/glsl/row_kernel.cc vulkan/glsl/shader.cc
-  vulkan/glsl/shuffle_kernels.cc vulkan/glsl/spelling.cc vulkan/glsl/tile_kernel.cc vulkan/glsl/words.cc)
-set(driver
+  vulkan/glsl/shuffle_kernels.cc vulkan/glsl/spelling.cc vulkan/glsl/tile_kernel.cc vulkan/glsl/words.cc
   vulkan/device.cc vulkan/enqueuer.cc vulkan/host_runner.cc vulkan/plan_objects.cc
   vulkan/work_queue.cc vulkan/vkfft/capture.cc
   vulkan/driver/adapter.cc vulkan/driver/buffer.cc vulkan/driver/commands.cc
@@ -46,14 +41,15 @@ set(vector
   cpu/scatter_kernel.cc cpu/sort_kernel.cc)
 
 wavekiln_layer(runtime
-  SOURCES ${front} ${fuse} ${stream} ${large} ${live} ${geometry} ${glsl} ${driver} vulkan/vkfft/vkfft.cc ${cpu} ${vector}
+  SOURCES ${front} ${stream} ${vulkan} vulkan/vkfft/vkfft.cc ${cpu} ${vector}
   PUBLIC_HEADERS
     device.h device_info.h device_limits.h device_tensor.h executable.h interop.h placement.h plan.h
     stream.h tune.h)
 install(FILES stream/blockwise.h stream/live.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wavekiln/runtime/stream)
 set_target_properties(wavekiln_runtime PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(group front fuse stream large live geometry glsl driver cpu)
+list(APPEND front ${stream})
+foreach(group front vulkan cpu)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_link_libraries(wavekiln_runtime

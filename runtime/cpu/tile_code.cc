@@ -5,7 +5,7 @@
 
 #include "wavekiln/runtime/cpu/tile_passes.h"
 
-#include "wavekiln/graph/guards.h"
+#include "wavekiln/graph/bounds.h"
 
 namespace wavekiln::cpu {
 namespace {

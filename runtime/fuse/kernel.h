@@ -125,19 +125,25 @@ inline bool WorksOnLines(const Program::Node& node) {
   return node.as<prim::Cascade>() != nullptr || node.is_shuffle();
 }
 
-// Where the kernel of such a node reads its input i. The line goes by kTermVariable. A cascade's
-// weights and states, and the elements of a patch, go by kSampleVariable.
+// The variables by which the kernel of such a node reads its input i, and their sizes. The line
+// goes by kTermVariable. A cascade's weights and states, and the elements of a patch, go by
+// kSampleVariable.
+inline std::vector<std::pair<int, int64_t>> LineVariables(const Program& program, ValueId id,
+                                                          size_t i) {
+  const Shape& shape = program[program[id].inputs[i]].type.shape;
+  if (i == 0) return {{kTermVariable, shape.back()}};
+  if (program[id].is_shuffle())
+    return {{kTermVariable, shape.back()}, {kSampleVariable, shape.rbegin()[1]}};
+  return {{kSampleVariable, i == 1 ? Elements(shape) : shape.back()}};
+}
+
+// Where it reads that input. The variables take the last axes; but weights are read in flat order.
 inline Coords LineCoords(const Program& program, ValueId id, size_t i) {
-  const TensorType& type = program[program[id].inputs[i]].type;
-  Coords at = AxesOf(type.shape);
-  if (i == 0 || program[id].is_shuffle()) {
-    at.back() = Index::Variable(kTermVariable, type.shape.back());
-    if (i == 1) at.rbegin()[1] = Index::Variable(kSampleVariable, type.shape.rbegin()[1]);
-    return at;
-  }
-  if (i == 1) return Unflatten(Index::Variable(kSampleVariable, type.elements()), type.shape);
-  at.back() = Index::Variable(kSampleVariable, type.shape.back());
-  return at;
+  const Shape& shape = program[program[id].inputs[i]].type.shape;
+  Coords at = AxesOf(shape);
+  for (auto axis = at.rbegin(); const auto& [variable, size] : LineVariables(program, id, i))
+    *axis++ = Index::Variable(variable, size);
+  return i == 1 && !program[id].is_shuffle() ? Unflatten(at.back(), shape) : at;
 }
 
 struct Fusion {

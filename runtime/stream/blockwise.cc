@@ -116,10 +116,7 @@ absl::StatusOr<TensorMap> Blockwise::Run(const TensorMap& inputs, const std::str
   SinkMap sinks;
   for (const auto& [name, type] : signature.outputs) {
     Tensor& whole = results.emplace(name, Tensor::Uninitialized(type)).first->second;
-    sinks[name].write = [&whole](const Region& region, const Tensor& block) {
-      CopyOverlap(block, region, whole, Region::Whole(whole.shape()));
-      return absl::OkStatus();
-    };
+    sinks[name].write = WriterInto(whole.mutable_bytes().data(), type.shape);
   }
   WK_RETURN_IF_ERROR(Run(sources, sinks, varying));
   return results;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "wavekiln/graph/bounds.h"
 #include "wavekiln/graph/status.h"
 #include "wavekiln/runtime/placement.h"
 #include "wavekiln/runtime/stream/needs.h"

@@ -1,4 +1,5 @@
 #include "wavekiln/runtime/stream/needs.h"
+#include "wavekiln/graph/bounds.h"
 
 #include <algorithm>
 #include <numeric>
@@ -125,15 +126,6 @@ int FirstWholeAxis(const Program& program, ValueId id) {
   if (node.as<prim::Trace>() != nullptr) return program[node.inputs[0]].type.rank();
   const bool gives_states = node.as<prim::Cascade>() != nullptr && !RunningAxis(node);
   return node.type.rank() - (gives_states || node.is_shuffle() ? 1 : 0);
-}
-
-Region Reach(const Coords& coords) {
-  Region region;
-  for (const Index& index : coords) {
-    region.start.push_back(index.min());
-    region.shape.push_back(index.max() - index.min() + 1);
-  }
-  return region;
 }
 
 Coords Relative(Coords coords, const Region& region) {

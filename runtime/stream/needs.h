@@ -60,8 +60,7 @@ Starts StartsOf(const Program& program, const Needs& needs);
 
 // From this axis on, the value's primitive can only compute all of it.
 int FirstWholeAxis(const Program& program, ValueId id);
-// The box around all that coordinates can be; and the same coordinates in a part of their tensor.
-Region Reach(const Coords& coords);
+// The same coordinates in a part of their tensor.
 Coords Relative(Coords coords, const Region& region);
 // A view's coordinates in its source and its guard, for the elements of a region.
 prim::View ViewOf(const prim::View& view, const Region& region);

@@ -12,17 +12,6 @@ namespace {
 // A reduction with results that each need more than this share of the budget gets its own pass.
 constexpr double kMostShare = 1.0 / 8;
 
-std::vector<bool> Needed(const Program& program, const std::vector<ValueId>& roots,
-                         const std::vector<bool>& given) {
-  std::vector<bool> needed(program.size());
-  for (const ValueId id : roots) needed[id] = true;
-  for (ValueId id = program.size() - 1; id >= 0; --id) {
-    for (const ValueId input : program[id].inputs)
-      needed[input] = needed[input] || (needed[id] && !given[id]);
-  }
-  return needed;
-}
-
 // Passes that do the same work, as those of an iteration do, have the same patches.
 class PatchChooser {
  public:
@@ -49,7 +38,7 @@ class PatchChooser {
     roots.insert(roots.end(), pass.folds.begin(), pass.folds.end());
     std::vector<bool> given = pass.given;
     for (const ValueId fold : pass.folds) given[fold] = false;
-    const std::vector<bool> needed = Needed(program_, roots, given);
+    const std::vector<bool> needed = Ancestry(program_, roots, given);
     Program work;
     std::vector<ValueId> renamed(program_.size());
     for (ValueId id = 0; id < program_.size(); ++id) {
@@ -82,7 +71,7 @@ class PassPlanner {
   absl::StatusOr<std::vector<Pass>> Plan(std::map<ValueId, std::optional<int>> results) && {
     std::vector<ValueId> roots;
     for (const auto& entry : results) roots.push_back(entry.first);
-    const std::vector<bool> needed = Needed(program_, roots, given_);
+    const std::vector<bool> needed = Ancestry(program_, roots, given_);
     std::set<ValueId> computed;  // Of those that are spilled.
     for (ValueId id = 0; id < program_.size(); ++id) {
       if (!needed[id]) continue;

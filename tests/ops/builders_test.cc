@@ -267,6 +267,19 @@ TEST(BuildersTest, EachBuildsTheOpOfItsName) {
     EXPECT_EQ(graph.data().nodes[output.node].op->name, output.name);
 }
 
+TEST(BuildersTest, AFilterGoesOnFromTheStatesThatItGave) {
+  Graph g;
+  const Operand sos = Butter(g, 4, {0.2});
+  const Operand head = g.Input("head", DType::kFloat64, {9, 2});
+  const Operand tail = g.Input("tail", DType::kFloat64, {7, 2});
+  const Operand states = SosfiltFrom(sos, head, {.axis = 0, .result = "zf"});
+  g.Output("parts", Concat({Sosfilt(sos, head, 0), SosfiltFrom(sos, tail, {0, states})}, 0));
+  g.Output("whole", Sosfilt(sos, Concat({head, tail}, 0), 0));
+  const TensorMap got = Must(Evaluate(g, {{"head", Noise({DType::kFloat64, {9, 2}})},
+                                          {"tail", Noise({DType::kFloat64, {7, 2}}, 2)}}));
+  EXPECT_LT(RelativeError(got.at("parts"), got.at("whole")), 1e-12);
+}
+
 TEST(BuildersTest, EveryOpSurvivesSavingAndLoading) {
   const ScratchFolder folder;
   const Graph graph = EveryOp();

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-const TensorType kReal = {DType::kFloat32, {64, 256}};
+const TensorType kSamples = {DType::kFloat32, {64, 256}};
 const TensorType kComplex = {DType::kComplex64, {64, 256}};
 
 template <typename Function>
@@ -34,13 +34,13 @@ TEST(FusionTest, MapsAndViewsAreOneStep) {
   const auto chain = [](Operand x) {
     return Exp(Pad(Transpose(x * 2), {.before = 3, .mode = "reflect"})) + 1;
   };
-  EXPECT_THAT(KindsOf(PlanOf(kReal, chain)), ElementsAre("map"));
-  EXPECT_THAT(KindsOf(PlanOf(kReal, chain, InventedGpu(), false)),
+  EXPECT_THAT(KindsOf(PlanOf(kSamples, chain)), ElementsAre("map"));
+  EXPECT_THAT(KindsOf(PlanOf(kSamples, chain, InventedGpu(), false)),
               ElementsAre("map", "map", "map"));
 }
 
 TEST(FusionTest, AScanFusesWithTheMapsAroundIt) {
-  EXPECT_THAT(KindsOf(PlanOf(kReal, [](Operand x) { return Sqrt(CumSum(x * x, {1})) + x; })),
+  EXPECT_THAT(KindsOf(PlanOf(kSamples, [](Operand x) { return Sqrt(CumSum(x * x, {1})) + x; })),
               ElementsAre("scan"));
 }
 
@@ -61,7 +61,7 @@ TEST(FusionTest, AllFourMetricsReadTheirPairOnce) {
 }
 
 TEST(FusionTest, AReshapeIsNoStep) {
-  EXPECT_THAT(PlanOf(kReal,
+  EXPECT_THAT(PlanOf(kSamples,
                      [](Operand x) {
                        return Reshape(x, {4, -1, 8});
                      })
@@ -70,17 +70,17 @@ TEST(FusionTest, AReshapeIsNoStep) {
 }
 
 TEST(FusionTest, OnlyCostlyValuesAreStoredForASecondRead) {
-  EXPECT_THAT(KindsOf(PlanOf(kReal,
+  EXPECT_THAT(KindsOf(PlanOf(kSamples,
                              [](Operand x) {
                                return Frame(x * 2, {32, 4});
                              })),
               ElementsAre("map"));
-  EXPECT_THAT(KindsOf(PlanOf(kReal,
+  EXPECT_THAT(KindsOf(PlanOf(kSamples,
                              [](Operand x) {
                                return Frame(Sin(x), {32, 4});
                              })),
               ElementsAre("map", "map"));
-  EXPECT_THAT(KindsOf(PlanOf(kReal, [](Operand x) { return Pad(Sin(x), {.after = 999}); })),
+  EXPECT_THAT(KindsOf(PlanOf(kSamples, [](Operand x) { return Pad(Sin(x), {.after = 999}); })),
               ElementsAre("map"));
 }
 
@@ -144,7 +144,7 @@ TEST(FusionTest, LogMelIsFourStepsInLittleMemory) {
 }
 
 TEST(FusionTest, AVeryLongChainIsSplitIntoEqualKernels) {
-  const Plan plan = PlanOf(kReal, [](Operand x) {
+  const Plan plan = PlanOf(kSamples, [](Operand x) {
     for (int i = 0; i < 3000; ++i) x = Roll(x * 0.5 + 1, 1, 0);
     return x;
   });
@@ -152,7 +152,7 @@ TEST(FusionTest, AVeryLongChainIsSplitIntoEqualKernels) {
   for (const Plan::Step& step : plan.steps) sources.insert(DispatchOf(step).glsl);
   EXPECT_THAT(plan.steps.size(), AllOf(testing::Gt(4), testing::Lt(100)));
   EXPECT_LE(sources.size(), 5);
-  EXPECT_LE(plan.device_bytes(), 4 * kReal.bytes());
+  EXPECT_LE(plan.device_bytes(), 4 * kSamples.bytes());
 }
 
 TEST(LimitsTest, KernelsStayWithinTheBindings) {
@@ -179,25 +179,26 @@ TEST(LimitsTest, WhatIsPastALimitIsNamed) {
   const auto error = [](const TensorType& type, auto function) {
     return ErrorOf(MakePlan(GraphOf(type, function), DeviceLimits()));
   };
-  EXPECT_THAT(error(kReal,
+  EXPECT_THAT(error(kSamples,
                     [](Operand x) {
                       return BroadcastTo(x, {4096, 64, 256}).Named("big");
                     }),
               AllOf(HasSubstr("'big'"), HasSubstr("256 MiB"), HasSubstr("128 MiB")));
-  EXPECT_THAT(error(kReal,
+  EXPECT_THAT(error(kSamples,
                     [](Operand x) {
                       return Sum(BroadcastTo(x, {1 << 20, 64, 256}));
                     }),
               HasSubstr("terms"));
-  EXPECT_THAT(error(kReal, [](Operand x) { return Cast(x, DType::kFloat64); }),
+  EXPECT_THAT(error(kSamples, [](Operand x) { return Cast(x, DType::kFloat64); }),
               HasSubstr("shaderFloat64"));
   EXPECT_THAT(error({DType::kComplex128, {11}}, [](Operand x) { return Fft(x); }),
               HasSubstr("shaderFloat64"));
-  EXPECT_THAT(error(kReal, [](Operand x) { return ArgMax(x); }), HasSubstr("shaderInt64"));
-  EXPECT_THAT(error(kReal, [](Operand x) { return x < 0; }), HasSubstr("storageBuffer8BitAccess"));
+  EXPECT_THAT(error(kSamples, [](Operand x) { return ArgMax(x); }), HasSubstr("shaderInt64"));
+  EXPECT_THAT(error(kSamples, [](Operand x) { return x < 0; }),
+              HasSubstr("storageBuffer8BitAccess"));
   EXPECT_THAT(error({DType::kInt16, {4}}, [](Operand x) { return -x; }),
               HasSubstr("storageBuffer16BitAccess"));
-  EXPECT_EQ(error(kReal, [](Operand x) { return Where(x < 0, x, 2 * x); }), "no error");
+  EXPECT_EQ(error(kSamples, [](Operand x) { return Where(x < 0, x, 2 * x); }), "no error");
 }
 
 TEST(BarrierTest, OnlyStepsThatConflictAreSeparated) {
@@ -277,7 +278,7 @@ TEST(MemoryTest, LiveSlotsNeverOverlapAndArenasFitABinding) {
 }
 
 TEST(CodegenTest, UsersNamesStayOutOfShaders) {
-  const Plan plan = PlanOf(kReal, [](Operand x) { return (x * 0.1).Named("*/ intruder"); });
+  const Plan plan = PlanOf(kSamples, [](Operand x) { return (x * 0.1).Named("*/ intruder"); });
   EXPECT_THAT(DispatchOf(plan.steps[0]).glsl,
               AllOf(Not(HasSubstr("intruder")), HasSubstr("0x3dcccccdu")));
 }

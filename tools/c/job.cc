@@ -1,6 +1,5 @@
 #include "job.h"
 
-#include <cstring>
 #include <list>
 
 #include "wavekiln/graph/status.h"
@@ -10,14 +9,15 @@ namespace wavekiln::c {
 
 absl::StatusOr<Job> Job::Create(std::shared_ptr<const Graph> graph, const Device& device,
                                 const TypeMap& inputs, const Attrs& params) {
-  WK_ASSIGN_OR_RETURN(Signature signature, Infer(*graph, {.inputs = inputs, .params = params}));
-  Job job(std::move(graph), device, params, std::move(signature));
+  Job job(std::move(graph), device, params);
   absl::StatusOr<Executable> whole =
       Compile(job.graph(), device, {.inputs = inputs, .params = params});
   if (absl::IsResourceExhausted(whole.status())) {
     WK_RETURN_IF_ERROR(Blockwise(job.graph(), device, {.params = params}).Plans(inputs).status());
+    WK_ASSIGN_OR_RETURN(job.signature_, Infer(job.graph(), {.inputs = inputs, .params = params}));
   } else {
     WK_ASSIGN_OR_RETURN(job.executable_, std::move(whole));
+    job.signature_ = job.executable_->plan().signature;
   }
   return job;
 }
@@ -75,16 +75,8 @@ absl::Status Job::RunInBlocks(const Addresses& inputs, const Addresses& outputs)
     sources.emplace(name, TensorSource::Flat(type, read));
   }
   SinkMap sinks;
-  for (const auto& [name, type] : signature_.outputs) {
-    sinks[name].write = [first = outputs.at(name), whole = Region::Whole(type.shape)](
-                            const Region& region, const Tensor& block) {
-      const int size = SizeOf(block.dtype());
-      ForEachRun(region, region, whole, [&](int64_t from, int64_t to, int64_t count) {
-        std::memcpy(first + to * size, &block.bytes()[from * size], count * size);
-      });
-      return absl::OkStatus();
-    };
-  }
+  for (const auto& [name, type] : signature_.outputs)
+    sinks[name].write = WriterInto(outputs.at(name), type.shape);
   return Blockwise(*graph_, device_, {.params = params_}).Run(sources, sinks);
 }
 

@@ -23,11 +23,8 @@ class Job {
  private:
   using Addresses = std::map<std::string, std::byte*>;
 
-  Job(std::shared_ptr<const Graph> graph, Device device, Attrs params, Signature signature)
-      : graph_(std::move(graph)),
-        device_(std::move(device)),
-        params_(std::move(params)),
-        signature_(std::move(signature)) {}
+  Job(std::shared_ptr<const Graph> graph, Device device, Attrs params)
+      : graph_(std::move(graph)), device_(std::move(device)), params_(std::move(params)) {}
   absl::Status RunWhole(const Addresses& inputs, const Addresses& outputs) const;
   absl::Status RunInBlocks(const Addresses& inputs, const Addresses& outputs) const;
 

@@ -44,17 +44,6 @@ TensorSource SourceOf(const TensorType& type, const Bytes& bytes) {
       });
 }
 
-TensorSink SinkOf(const TensorType& type, const Bytes& bytes) {
-  return {[type, to = bytes.For(type, /*writes=*/true).data()](const Region& region,
-                                                               const Tensor& part) {
-    const int width = SizeOf(type.dtype);
-    ForEachRun(region, region, Region::Whole(type.shape), [&](int64_t a, int64_t b, int64_t count) {
-      std::memcpy(to + b * width, part.bytes().data() + a * width, count * width);
-    });
-    return absl::OkStatus();
-  }};
-}
-
 // The source, its sample rate, warnings, and where the file's axes are in the source if it is
 // arranged.
 auto OpenFile(const Graph& graph, const std::string& input, const std::string& path,
@@ -83,8 +72,10 @@ void RunBlockwise(Locked<Blockwise>& runner, const SourceMap& inputs, const py::
                   const std::map<std::string, std::pair<TensorType, Bytes>>& outputs,
                   const std::vector<std::string>& varying, bool varies_in_batch) {
   SinkMap sinks;
-  for (const auto& [name, output] : outputs)
-    sinks.emplace(name, SinkOf(output.first, output.second));
+  for (const auto& [name, output] : outputs) {
+    const auto& [type, bytes] = output;
+    sinks[name].write = WriterInto(bytes.For(type, /*writes=*/true).data(), type.shape);
+  }
   const absl::Status status = runner.Use([&, attrs = ToAttrs(params)](Blockwise& blockwise) {
     blockwise.set_params(attrs);
     absl::Status outcome = blockwise.RunSharing(

@@ -5,19 +5,19 @@
 namespace wavekiln::vulkan {
 namespace {
 
-struct Side {
+struct Scope {
   VkPipelineStageFlags stages;
   VkAccessFlags access;
 };
 
-constexpr Side kCompute = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                           VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
-constexpr Side kTransfer = {VK_PIPELINE_STAGE_TRANSFER_BIT,
-                            VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
-constexpr Side kBoth = {kCompute.stages | kTransfer.stages, kCompute.access | kTransfer.access};
-constexpr Side kHost = {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
+constexpr Scope kCompute = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                            VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+constexpr Scope kTransfer = {VK_PIPELINE_STAGE_TRANSFER_BIT,
+                             VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
+constexpr Scope kBoth = {kCompute.stages | kTransfer.stages, kCompute.access | kTransfer.access};
+constexpr Scope kHost = {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
 
-void Barrier(VkCommandBuffer to, Side before, Side after) {
+void Barrier(VkCommandBuffer to, Scope before, Scope after) {
   const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, before.access,
                                 after.access};
   vkCmdPipelineBarrier(to, before.stages, after.stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);

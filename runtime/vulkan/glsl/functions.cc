@@ -218,14 +218,10 @@ void KernelFunctions::WriteLineInput(int i) const {
   Coords variables = Locate(printer);
   std::string parameters = "int v0, int v1";
   const ValueId lines = std::get<Kernel::Lines>(kernel_.kind).node;
-  const TensorType& type = program_[program_[lines].inputs[i]].type;
-  auto add = [&, count = 2](int variable, int64_t size) mutable {
+  for (int count = 2; const auto& [variable, size] : LineVariables(program_, lines, i)) {
     variables[variable] = printer.NewVariable(size);
     absl::StrAppend(&parameters, ", int v", count++);
-  };
-  if (i == 0 || !code_.cascade) add(kTermVariable, type.shape.back());
-  if (i == 1) add(kSampleVariable, code_.cascade ? type.elements() : type.shape.rbegin()[1]);
-  if (i == 2) add(kSampleVariable, type.shape.back());
+  }
   printer.Line("return " + printer.Print({input, variables})[0] + ";");
   shader_.Append(absl::StrCat(shader_.Use(input.result_type()), " input", i, "(", parameters, ") ",
                               std::move(printer).Finish()));

@@ -1,9 +1,20 @@
-#ifndef WAVEKILN_GRAPH_GUARDS_H_
-#define WAVEKILN_GRAPH_GUARDS_H_
+#ifndef WAVEKILN_GRAPH_BOUNDS_H_
+#define WAVEKILN_GRAPH_BOUNDS_H_
 
 #include "wavekiln/graph/index.h"
+#include "wavekiln/graph/region.h"
 
 namespace wavekiln {
+
+// The box around all that coordinates can be.
+inline Region Reach(const Coords& coords) {
+  Region region;
+  for (const Index& index : coords) {
+    region.start.push_back(index.min());
+    region.shape.push_back(index.max() - index.min() + 1);
+  }
+  return region;
+}
 
 // The indices of which `guard` is the least, so that it is negative just where one of them is.
 inline Coords BoundsOf(const Index& guard) {
@@ -17,4 +28,4 @@ inline Coords BoundsOf(const Index& guard) {
 
 }  // namespace wavekiln
 
-#endif  // WAVEKILN_GRAPH_GUARDS_H_
+#endif  // WAVEKILN_GRAPH_BOUNDS_H_
