@@ -13,7 +13,8 @@ set_target_properties(wavekiln_bench PROPERTIES OUTPUT_NAME wavekiln-bench
 
 find_package(nlohmann_json 3.11 REQUIRED)
 add_executable(wavekiln_compiled compiled.cc)
-target_link_libraries(wavekiln_compiled PRIVATE wavekiln nlohmann_json::nlohmann_json)
+# It asks the loader itself for functions, since a preloaded layer exports some of the same names.
+target_link_libraries(wavekiln_compiled PRIVATE wavekiln wavekiln_vulkan_on_demand nlohmann_json::nlohmann_json)
 target_compile_options(wavekiln_compiled PRIVATE -O0 -Wno-missing-field-initializers)
 set_target_properties(wavekiln_compiled PROPERTIES OUTPUT_NAME wavekiln-compiled
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

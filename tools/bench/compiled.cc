@@ -24,11 +24,13 @@ std::vector<T> ListOf(VkStructureType type, Function function) {
   return list;
 }
 
-json Inspect(VkDevice device, VkPipeline pipeline) {
+json Inspect(vulkan::Context& context, VkPipeline pipeline) {
+  VkInstance instance = context.instance().get();
+  VkDevice device = context.device();
   const auto get_statistics = reinterpret_cast<PFN_vkGetPipelineExecutableStatisticsKHR>(
-      vkGetDeviceProcAddr(device, "vkGetPipelineExecutableStatisticsKHR"));
+      vkGetInstanceProcAddr(instance, "vkGetPipelineExecutableStatisticsKHR"));
   const auto get_texts = reinterpret_cast<PFN_vkGetPipelineExecutableInternalRepresentationsKHR>(
-      vkGetDeviceProcAddr(device, "vkGetPipelineExecutableInternalRepresentationsKHR"));
+      vkGetInstanceProcAddr(instance, "vkGetPipelineExecutableInternalRepresentationsKHR"));
   const VkPipelineExecutableInfoKHR info{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr,
                                          pipeline, 0};
   json found;
@@ -78,7 +80,7 @@ absl::StatusOr<json> Compile(const std::string& path) {
     if (dispatch == nullptr) continue;
     WK_ASSIGN_OR_RETURN(const vulkan::Pipeline pipeline,
                         vulkan::Pipeline::Create(*context, *dispatch, step.bindings.size()));
-    entry.update(Inspect(context->device(), pipeline.LaunchesOf(*dispatch)[0].pipeline));
+    entry.update(Inspect(*context, pipeline.LaunchesOf(*dispatch)[0].pipeline));
     entry.update({{"glsl", dispatch->glsl},
                   {"groups", dispatch->groups_x * dispatch->groups_y},
                   {"dispatches", dispatch->groups_y},
