@@ -241,6 +241,16 @@ Index Max(const Index& a, const Index& b) {
       {Index::Kind::kMax, 0, a, b, std::max(a.min_, b.min_), std::max(a.max_, b.max_)});
 }
 
+// x / divisor, in the form that this sum has it. If x is y / n, that may be y / (n * divisor).
+Index Index::QuotientOf(const Index& x, int64_t divisor) const {
+  for (const auto& [atom, unused] : multiples_) {
+    if (atom->kind == Kind::kQuotient && atom->number % divisor == 0 &&
+        atom->a / (atom->number / divisor) == x)
+      return {0, {{atom, 1}}};
+  }
+  return x / divisor;
+}
+
 Index Index::Recombined() const {
   Index sum = *this;
   for (const auto& [atom, factor] : multiples_) {
@@ -252,7 +262,8 @@ Index Index::Recombined() const {
   for (const auto& [atom, factor] : sum.multiples_) {
     if (atom->kind != Kind::kRemainder) continue;
     const Index& x = atom->a;
-    const Index nothing = x - x / atom->number * atom->number - Index(0, {{atom, 1}});
+    const Index nothing =
+        x - sum.QuotientOf(x, atom->number) * atom->number - Index(0, {{atom, 1}});
     const Index shorter = sum + nothing * factor;
     if (shorter.size() >= sum.size()) continue;
     // In a transpose, the shorter sum is a difference of two far larger numbers.

@@ -87,6 +87,7 @@ class Index {
   static Index Of(Atom atom);
   Split SplitBy(int64_t divisor) const;
   int64_t SharedStride(int64_t divisor) const;
+  Index QuotientOf(const Index& x, int64_t divisor) const;
 
   int64_t constant_;
   std::vector<Multiple> multiples_;  // Sorted by their atoms.

@@ -68,6 +68,15 @@ TEST(IndexTest, ARoundTripThroughCoordinatesLeavesNoDivision) {
   }
 }
 
+TEST(IndexTest, NorDoesOneOfABoxAtAnyCorner) {
+  for (const Shape& shape : {Shape{135, 135}, Shape{135, 135, 135}, Shape{20, 31, 12, 17}}) {
+    const Shape box(shape.size(), 7);
+    const Index offset = Flatten(Unflatten(Index::Variable(0, Elements(box)), box), shape);
+    const Index position = Index::Variable(1, Elements(shape) - offset.max()) + offset;
+    EXPECT_EQ(Flatten(Unflatten(position, shape), shape), position) << ToString(shape);
+  }
+}
+
 TEST(IndexTest, ATransposeNeedsNoLargerNumbersThanItsPositions) {
   const Coords at = Unflatten(Index::Variable(0, 70860 * int64_t{5}), {70860, 5});
   EXPECT_LT(Flatten(Coords{at[1], at[0]}, {5, 70860}).Magnitude(), 70860 * 5);
