@@ -150,6 +150,8 @@ struct Sort {
 // patches]. A patch is runs of neighbouring elements. One that does not lie wholly inside is
 // dropped.
 struct Scatter {
+  static constexpr int kLongestRun = 256;
+
   std::vector<int32_t> starts = {0};  // Of the runs, from the place. They rise, and do not overlap.
   int run = 1;
 

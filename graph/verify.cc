@@ -145,6 +145,7 @@ struct NodeVerifier {
     WK_VERIFY(inputs.size() == 2 && result.rank() > 0 && inputs[0].rank() == result.rank());
     WK_VERIFY(inputs[0].dtype == DType::kInt32 && SizeOf(PartOf(result.dtype)) >= 4);
     WK_VERIFY(std::equal(result.shape.begin(), result.shape.end() - 1, inputs[0].shape.begin()));
+    WK_VERIFY(scatter.run <= prim::Scatter::kLongestRun);
     TensorType elements = {result.dtype, inputs[0].shape};
     elements.shape.insert(elements.shape.end() - 1, scatter.elements());
     WK_VERIFY(inputs[1] == elements);

@@ -283,15 +283,19 @@ void Machine::Lookup(const Op& op) {
   const auto* found = static_cast<const int32_t*>(data);
   auto* values = static_cast<int64_t*>(Place(op.results[0], varies));
   const int64_t last = static_cast<int64_t>(op.bits) - 1;
-  std::transform(found, found + HeldPart(tile_, varies).size(), values,
+  const int64_t held = HeldPart(tile_, varies).size();
+  // If all steps look up the same, a table of lanes will do, which leaves steps their stride.
+  const bool is_by_lane = varies == Varies::kFully && tile_.lanes > 1 &&
+                          std::equal(found + tile_.lanes, found + held, found);
+  std::transform(found, found + (is_by_lane ? tile_.lanes : held), values,
                  [last](int64_t value) { return std::clamp<int64_t>(value, 0, last); });
   Pattern& pattern = variables_[op.number] = {};
   if (varies == Varies::kNot) {
     pattern.base = values[0];
-  } else if (varies == Varies::kByStep || tile_.lanes == 1) {
-    pattern.steps = values;
+  } else if (is_by_lane) {
+    pattern.lanes = values;
   } else {
-    (tile_.steps == 1 ? pattern.lanes : pattern.each) = values;
+    (varies == Varies::kByStep || tile_.lanes == 1 ? pattern.steps : pattern.each) = values;
   }
 }
 

@@ -25,8 +25,7 @@ class ReduceKernel final : public TiledKernel {
     if (!fold_->dot || fold_->terms == 1 ||
         !fold_->dot->ChooseTile(tiling_, fold_->terms, frame_.capacity(),
                                 4 * job.limits.subgroup_size)) {
-      frame_.register_bytes = Frame::kStreamingBytes;
-      ChooseTile(accesses);
+      if (!ChooseTileOfRuns(accesses)) ChooseTile(accesses);
     }
 
     const int64_t width = tiling_.largest().size();
@@ -110,10 +109,28 @@ class ReduceKernel final : public TiledKernel {
     return has_inside;
   }
 
+  // Short runs of terms from looked-up places are transposed, where single ones would be gathered.
+  bool ChooseTileOfRuns(const Accesses& accesses) {
+    constexpr int kShortest = 4;
+    constexpr int kLongest = 32;
+    const int64_t run = accesses.LookedUpRun({kTermVariable, fold_->terms});
+    // Where guards tell terms apart, a tile of several would take every branch.
+    const auto picks_terms = [](const TileCode::Op& op) {
+      return std::ranges::any_of(op.bounds, [](const Index& i) { return i.Reads(kTermVariable); });
+    };
+    if (run < kShortest || run > kLongest || std::ranges::any_of(fold_->term.ops, picks_terms))
+      return false;
+    fold_->abreast = static_cast<int>(run);
+    tiling_.ChooseLanes(accesses,
+                        frame_.capacity() / static_cast<int>(std::bit_ceil<uint64_t>(run)));
+    return true;
+  }
+
   // Results fill the tile if they lie well and are enough. Else terms run along its steps, beside
   // as many results as it takes to make it large.
   void ChooseTile(const Accesses& accesses) {
     constexpr int kWide = 256;
+    frame_.register_bytes = Frame::kStreamingBytes;
     const int capacity = frame_.capacity();
     const Axis terms = {kTermVariable, fold_->terms};
     Tiling filled = tiling_;

@@ -1,6 +1,7 @@
-// One thread takes each line, and adds its patches in their order, a tile of them at a time.
+// One thread takes each line, and adds up its patches. A tile is one run of each of some patches.
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/strings/str_cat.h"
 #include "wavekiln/runtime/cpu/line_kernel.h"
@@ -40,16 +41,16 @@ class ScatterKernel final : public LineKernel {
   template <typename T, int kParts>
   void Run(const Launch& launch) const {
     using Total = std::array<T, kParts>;
-    const auto elements = static_cast<int>(scatter_.elements());
-    const int most =
-        std::min(frame_.capacity(), std::max(frame_.capacity() / elements / 16, 4) * 16);
-    const double cost = static_cast<double>(lines_ * length_ * elements) * (element_.cost + 16);
+    const int run = scatter_.run;
+    const int most = frame_.capacity() / static_cast<int>(std::bit_ceil<unsigned>(run));
+    const double cost =
+        static_cast<double>(lines_ * length_ * scatter_.elements()) * (element_.cost + 16);
     ShareTasks(tiling_.count(), cost, launch.threads, [&](Share& share) {
       Machine machine(frame_, launch);
       Tensor memory = Tensor::Uninitialized({dtype_, {results_}});
       auto* const totals = reinterpret_cast<Total*>(memory.mutable_bytes().data());
       const Fields places = machine.Take(place_, most);
-      const Fields patches = machine.Take(element_, std::max(most * elements, frame_.capacity()));
+      const Fields patches = machine.Take(element_, frame_.capacity());
       std::array<T*, kParts> parts;
       for (int k = 0; k < kParts; ++k) parts[k] = reinterpret_cast<T*>(patches.list[k].data);
       for (int64_t number = 0; share.Next(number);) {
@@ -59,9 +60,13 @@ class ScatterKernel final : public LineKernel {
           const auto lanes = static_cast<int>(std::min<int64_t>(most, length_ - first));
           machine.variable(kTermVariable) = {.base = first, .lane = lanes > 1 ? 1 : 0};
           machine.Run(place_, {1, lanes}, places);
-          machine.Sweep(element_, kSampleVariable, {elements, lanes}, patches);
-          Add(std::span(reinterpret_cast<const int32_t*>(places.list[0].data), lanes), parts,
-              totals);
+          for (int64_t element = 0; const int32_t start : scatter_.starts) {
+            machine.variable(kSampleVariable) = {.base = element, .step = run > 1 ? 1 : 0};
+            machine.Run(element_, {run, lanes}, patches);
+            Add(std::span(reinterpret_cast<const int32_t*>(places.list[0].data), lanes), parts,
+                totals + start);
+            element += run;
+          }
         }
         ForEachTile(machine, results_, 1, [&](int64_t first, Tile tile) {
           for (int i = 0; i < tile.steps; ++i) {
@@ -80,12 +85,11 @@ class ScatterKernel final : public LineKernel {
     const int run = scatter_.run;
     for (size_t lane = 0; lane < places.size(); ++lane) {
       if (places[lane] < 0 || places[lane] > last) continue;
-      size_t at = lane;
-      for (const int32_t start : scatter_.starts) {
-        auto* total = totals + places[lane] + start;
-        for (int i = 0; i < run; ++i, at += places.size()) {
-          for (size_t k = 0; k < kParts; ++k) total[i][k] += parts[k][at];
-        }
+      auto* total = totals + places[lane];
+      for (size_t at = lane; at < run * places.size(); at += places.size(), ++total) {
+        std::array<T, kParts> sum = *total;
+        for (size_t k = 0; k < kParts; ++k) sum[k] += parts[k][at];
+        *total = sum;
       }
     }
   }

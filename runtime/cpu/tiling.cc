@@ -128,6 +128,16 @@ double Accesses::Transposable(const Axis& lanes, const Axis& steps) const {
   return total;
 }
 
+int64_t Accesses::LookedUpRun(const Axis& axis) const {
+  for (const auto& [position, unused] : positions_) {
+    if (!IsLookedUp(*position) || StrideAlong(*position, axis) != 1) continue;
+    int64_t run = axis.size;
+    FindPeriod(*position, axis.variable, run);
+    return run;
+  }
+  return 0;
+}
+
 Coords VariablesOf(const KernelJob& job) {
   Coords variables = AxesOf(job.kernel.shape);
   variables.resize(kFirstLookupVariable);

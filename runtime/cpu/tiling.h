@@ -41,6 +41,9 @@ class Accesses {
   // The share of them that lanes along one axis would gather, and steps along the other let
   // transpose.
   double Transposable(const Axis& lanes, const Axis& steps) const;
+  // For how many places along the axis one of them runs through memory from a looked-up start, as
+  // in a row of a stencil. 0 if none does.
+  int64_t LookedUpRun(const Axis& axis) const;
 
  private:
   std::vector<const Index*> indices_;

@@ -298,7 +298,7 @@ class Fuser {
 
   // A guard costs only where it fails, so it takes far more repeats. An index that bends, as a
   // mirrored edge's does, costs much, but only near that edge, unless it is read at looked-up
-  // places.
+  // places. A lookup counts as a map does.
   bool IsRepeatedByTerms(ValueId id, const Readers& readers) const {
     const Program::Node& node = program_[id];
     if (node.inputs.empty()) return false;
@@ -317,10 +317,10 @@ class Fuser {
     }
     if (const auto* view = node.as<prim::View>(); view != nullptr && view->guard) {
       count /= kGuardRepeats;
-    } else if (view != nullptr) {
+    } else if (view != nullptr && !view->lookup) {
       const TensorType& source = program_[node.inputs[0]].type;
-      const bool bends = !view->lookup && source.rank() == node.type.rank() &&
-                         std::ranges::any_of(view->index, Bends);
+      const bool bends =
+          source.rank() == node.type.rank() && std::ranges::any_of(view->index, Bends);
       const double margin = 1 - static_cast<double>(source.elements()) / elements;
       if (!bends || margin <= 0 || count <= kOnce * elements) return false;
       count *= is_looked_up ? kBentCost : kBentCost * margin;

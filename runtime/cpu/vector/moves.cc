@@ -80,6 +80,7 @@ class Mover {
  private:
   using D = hn::ScalableTag<T>;
   static constexpr int kLanes = hn::MaxLanes(D());
+  static constexpr int kStepsAcross = 16 / sizeof(T) / kParts;
 
   static HWY_INLINE void Move(T* element, T* re, T* im) {
     (kStores ? element[0] : *re) = kStores ? *re : element[0];
@@ -179,20 +180,16 @@ class Mover {
   HWY_NOINLINE void Across(Block block) const {
 #if HWY_TARGET != HWY_SCALAR
     if constexpr (sizeof(T) >= 4) {
-      constexpr int kSteps = 16 / sizeof(T) / kParts;
-      const int steps = (block.end_step - block.first_step) / kSteps * kSteps;
-      // The last lanes go again with their neighbours, which is quicker than alone.
+      const int steps = block.end_step - block.first_step;
+      if (steps < kStepsAcross) return OneByOne(block);
+      // The last lanes and steps go again with their neighbours, which is quicker than alone.
       const int last = block.end_lane - kLanes;
       if (last > block.first_lane && (last - block.first_lane) % kLanes > 1) {
         Across({block.first_step, block.end_step, last, block.end_lane});
         block.end_lane -= (last - block.first_lane) % kLanes;
       }
-      for (; block.first_lane + kLanes <= block.end_lane; block.first_lane += kLanes) {
+      for (; block.first_lane + kLanes <= block.end_lane; block.first_lane += kLanes)
         AcrossVector(block.first_step, steps, block.first_lane);
-        if (block.first_step + steps == block.end_step) continue;
-        OneByOne({block.first_step + steps, block.end_step, block.first_lane,
-                  block.first_lane + kLanes});
-      }
     }
 #endif
     if (block.first_lane < block.end_lane) OneByOne(block);
@@ -211,7 +208,8 @@ class Mover {
     const int64_t pitch = pitch_;
     T* const parts[] = {parts_[0] + first_step * pitch + first_lane,
                         parts_[kParts - 1] + first_step * pitch + first_lane};
-    for (int64_t s = 0; s < steps; s += kColumns / kParts) {
+    for (int64_t next = 0; next < steps; next += kStepsAcross) {
+      const int64_t s = std::min<int64_t>(next, steps - kStepsAcross);
       if (looks_ahead && s * kParts * sizeof(T) % kCacheLine == 0) {
         for (T* row : rows) __builtin_prefetch(row + (s + to_next_rows) * kParts, 0, 2);
       }

@@ -122,6 +122,47 @@ TEST(CpuShapesTest, SumsOfProductsWhoseFactorsMustBeRearranged) {
   }
 }
 
+// Some rows of x, which is noise, at places that its own values give.
+Operand AtRandomPlaces(Operand x, int64_t rows, int64_t count) {
+  const Operand noise = Abs(Slice(Reshape(x, {-1}), {.stop = count}));
+  return Gather(x, Cast(Minimum(noise * (rows - 1), rows - 1), DType::kInt32));
+}
+
+// On both sides of the lengths that are transposed, of a vector and of a tile.
+TEST(CpuShapesTest, FoldsOfRunsFromLookedUpPlaces) {
+  for (const DType dtype : {DType::kFloat32, DType::kComplex64, DType::kFloat64}) {
+    for (const int64_t run : {3, 4, 5, 7, 18, 32, 33}) {
+      for (const int64_t count : {1, 17, 531}) {
+        ExpectMatchesHost({dtype, {200, run}}, [=](Operand x) {
+          return Max(Abs(AtRandomPlaces(x, 200, count)), {{1}});
+        });
+      }
+    }
+  }
+}
+
+// Several chunks, whose last tile is not whole. `eps` sets the length of a run.
+TEST(CpuShapesTest, StencilsOfEachRankAreSpreadAndRead) {
+  for (const Shape& modes : {Shape{30}, {9, 12}, {5, 6, 7}}) {
+    for (const double eps : {1e-2, 1e-4, 1e-6}) {
+      ExpectMatchesHost({DType::kFloat64, {std::ssize(modes), 301}}, [&](Operand x) {
+        return Nufft2(x, Nufft1(x, Sum(x, {{0}}), modes, {eps}), {eps});
+      });
+    }
+  }
+}
+
+TEST(CpuShapesTest, WhatIsGatheredForManyTermsIsGatheredOnce) {
+  const TensorType type = {DType::kFloat32, {900}};
+  const auto filter = [](Operand x) {
+    return Convolve(AtRandomPlaces(x, 900, 700), Slice(x, {.stop = 16}), {"valid"});
+  };
+  ExpectMatchesHost(type, filter);
+  const Plan plan = Must(MakePlan(GraphOf(type, filter), TestDevice().info().limits));
+  // The places and their check; then the gathering and the filter.
+  EXPECT_THAT(KindsOf(plan), testing::ElementsAre("map", "reduce", "map", "reduce"));
+}
+
 // Whole periods and a rest, with an edge at each end, along either axis.
 TEST(CpuShapesTest, ResamplingAtRandomRatios) {
   std::mt19937 random(1);
