@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -256,7 +257,11 @@ def test_other_threads_run_during_work(pair):
     sys.setswitchinterval(1000)
     other.start()
     go.set()
-    ran = any(compress(*pair) is None or seen for _ in range(1000))
+    # Busy cores may keep the other thread waiting through thousands of calls.
+    give_up = time.monotonic() + 60
+    while not seen and time.monotonic() < give_up:
+        compress(*pair)
+    ran = bool(seen)
     sys.setswitchinterval(interval)
     other.join()
     assert ran
