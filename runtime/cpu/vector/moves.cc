@@ -80,7 +80,8 @@ class Mover {
  private:
   using D = hn::ScalableTag<T>;
   static constexpr int kLanes = hn::MaxLanes(D());
-  static constexpr int kStepsAcross = 16 / sizeof(T) / kParts;
+  static constexpr int kColumns = 16 / sizeof(T);  // Of a block that is transposed.
+  static constexpr int kStepsAcross = kColumns / kParts;
 
   static HWY_INLINE void Move(T* element, T* re, T* im) {
     (kStores ? element[0] : *re) = kStores ? *re : element[0];
@@ -197,7 +198,6 @@ class Mover {
 
 #if HWY_TARGET != HWY_SCALAR
   HWY_INLINE void AcrossVector(int first_step, int steps, int first_lane) const {
-    constexpr int kColumns = 16 / sizeof(T);
     const D d;
     T* rows[kLanes];
     for (int l = 0; l < kLanes; ++l)
